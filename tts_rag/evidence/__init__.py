@@ -1,0 +1,1 @@
+"""From sources to a table of stances: voters, drafts, claims and judges."""

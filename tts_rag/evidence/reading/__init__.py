@@ -1,0 +1,1 @@
+"""The small models behind the embedded default, and their training."""

@@ -1,0 +1,87 @@
+"""The rules that decide which sources are kept."""
+
+from __future__ import annotations
+
+import functools
+
+import numpy as np
+
+from tts_rag.scoring.ballot import Tally, hold_ballot
+from tts_rag.scoring.peer import mean_scores, score_matrix, voter_shares
+from tts_rag.scoring.table import ABSTAIN, Decision, Flags, Floats, Role, Rule, Table
+
+PAPER_THRESHOLD = 0.06
+_SHARPNESS = 4.0  # a peer counts exp(4 * score): never zero, never negative
+_REWEIGHTINGS = 3
+
+
+def paper_rule(table: Table) -> Decision:
+    """Keep the sources whose mean peer score reaches the paper's threshold."""
+    scores = score_matrix(table, table.scored & (table.roles == Role.ANSWER))
+    means = mean_scores(scores, voter_shares(table, table.trust > 0))
+    return Decision((means >= PAPER_THRESHOLD) & (table.trust > 0), means)
+
+
+def ballot_rule(table: Table, prefer_newest: bool = False) -> Decision:
+    """Keep the sources that back a winning or tied answer. No source has a score."""
+    tally = hold_ballot(table, prefer_newest=prefer_newest)
+    return Decision(_survivors(table, tally), np.full(len(table.voters), np.nan))
+
+
+def default_rule(table: Table, prefer_newest: bool = False) -> Decision:
+    """Hold the ballot, take the say of sources that it caught out, and hold it again.
+
+    A score can only lower a vote, and only of a source that lost on some fact. So padding and
+    agreeing with one another buy liars nothing.
+    """
+    scores = reweighted_scores(table)
+    first = hold_ballot(table, prefer_newest=prefer_newest)
+    caught = first.backs(first.beaten) & (scores < 0)
+    say = np.where(caught, np.exp(_SHARPNESS * scores), 1.0)
+    second = hold_ballot(table, say, prefer_newest)
+    gave_false_answer = second.backs(second.beaten & (table.roles == Role.ANSWER))
+    return Decision(_survivors(table, second) & ~(caught & gave_false_answer), scores)
+
+
+def reweighted_scores(table: Table) -> Floats:
+    """Peer scores in which a peer counts for more the better it scores itself."""
+    claims = _comparable_claims(table)
+    speaks = np.asarray((table.stances != ABSTAIN).any(axis=1))
+    scores = score_matrix(table, claims)
+    scores[~(claims & (table.stances != ABSTAIN)).any(axis=1)] = np.nan
+    shares = voter_shares(table, speaks)
+    means = mean_scores(scores, shares)
+    for _ in range(_REWEIGHTINGS):
+        means = mean_scores(scores, shares * np.exp(_SHARPNESS * np.nan_to_num(means)))
+    return means
+
+
+def named_rule(name: str, prefer_newest: bool = False) -> Rule:
+    if name == "paper":
+        return paper_rule
+    rule = {"default": default_rule, "ballot": ballot_rule}[name]
+    return functools.partial(rule, prefer_newest=prefer_newest)
+
+
+def _comparable_claims(table: Table) -> Flags:
+    """Leave out claims that only one peer speaks on, unless no other kind is left.
+
+    They are a peer's padding or a private quarrel, and would only dilute the score.
+    """
+    speaks = (table.stances != ABSTAIN) & (table.trust > 0)[:, None]
+    by_voter = {voter: speaks[table.voters == voter].any(axis=0) for voter in set(table.voters)}
+    speakers = np.sum(list(by_voter.values()), axis=0)
+    claims = table.scored.copy()
+    for source, voter in enumerate(table.voters):
+        shared = claims[source] & (speakers - by_voter[voter] >= 2)
+        if shared.sum() >= 2:
+            claims[source] = shared
+    return claims
+
+
+def _survivors(table: Table, tally: Tally) -> Flags:
+    """Sources with a standing answer. One that lost another stays only as a sole witness."""
+    answers = table.roles == Role.ANSWER
+    standing = tally.standing & answers
+    clean = tally.backs(standing) & ~tally.backs(tally.beaten & answers)
+    return clean | tally.backs(standing & ~(tally.backing[clean] > 0).any(axis=0))

@@ -1,0 +1,100 @@
+"""Settings: from arguments or flags, then `TTS_RAG_*` variables, then a TOML file."""
+
+from __future__ import annotations
+
+import difflib
+import os
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict, SettingsError
+
+from tts_rag.errors import InputError
+
+DEFAULT_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+DEFAULT_NLI = "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7"
+FILE_VARIABLE = "TTS_RAG_SETTINGS"
+
+Part = Literal["embedded", "llm"]
+Weight = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+
+
+class Settings(BaseSettings):
+    """Every setting. docs/settings.md describes them."""
+
+    model_config = SettingsConfigDict(
+        env_prefix="TTS_RAG_", env_ignore_empty=True, env_parse_none_str="none", frozen=True
+    )
+
+    # Retrieval
+    encoder: str | None = None  # None: an index's own, and the default for a new index
+    device: str = "auto"
+    top_k: int = Field(default=8, ge=1, le=100)
+    passages_per_source: int = Field(default=3, ge=1, le=50)
+
+    # Evidence
+    judge: Part | None = None  # None: the LLM, if there is one
+    drafter: Part | None = None  # None: as the judge
+    splitter: Literal["llm", "spacy"] = "llm"
+    spacy_model: str | None = None
+    schedule: Literal["per-source", "leave-one-out"] = "per-source"
+    claims_per_draft: int = Field(default=4, ge=1, le=50)
+    reader: str | None = None
+    nli: str = DEFAULT_NLI
+
+    # Filter
+    rule: Literal["default", "ballot", "paper"] = "default"
+    trust: dict[str, Weight] = Field(default_factory=dict)
+    prefer_newest: bool = False
+
+    # LLM
+    llm: str | None = None
+    llm_model: str | None = None
+    llm_api_key: SecretStr | None = None
+    llm_timeout: float = Field(default=120, gt=0)
+    llm_concurrency: int = Field(default=16, ge=1)
+    llm_context: int | None = Field(default=None, ge=256)
+    llm_max_tokens: int = Field(default=400, ge=16)
+    llm_temperature: float | None = Field(default=0, ge=0)
+    vllm_gpu_memory: float = Field(default=0.8, gt=0, le=1)
+    vllm_options: dict[str, Any] = Field(default_factory=dict)
+
+    def __init__(self, **values: Any) -> None:
+        try:
+            super().__init__(**values)
+        except ValidationError as error:
+            raise InputError(" ".join(map(_explain, error.errors()))) from None
+        except SettingsError as error:
+            raise InputError(f"A TTS_RAG_ variable is not JSON ({error}). Correct it.") from None
+
+    @classmethod
+    def load(cls, file: str | os.PathLike[str] | None = None, **overrides: Any) -> Settings:
+        """Read `file`, or the one in TTS_RAG_SETTINGS. An override of None is not given."""
+        file = file or os.environ.get(FILE_VARIABLE)
+        stored = _read_toml(Path(file)) if file else {}
+        cls()  # a malformed variable is reported as such
+        variables = EnvSettingsSource(cls)()
+        given = {name: value for name, value in overrides.items() if value is not None}
+        return cls(**{**stored, **variables, **given})
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
+    try:
+        content = path.read_bytes()
+        wide = content.startswith((b"\xff\xfe", b"\xfe\xff"))
+        return tomllib.loads(content.decode("utf-16" if wide else "utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise InputError(f"{path} is not TOML in UTF-8: {error}. Correct the file.") from None
+
+
+def _explain(problem: Any) -> str:
+    name = ".".join(map(str, problem["loc"]))
+    if problem["type"] != "extra_forbidden":
+        return f"The setting {name} is wrong: {problem['msg']}."
+    nearest = difflib.get_close_matches(name, Settings.model_fields, n=1)
+    fix = f"Did you mean {nearest[0]}?" if nearest else "Remove it."
+    return f"There is no setting {name}. {fix}"

@@ -1,0 +1,51 @@
+"""Words in any script, and the forms under which texts are compared."""
+
+from __future__ import annotations
+
+import functools
+import unicodedata
+
+import regex
+from icu4py.breakers import WordBreaker
+
+_WORD_CHARACTER = regex.compile(r"[\p{L}\p{N}]")
+# Marks on these scripts are accents. On others, such as Devanagari, they are vowels.
+_ACCENT = regex.compile(r"(?<=[\p{Latin}\p{Greek}\p{Arabic}\p{Hebrew}])\p{Mn}+")
+
+
+def word_spans(text: str) -> list[tuple[int, int]]:
+    """Return each word's start and end. ICU's dictionaries split scripts without spaces."""
+    spans = []
+    start = 0
+    for piece in WordBreaker(text, "en"):  # its own offsets count UTF-16 units
+        if _WORD_CHARACTER.search(piece):
+            spans.append((start, start + len(piece)))
+        start += len(piece)
+    return spans
+
+
+def split_words(text: str) -> list[str]:
+    return [text[start:end] for start, end in word_spans(text)]
+
+
+def fold(text: str) -> str:
+    """Remove differences of case, accent and character width."""
+    decomposed = unicodedata.normalize("NFKD", text).casefold()
+    return unicodedata.normalize("NFC", _ACCENT.sub("", decomposed)).replace("’", "'")
+
+
+def content_words(text: str, language: str) -> list[str]:
+    """Return the folded words that are not stop words."""
+    common = stop_words(language)
+    return [word for word in split_words(fold(text)) if word not in common]
+
+
+@functools.cache
+def stop_words(language: str) -> frozenset[str]:
+    """spaCy's list for the language, or none."""
+    from spacy.util import get_lang_class
+
+    try:
+        return frozenset(map(fold, get_lang_class(language).Defaults.stop_words))
+    except ImportError:
+        return frozenset()

@@ -1,0 +1,50 @@
+"""What a writer is given and what it returns. A dropped source is never in a brief."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from tts_rag.evidence.parts import Excerpt, Question, Statement
+from tts_rag.journal import Journal
+from tts_rag.records import Citation, Status
+
+
+@dataclass(frozen=True, slots=True)
+class Witness:
+    """A kept source that backs a finding, with its own wording of it where it drafted one."""
+
+    excerpt: Excerpt
+    statement: Statement
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """An answer that stands after the ballot."""
+
+    witnesses: tuple[Witness, ...]  # firmest first
+    disputed: bool  # a rival finding stands too
+
+
+@dataclass(frozen=True, slots=True)
+class Brief:
+    question: Question
+    excerpts: tuple[Excerpt, ...]  # kept sources, copies left out
+    status: Status | None  # None: filtering is off, so nothing was judged
+    findings: tuple[Finding, ...] = ()
+    rejected: tuple[Statement, ...] = ()  # outvoted claims, which a kept source may also hold
+
+
+@dataclass(frozen=True, slots=True)
+class Written:
+    text: str
+    citations: tuple[Citation, ...]
+    answered: bool = True  # False: the text only says that the sources do not tell
+
+
+class Writer(Protocol):
+    def write(self, brief: Brief, journal: Journal) -> Written:
+        """Answer from the brief alone, with every marker in the text checked."""
+
+
+UNANSWERED = Written("The sources do not answer this question.", (), answered=False)
