@@ -1,0 +1,42 @@
+import random
+
+import pytest
+
+from tts_rag.errors import InputError
+from tts_rag.ingest.decoding import read_text
+from tts_rag.ingest.jsonl import read_rows
+
+WESTERN = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+RUSSIAN = "Мост через реку был открыт весной, и жители города пришли посмотреть на него."
+JAPANESE = "この橋は昭和七年に開通しました。多くの人が毎日それを渡って学校へ行きます。"
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [("Café – 5 €", encoding) for encoding in WESTERN]
+    + [(RUSSIAN, "cp1251"), (RUSSIAN, "utf-16-le"), (JAPANESE, "cp932")],
+)
+def test_text_is_the_same_in_every_encoding(tmp_path, text, encoding):
+    (tmp_path / "a.txt").write_bytes(f"{text}\r\n{text}\r".encode(encoding))
+    assert read_text(tmp_path / "a.txt") == f"{text}\n{text}\n"
+
+
+def test_one_broken_byte_does_not_garble_utf8(tmp_path):
+    (tmp_path / "a.txt").write_bytes(RUSSIAN.encode() + b"\xd0")
+    assert read_text(tmp_path / "a.txt").startswith(RUSSIAN)
+
+
+@pytest.mark.parametrize("content", [random.Random(0).randbytes(4000), bytes(100)])
+def test_binary_is_refused(tmp_path, content):
+    (tmp_path / "a.txt").write_bytes(content)
+    with pytest.raises(InputError, match="binary"):
+        read_text(tmp_path / "a.txt")
+
+
+def test_bad_rows_are_named_by_line_and_the_others_are_read(tmp_path):
+    (tmp_path / "a.jsonl").write_text('{"a": "x\u2028y"}\n\n{"a": \n[1]\n{"a": 2}', "utf-8")
+    rows = dict(read_rows(tmp_path / "a.jsonl"))
+    assert (rows[1], rows[5]) == ({"a": "x\u2028y"}, {"a": 2})
+    assert "a.jsonl, line 3: not JSON" in str(rows[3])
+    assert "line 4: not a JSON object" in str(rows[4])
+    assert 2 not in rows
