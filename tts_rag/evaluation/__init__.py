@@ -1,0 +1,1 @@
+"""Evaluation suites, their measures and their reports."""

@@ -1,0 +1,109 @@
+"""Plots of estimates, as SVG that can stand inside a page."""
+
+from __future__ import annotations
+
+import io
+import re
+import textwrap
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from tts_rag.evaluation.intervals import Estimate
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart.
+_COLOURS = ("#8a8a8a", "#e69f00", "#009e73", "#0072b2", "#d55e00", "#cc79a7", "#56b4e9", "#000000")
+_MARKERS = "xs^oDv*P"
+_STYLE = {
+    "svg.fonttype": "none",  # the browser sets the text, so every script works
+    "text.parse_math": False,
+    "font.size": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Plot:
+    """Numbers as `x` give lines with error bands; names give grouped bars with error bars."""
+
+    title: str
+    x: Sequence[float] | Sequence[str]
+    series: Mapping[str, Sequence[Estimate | None]]  # by legend entry, one estimate for each x
+    x_label: str = ""
+    y_label: str = ""
+    percent: bool = True  # the values are shares from 0 to 1
+
+
+def draw_svg(plot: Plot, salt: str) -> str:
+    """Return an <svg> element. `salt` keeps its ids apart from those of other plots."""
+    import matplotlib
+    from matplotlib.figure import Figure
+    from matplotlib.ticker import PercentFormatter
+
+    named = any(isinstance(x, str) for x in plot.x)
+    width = min(10.5, max(5.0, len(plot.x) * (0.5 + 0.15 * len(plot.series)))) if named else 5.0
+    drawing = io.StringIO()
+    with matplotlib.rc_context({**_STYLE, "svg.hashsalt": salt}), warnings.catch_warnings():  # type: ignore[dict-item]
+        warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
+        figure = Figure(figsize=(width, 3.1), layout="constrained")
+        axes = figure.subplots()
+        handles = (_draw_bars if named else _draw_lines)(axes, plot)
+        axes.set(xlabel=plot.x_label, ylabel=plot.y_label)
+        axes.grid(axis="y", color="#e4e4e4")
+        if plot.percent:
+            axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+            axes.set_ylim(min(axes.get_ylim()[0], 0), 1.03)
+        if len(handles) > 1:
+            columns = max(1, int(width * 13) // (max(map(len, plot.series)) + 4))
+            figure.legend(
+                handles, plot.series, loc="outside upper center", ncols=columns, frameon=False
+            )
+        blank = dict.fromkeys(("Creator", "Date", "Format", "Type"))
+        figure.savefig(drawing, format="svg", metadata=blank)
+    svg = drawing.getvalue()
+    return re.sub(r' xmlns(:\w+)?="[^"]*"|(?<=<g) id="[^"]*"', "", svg[svg.index("<svg") :])
+
+
+def _draw_lines(axes: Axes, plot: Plot) -> list[object]:
+    x = np.asarray(plot.x, dtype=float)
+    handles: list[object] = []
+    for number, estimates in enumerate(plot.series.values()):
+        value, low, high = _columns(estimates)
+        colour, marker = _COLOURS[number % len(_COLOURS)], _MARKERS[number % len(_MARKERS)]
+        axes.fill_between(x, low, high, color=colour, alpha=0.13, linewidth=0)
+        handles += axes.plot(x, value, color=colour, marker=marker, markersize=4)
+    if len(x) <= 10:
+        axes.set_xticks(x)
+    return handles
+
+
+def _draw_bars(axes: Axes, plot: Plot) -> list[object]:
+    width = 0.8 / max(1, len(plot.series))
+    places = np.arange(len(plot.x))
+    handles: list[object] = []
+    for number, estimates in enumerate(plot.series.values()):
+        value, low, high = _columns(estimates)
+        bars = axes.bar(
+            places - 0.4 + width * (number + 0.5),
+            value,
+            width * 0.92,
+            yerr=np.maximum([value - low, high - value], 0),
+            color=_COLOURS[number % len(_COLOURS)],
+            error_kw={"elinewidth": 0.8, "ecolor": "#333333"},
+        )
+        handles.append(bars)
+    axes.set_xticks(places, [textwrap.fill(str(name), 13) for name in plot.x])
+    return handles
+
+
+def _columns(estimates: Sequence[Estimate | None]) -> np.ndarray:
+    rows = [(e.value, e.low, e.high) if e else (np.nan,) * 3 for e in estimates]
+    return np.array(rows, dtype=float).reshape(-1, 3).T
