@@ -1,0 +1,1 @@
+"""Drafts, claims and stances from an LLM."""

@@ -1,0 +1,213 @@
+"""HTTP to one OpenAI-compatible server, and its failures in plain words."""
+
+from __future__ import annotations
+
+import ipaddress
+import threading
+import time
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
+
+import orjson
+
+from tts_rag.errors import InputError, LLMError
+from tts_rag.settings import Settings
+
+if TYPE_CHECKING:
+    import openai
+
+_CONNECT_SECONDS = 5.0
+_BUSY = (429, 502, 503)
+_PAUSES = (0.25, 1.0)
+_LONGEST_PAUSE = 20.0
+_LARGEST_REPLY = 16 << 20
+_SENT_HEADERS = {
+    "accept",
+    "accept-encoding",
+    "content-length",
+    "content-type",
+    "host",
+    "user-agent",
+}
+
+
+class Unavailable(LLMError):
+    """The server as a whole cannot serve, so further requests are pointless."""
+
+
+class Refused(LLMError):
+    """The server answered one request with an error."""
+
+    def __init__(self, url: str, status: int, reason: str) -> None:
+        too_long = "context" in reason.lower()
+        fix = "Set llm_context to the model's context size." if too_long else "Check its log."
+        if status == 404:
+            fix = "Check the URL, which usually ends in /v1, and llm_model."
+        elif status in _BUSY:
+            fix = "Try again later, or lower llm_concurrency."
+        super().__init__(f"The LLM at {url} answered HTTP {status}: {reason[:200]}. {fix}")
+        self.status = status
+        self.reason = reason
+
+
+class Transport:
+    def __init__(self, url: str, settings: Settings) -> None:
+        self.url = _base_url(url)
+        self.root = self.url.removesuffix("/v1")
+        self._key = settings.llm_api_key.get_secret_value().strip() if settings.llm_api_key else ""
+        if not (self._key.isascii() and self._key.isprintable()):
+            raise InputError("llm_api_key holds characters that no key has. Copy the key again.")
+        self._timeout = settings.llm_timeout
+        self._lock = threading.Lock()
+        self._client: openai.OpenAI | None = None
+
+    def fetch(self, url: str, body: dict[str, Any] | None = None) -> dict[str, Any]:
+        """GET, or POST `body`. Only a busy server is asked again."""
+        import openai
+
+        pauses = iter(_PAUSES)
+        while True:
+            try:
+                return self._read(self._exchange(url, body))
+            except openai.APIStatusError as error:
+                pause = next(pauses, None) if error.status_code in _BUSY else None
+                if pause is None:
+                    raise self._explain(error) from None
+                asked = error.response.headers.get("retry-after", "")
+                time.sleep(min(float(asked), _LONGEST_PAUSE) if asked.isdecimal() else pause)
+
+    def close(self) -> None:
+        with self._lock:
+            if self._client is not None:
+                self._client.close()
+            self._client = None
+
+    def _exchange(self, url: str, body: dict[str, Any] | None) -> bytes:
+        import httpx2
+        import openai
+
+        client = self._open()
+        # The client's own time-out restarts with every byte, so a trickle would never trip it.
+        deadline = time.monotonic() + self._timeout
+        content = bytearray()
+        try:
+            if body is None:
+                response = client.get(url, cast_to=httpx2.Response, stream=True)
+            else:
+                response = client.post(url, cast_to=httpx2.Response, body=body, stream=True)
+            try:
+                for chunk in response.iter_bytes():
+                    content += chunk
+                    if time.monotonic() > deadline:
+                        raise httpx2.ReadTimeout("past the deadline")
+                    if len(content) > _LARGEST_REPLY:
+                        raise self._foreign()
+            finally:
+                response.close()
+        except (openai.APIConnectionError, httpx2.HTTPError) as error:
+            cause = error if isinstance(error, httpx2.HTTPError) else error.__cause__ or error
+            if isinstance(cause, httpx2.ReadTimeout | httpx2.WriteTimeout):
+                raise Unavailable(
+                    f"The LLM at {self.url} did not answer within {self._timeout:g} seconds. "
+                    "Raise llm_timeout, or lower llm_concurrency."
+                ) from None
+            raise Unavailable(
+                f"Cannot reach the LLM at {self.url} ({self._shorten(str(cause))}). "
+                "Start the server, or correct the URL."
+            ) from None
+        return bytes(content)
+
+    def _read(self, content: bytes) -> dict[str, Any]:
+        try:
+            document = orjson.loads(content)
+        except orjson.JSONDecodeError:
+            raise self._foreign() from None
+        if not isinstance(document, dict):
+            raise self._foreign()
+        return document
+
+    def _foreign(self) -> LLMError:
+        return LLMError(
+            f"The reply from {self.url} is not in the OpenAI format. "
+            "Check the URL, which usually ends in /v1."
+        )
+
+    def _explain(self, error: openai.APIStatusError) -> LLMError:
+        status = error.status_code
+        if status in (401, 403):
+            return Unavailable(
+                f"The LLM at {self.url} refused access (HTTP {status}). "
+                "Put its key in TTS_RAG_LLM_API_KEY."
+            )
+        if 300 <= status < 400:
+            return Unavailable(
+                f"The LLM at {self.url} redirects, and redirects are not followed. "
+                "Give its final URL."
+            )
+        body = error.body
+        if isinstance(body, dict):
+            body = body.get("message") or body.get("detail") or body
+        return Refused(self.url, status, self._shorten(str(body)))
+
+    def _shorten(self, text: str) -> str:
+        text = text.replace(self._key, "***") if self._key else text
+        return " ".join(text.split())[:1000].rstrip(".") or "no reason given"
+
+    def _open(self) -> openai.OpenAI:
+        import httpx2
+        import openai
+
+        with self._lock:
+            if self._client is None:
+                http = openai.DefaultHttpxClient(
+                    follow_redirects=False,
+                    trust_env=not _is_loopback(self.url),  # local documents never pass a proxy
+                    event_hooks={"request": [self._set_headers]},
+                    # Shorter than servers keep a connection, so that none is found just closed.
+                    limits=httpx2.Limits(max_connections=None, keepalive_expiry=2),
+                )
+                self._client = openai.OpenAI(
+                    base_url=self.url,
+                    api_key="unused",
+                    max_retries=0,
+                    timeout=httpx2.Timeout(
+                        self._timeout, connect=min(self._timeout, _CONNECT_SECONDS)
+                    ),
+                    http_client=http,
+                )
+            return self._client
+
+    def _set_headers(self, request: Any) -> None:
+        """The client fills headers from OPENAI_* variables, which were not meant for this host."""
+        for name in set(request.headers) - _SENT_HEADERS:
+            del request.headers[name]
+        if self._key:
+            request.headers["Authorization"] = f"Bearer {self._key}"
+
+
+def _base_url(url: str) -> str:
+    try:
+        parts = urlsplit(url)
+        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        valid = False
+    if "@" in url or (valid and (parts.query or parts.fragment)):
+        raise InputError(
+            "The LLM's URL holds a password or a query. "
+            "Give it without, and put the key in TTS_RAG_LLM_API_KEY."
+        )
+    if not valid or not url.isprintable() or " " in url:
+        raise InputError(
+            f"The LLM {url!r} is neither a URL nor a vLLM model. "
+            "Give one like http://127.0.0.1:8000/v1 or vllm:Qwen/Qwen3-8B."
+        )
+    path = parts.path.rstrip("/").removesuffix("/chat/completions") or "/v1"
+    return f"{parts.scheme}://{parts.netloc}{path}"
+
+
+def _is_loopback(url: str) -> bool:
+    host = urlsplit(url).hostname or ""
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
