@@ -1,0 +1,1 @@
+"""The encoder, the alignment loss and training."""
