@@ -14,11 +14,13 @@ from tts_rag.journal import Journal
 from tts_rag.llm.budget import seems_cut
 from tts_rag.llm.chat import LLM, Reply, Request
 from tts_rag.llm.prompts import NO_ANSWER
-from tts_rag.text.sentences import sentence_spans
+from tts_rag.text.sentences import Span, sentence_spans
 
 # Some templates open the tag in the prompt, and a cut-off reply never closes it.
 _THINKING = regex.compile(r"\A.*</think(?:ing)?>|<think(?:ing)?>.*\Z", regex.S | regex.I)
 _DECLINES = regex.compile(rf"\A\W*(?i:no[ _]answer)\W*(?:\Z|\n)|\A\W*{NO_ANSWER}|{NO_ANSWER}\W*\Z")
+_BULLET = regex.compile(r"^[ \t]*[-*•][ \t]+", regex.M)
+_NUMBERED = regex.compile(r"^[ \t]*\d{1,2}[.)][ \t]+", regex.M)
 
 
 def ask(
@@ -52,9 +54,24 @@ def read_prose(reply: Reply, language: str) -> str | LLMError:
         return ""
     text = reply.text
     if reply.cut_off:
-        finished = sentence_spans(text, language)[:-1]
+        finished = prose_spans(text, language)[:-1]
         text = text[: finished[-1][1]] if finished else ""
     return text or unreadable(reply, "an answer")
+
+
+def without_bullets(text: str) -> str:
+    if len(_NUMBERED.findall(text)) > 1:  # a single "1. " may be a German date
+        text = _NUMBERED.sub("", text)
+    return _BULLET.sub("", text)
+
+
+def prose_spans(text: str, language: str) -> list[Span]:
+    """The sentences of a reply. Models wrap no lines, so a line break ends one."""
+    return [
+        (line.start() + start, line.start() + end)
+        for line in regex.finditer(r".+", text)
+        for start, end in sentence_spans(line[0], language)
+    ]
 
 
 def read_object(reply: Reply) -> dict[str, Any]:

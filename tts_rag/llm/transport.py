@@ -39,9 +39,12 @@ class Refused(LLMError):
     """The server answered one request with an error."""
 
     def __init__(self, url: str, status: int, reason: str) -> None:
-        too_long = "context" in reason.lower()
-        fix = "Set llm_context to the model's context size." if too_long else "Check its log."
-        if status == 404:
+        fix = "Check its log."
+        if "context" in reason.lower():
+            fix = "Set llm_context to the model's context size."
+        elif "_tokens" in reason:
+            fix = "Lower llm_max_tokens."
+        elif status == 404:
             fix = "Check the URL, which usually ends in /v1, and llm_model."
         elif status in _BUSY:
             fix = "Try again later, or lower llm_concurrency."

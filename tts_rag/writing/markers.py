@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import regex
 
-from tts_rag.text.sentences import sentence_spans
+from tts_rag.llm.replies import prose_spans, without_bullets
 
 # [1], [1, 2], [1-3], [^1], [Source 1] and their full-width forms, with any that follow.
 _RUN = regex.compile(
@@ -15,8 +15,7 @@ _RUN = regex.compile(
     r"\d{1,3}(?:[ ]*[-–,;，、][ ]*\d{1,3})*[\]］】])+"
 )
 _NUMBERS = regex.compile(r"(\d+)(?:[ ]*[-–][ ]*(\d+))?")
-_BULLET = regex.compile(r"^[ \t]*[-*•][ \t]+|</?(?:source|claims)>", regex.M)
-_NUMBERED = regex.compile(r"^[ \t]*\d{1,2}[.)][ \t]+", regex.M)
+_TAG = regex.compile(r"</?(?:source|claims)>")  # small models copy those of the prompt
 _SQUARE = str.maketrans("[［【]］】", "((()))")  # what is left must not look like a marker
 
 
@@ -39,13 +38,10 @@ class Sentence:
 
 
 def read_sentences(answer: str, language: str) -> list[Sentence]:
-    answer = _BULLET.sub("", answer)
-    if len(_NUMBERED.findall(answer)) > 1:  # a single "1. " may be a German date
-        answer = _NUMBERED.sub("", answer)
-    text, runs = _strip_markers(answer)
+    text, runs = _strip_markers(without_bullets(_TAG.sub("", answer)))
     sentences = []
     previous = 0
-    for start, end in sentence_spans(text, language):
+    for start, end in prose_spans(text, language):
         # A marker after the full stop still belongs to its sentence.
         own = [(max(start, place), cited) for place, cited in runs if place <= end]
         runs = runs[len(own) :]

@@ -6,22 +6,19 @@ import threading
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-import regex
-
 from tts_rag.errors import ModelError
 from tts_rag.evidence.parts import Question, Statement
 from tts_rag.evidence.prompted.fragments import stand_alone
 from tts_rag.journal import Journal
+from tts_rag.llm.replies import prose_spans, without_bullets
 from tts_rag.models import loaded_once
 from tts_rag.settings import Settings
 from tts_rag.text.languages import detect_language
-from tts_rag.text.sentences import split_sentences
 
 if TYPE_CHECKING:
     from spacy.language import Language
     from spacy.tokens import Doc, Token
 
-_BULLET = regex.compile(r"^[ \t]*(?:[-*•]|\d{1,2}[.)](?= \D))[ \t]+", regex.M)
 _SEMICOLONS = (";", "；", "؛")
 _SHORTEST_CLAUSE = 3  # tokens
 # Dependency labels of the English, Universal Dependencies and German pipelines.
@@ -29,6 +26,8 @@ _SUBJECTS = ("nsubj", "nsubjpass", "nsubj:pass", "sb")
 _CONJUNCTS = ("conj", "cj")
 _CONJUNCTIONS = ("cc", "cd")
 _AUXILIARIES = ("aux", "auxpass", "aux:pass")
+# "A or B" claims neither, and no parse tells "or" from "and".
+_OR = ("or", "nor", "oder", "ou", "o", "of", "eller", "или", "або", "lub", "albo", "或", "或者")
 
 _parsing = threading.Lock()  # pipelines are shared, and their vocabularies grow as they read
 
@@ -48,10 +47,9 @@ class SpacySplitter:
         language = detect_language(draft, [question.language])
         trained = _trained(self._model) if self._model else None
         nlp = trained if trained and trained.lang in (language, "xx") else _blank(language)
-        if len(_BULLET.findall(draft)) > 1:  # a single "1. " may be a German date
-            draft = _BULLET.sub("", draft)
+        draft = without_bullets(draft)
         # spaCy's own sentencizer misses "。" and Thai, and splits "1.5" in Chinese.
-        sentences = [" ".join(text.split()) for text in split_sentences(draft, language)]
+        sentences = [draft[start:end] for start, end in prose_spans(draft, language)]
         with _parsing:
             clauses = [clause for doc in nlp.pipe(sentences) for clause in _clauses(doc)]
         texts = [text for text in dict.fromkeys(clauses) if any(map(str.isalnum, text))]
@@ -80,7 +78,7 @@ def _joints(doc: Doc) -> Iterator[tuple[Token, Token | None]]:
         )
         if token.text in _SEMICOLONS and depth <= 0:
             yield token, None
-        elif token.dep_ in _CONJUNCTIONS:
+        elif token.dep_ in _CONJUNCTIONS and token.lower_ not in _OR:
             for verb in verbs:
                 first = verb.left_edge
                 # "designed and built it" shares its object, so it stays whole.

@@ -1,0 +1,189 @@
+"""A scripted OpenAI-compatible server on loopback.
+
+    with FakeLLM() as server:
+        Pipeline(llm=server.url).answer("When did the Orla bridge open?", sources=...)
+
+By default it plays a careful model that knows one thing: the year after "opened in". Set
+`server.scripts[step]` to a reply, or to a function of the `Call`, to make one step misbehave.
+"""
+
+import json
+import re
+import threading
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+_YEAR = re.compile(r"(?:opened in|wurde) (\d{4})")
+
+
+@dataclass
+class Call:
+    """One chat request."""
+
+    body: dict
+    headers: dict
+
+    @property
+    def prompt(self):
+        return self.body["messages"][-1]["content"]
+
+    @property
+    def sources(self):
+        return re.findall(r"<source>\n(.*?)\n</source>", self.prompt, re.S)
+
+    @property
+    def claims(self):
+        listed = self.prompt.partition("<claims>\n")[2].partition("\n</claims>")[0]
+        return [line.partition(". ")[2] for line in listed.splitlines()]
+
+    @property
+    def step(self):
+        if "\nText: " in self.prompt and not self.sources:
+            return "split"
+        if "Judge each claim" in self.prompt:
+            return "judge"
+        return "write" if "like [1]" in self.prompt else "draft"
+
+
+@dataclass
+class Completion:
+    content: str | None
+    finish_reason: str = "stop"
+    prompt_tokens: int | None = None
+
+
+@dataclass
+class Raw:
+    """Any HTTP response."""
+
+    status: int
+    body: object = ""
+    headers: dict = field(default_factory=dict)
+
+
+HANG = object()  # never answer
+TRICKLE = object()  # send spaces for ever
+
+
+def refusal(message, status=400):
+    return Raw(status, {"error": {"message": message, "type": "invalid_request_error"}})
+
+
+def count_tokens(messages):
+    return sum(4 + len(re.findall(r"\w{1,6}|[^\w\s]", m["content"])) for m in messages)
+
+
+def careful(call):
+    """What the careful model replies."""
+    years = list(dict.fromkeys(_YEAR.findall(" ".join(call.sources))))
+    if call.step == "draft":
+        return " ".join(f"The Orla bridge opened in {year}." for year in years) or "NO ANSWER"
+    if call.step == "split":
+        sentences = re.findall(r"\S[^.]*\.", call.prompt.partition("\nText: ")[2])
+        claims = [{"claim": s, "value": next(iter(_YEAR.findall(s)), None)} for s in sentences]
+        return json.dumps({"claims": claims})
+    if call.step == "judge":
+        return json.dumps({n: _stance(years, claim) for n, claim in enumerate(call.claims, 1)})
+    numbers = {}
+    for number, text in enumerate(call.sources, 1):
+        for year in _YEAR.findall(text):
+            numbers[year] = numbers.get(year, "") + f"[{number}]"
+    sentences = [f"The Orla bridge opened in {year} {cited}." for year, cited in numbers.items()]
+    return " ".join(sentences) or "NO ANSWER"
+
+
+def _stance(years, claim):
+    claimed = _YEAR.search(claim)
+    if not claimed or not years:
+        return "abstain"
+    return "support" if (claimed[1] in years) != ("not true" in claim) else "contradict"
+
+
+class FakeLLM:
+    def __init__(self, *, owner="vllm", context=8192, models=("fake",), **scripts):
+        self.owner, self.context, self.models, self.scripts = owner, context, models, scripts
+        self.calls = []
+        self.paths = []
+        self.closing = threading.Event()
+        self._server = _Server(("127.0.0.1", 0), _Handler)
+        self._server.fake = self
+        self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
+
+    def __enter__(self):
+        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.closing.set()
+        self._server.shutdown()
+        self._server.server_close()
+
+    def calls_to(self, step):
+        return [call for call in self.calls if call.step == step]
+
+    def respond(self, path, body, headers):
+        self.paths.append(path)
+        if path == "/v1/models" and self.models is not None:
+            size = {"max_model_len": self.context} if self.owner == "vllm" else {}
+            cards = [{"id": name, "owned_by": self.owner, **size} for name in self.models]
+            return Raw(200, {"object": "list", "data": cards})
+        if path == "/tokenize" and self.owner == "vllm":
+            return Raw(200, {"count": count_tokens(body["messages"])})
+        if path == "/props" and self.owner == "llamacpp":
+            return Raw(200, {"default_generation_settings": {"n_ctx": self.context}})
+        if path != "/v1/chat/completions":
+            return Raw(404, {"detail": "Not Found"})
+        call = Call(body, headers)
+        self.calls.append(call)
+        tokens = count_tokens(body["messages"])
+        if tokens >= self.context and self.owner != "library":  # Ollama cuts the prompt instead
+            return refusal(f"This model's maximum context length is {self.context} tokens.")
+        script = self.scripts.get(call.step, self.scripts.get("every", careful))
+        reply = script(call) if callable(script) else script
+        if reply is None or isinstance(reply, str):
+            reply = Completion(reply)
+        if not isinstance(reply, Completion):
+            return reply
+        message = {"role": "assistant", "content": reply.content}
+        usage = {
+            "prompt_tokens": reply.prompt_tokens or min(tokens, self.context),
+            "completion_tokens": len((reply.content or "").split()),
+        }
+        choice = {"index": 0, "message": message, "finish_reason": reply.finish_reason}
+        return Raw(200, {"object": "chat.completion", "choices": [choice], "usage": usage})
+
+
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 128
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        fake = self.server.fake
+        content = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        reply = fake.respond(self.path, json.loads(content or "null"), headers)
+        try:
+            if reply is HANG:
+                fake.closing.wait()
+            elif reply is TRICKLE:
+                self._send(Raw(200))
+                while not fake.closing.wait(0.02):
+                    self.wfile.write(b" ")
+            else:
+                self._send(reply)
+        except OSError:
+            pass  # the client has given up
+
+    do_GET = do_POST
+
+    def _send(self, reply):
+        self.send_response(reply.status)
+        for name, value in {"Content-Type": "application/json", **reply.headers}.items():
+            self.send_header(name, value)
+        self.end_headers()
+        text = reply.body if isinstance(reply.body, str) else json.dumps(reply.body)
+        self.wfile.write(text.encode())
+
+    def log_message(self, *_):
+        pass

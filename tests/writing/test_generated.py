@@ -1,0 +1,172 @@
+import pytest
+
+from tests.fake_llm import Completion, FakeLLM, careful, refusal
+from tests.llm.helpers import QUESTION, excerpt
+from tts_rag.errors import LLMError
+from tts_rag.evidence.parts import Statement
+from tts_rag.evidence.prompted.judge import PromptedJudge
+from tts_rag.journal import Journal
+from tts_rag.llm import connect
+from tts_rag.records import Citation, Status
+from tts_rag.settings import Settings
+from tts_rag.writing.brief import UNANSWERED, Brief, Finding, Witness
+from tts_rag.writing.generated import GeneratedWriter
+from tts_rag.writing.markers import read_sentences
+from tts_rag.writing.quoted import QuotingWriter
+
+OLD = excerpt("old", "Boil the leeks.", "The bridge opened in 1932.", date="2019-03-01")
+ALSO = excerpt("also", "The span opened in 1932, they say.")
+NEW = excerpt("new", "The bridge opened in 1957.", date="2024-05-06")
+
+
+def claim(year, value=True):
+    return Statement(f"The Orla bridge opened in {year}.", "en", value=str(year) if value else None)
+
+
+def finding(year, *excerpts, disputed=False):
+    return Finding(tuple(Witness(one, claim(year)) for one in excerpts), disputed)
+
+
+AGREED = Brief(QUESTION, (OLD, ALSO), Status.CORROBORATED, (finding(1932, OLD, ALSO),))
+PLAIN = Brief(QUESTION, (OLD, ALSO), None)
+SIDES = (finding(1932, OLD, disputed=True), finding(1957, NEW, disputed=True))
+DISPUTED = Brief(QUESTION, (OLD, NEW), Status.DISPUTED, SIDES)
+
+
+def write(brief, reply, **scripts):
+    journal = Journal()
+    with FakeLLM(write=reply, **scripts) as server:
+        llm = connect(server.url, Settings())
+        writer = GeneratedWriter(llm, PromptedJudge(llm, Settings()), Settings())
+        return writer.write(brief, journal), " ".join(journal.warnings), server
+
+
+def quoted(brief):
+    return QuotingWriter().write(brief, Journal())
+
+
+def test_markers_are_renumbered_and_lead_to_the_passages_that_were_checked():
+    written, warnings, server = write(AGREED, "The bridge opened in 1932 [3][2].")
+
+    assert written.text == "The bridge opened in 1932 [1][2]."
+    assert written.citations == (
+        Citation(1, "also", "The span opened in 1932, they say.", "line 1"),
+        Citation(2, "old", "The bridge opened in 1932.", "line 2"),
+    )
+    assert warnings == ""
+    assert len(server.calls_to("judge")) == 2  # only what was cited
+
+
+@pytest.mark.parametrize("markers", ["", " [9]", " [1]", " [0][1, 2]", "【2】", " [Source 2]"])
+def test_a_missing_unknown_or_unsupported_marker_gives_way_to_a_checked_one(markers):
+    written, _, _ = write(AGREED, f"The bridge opened in 1932{markers}.")
+
+    assert written.text == "The bridge opened in 1932 [1]."
+    assert [citation.quote for citation in written.citations] == ["The bridge opened in 1932."]
+
+
+def test_an_unsupported_sentence_is_removed_and_reported():
+    written, warnings, _ = write(AGREED, "It is haunted. [2] The bridge opened in 1932. [2]")
+
+    assert written.text == "The bridge opened in 1932 [1]."
+    assert "It is haunted." in warnings
+
+
+@pytest.mark.parametrize(
+    ("answer", "expected"),
+    [
+        ("One [1]. Two. [2][3]\n[4] Three.", [[(1,)], [(2, 3)], [(4,)]]),
+        ("It is red [1-2], and long [3], [4].", [[(1, 2), (3, 4)]]),
+        ("It is [1] red.", [[(1,)]]),
+        ("1. It is red [1]\n2. It is long [2]", [[(1,)], [(2,)]]),
+        ("桥很长。[1]它建于1990年[2]。", [[(1,)], [(2,)]]),
+        ("[1][2].", []),
+    ],
+)
+def test_markers_belong_to_the_words_before_them(answer, expected):
+    sentences = read_sentences(answer, "en")
+    assert [[part.cited for part in sentence.parts] for sentence in sentences] == expected
+
+
+@pytest.mark.parametrize(
+    "reply",
+    ["The bridge opened in 1890 [2].", "NO ANSWER", None, Completion("It opened in 19", "length")],
+)
+def test_without_a_checked_sentence_the_findings_are_quoted(reply):
+    written, warnings, _ = write(AGREED, reply)
+
+    assert written == quoted(AGREED)
+    assert "quoted instead" in warnings
+
+
+def test_a7_a_cut_off_answer_is_never_passed_off_as_whole():
+    reply = Completion("The bridge opened in 1932 [2]. It opened in 1932 and", "length")
+    written, warnings, _ = write(AGREED, reply)
+
+    assert written.text == "The bridge opened in 1932 [1]."
+    assert "cut off" in warnings
+
+
+@pytest.mark.parametrize("value", [True, False], ids=["by its value", "by the judge"])
+def test_a_rejected_claim_stays_out_though_a_kept_source_holds_it(value):
+    both = excerpt("both", "The bridge opened in 1932.", "Some say it opened in 1957.")
+    findings, rejected = (finding(1932, both),), (claim(1957, value),)
+    brief = Brief(QUESTION, (both,), Status.CORROBORATED, findings, rejected)
+
+    written, warnings, server = write(brief, careful)
+
+    assert "1932" in written.text and "1957" not in written.text
+    assert "repeats a rejected claim" in warnings
+    assert f"rejected claims:\n<claims>\n{rejected[0].text}" in server.calls_to("write")[0].prompt
+
+
+def test_a_rejected_value_inside_the_right_one_is_no_fault():
+    source = excerpt("a", "It opened in 1932 on 3 May.")
+    right = Statement("It opened on 3 May 1932.", "en", value="3 May")
+    wrong = Statement("It was in May.", "en", value="May")
+    findings = (Finding((Witness(source, right),), False),)
+    brief = Brief(QUESTION, (source,), Status.CORROBORATED, findings, (wrong,))
+
+    assert write(brief, "The bridge opened in 1932 on 3 May [1].")[1] == ""
+
+
+@pytest.mark.parametrize("date", ["", " (2019-03-01)", " (2024-05-06)"])
+def test_each_side_of_a_dispute_carries_the_date_of_its_own_source(date):
+    written, _, _ = write(DISPUTED, f"It opened in 1932{date} [2], or it opened in 1957 [3].")
+
+    assert written.text == (
+        "It opened in 1932 (2019-03-01) [1], or it opened in 1957 (2024-05-06) [2]."
+    )
+
+
+def test_a_dispute_with_a_side_missing_is_quoted():
+    written, warnings, _ = write(DISPUTED, "The bridge opened in 1957 [3].")
+
+    assert written == quoted(DISPUTED)
+    assert "leaves out a side" in warnings
+
+
+def test_a_valid_answer_that_is_left_out_is_reported():
+    findings = (finding(1932, OLD), finding(1957, NEW))
+    brief = Brief(QUESTION, (OLD, NEW), Status.UNCORROBORATED, findings)
+
+    assert "leaves out '1932'" in write(brief, "The bridge opened in 1957 [3].")[1]
+
+
+@pytest.mark.parametrize("reply", ["NO ANSWER", "The capital is Lima [1]."])
+def test_plain_rag_without_support_is_unanswered(reply):
+    assert write(PLAIN, reply)[0] == UNANSWERED
+
+
+def test_a_failed_check_never_passes_for_support_or_for_no_answer():
+    written, warnings, _ = write(AGREED, careful, judge="gibberish")
+    assert written == quoted(AGREED)
+    assert "could not be checked" in warnings
+
+    with pytest.raises(LLMError, match="unreadable"):
+        write(PLAIN, careful, judge="gibberish")
+
+
+def test_a_refused_call_fails_the_answer():
+    with pytest.raises(LLMError, match="HTTP 500"):
+        write(AGREED, refusal("boom", 500))
