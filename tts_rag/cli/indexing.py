@@ -83,12 +83,18 @@ def _as_dict(hit: Hit) -> dict[str, Any]:
     return own | {name: getattr(hit.source, name) for name in details}
 
 
-def _print_report(report: BuildReport, folder: Path) -> None:
+def show_problems(report: BuildReport | None) -> None:
+    if report is None:
+        return
     notes = [f"Skipped {skip.path}: {skip.reason}" for skip in report.skipped[:_SKIPS_SHOWN]]
     if len(report.skipped) > _SKIPS_SHOWN:
         notes.append(f"{len(report.skipped) - _SKIPS_SHOWN} more were skipped; --json lists all.")
     for note in [*notes, *report.warnings]:
         err().print(plain(note, "yellow"), soft_wrap=True)
+
+
+def _print_report(report: BuildReport, folder: Path) -> None:
+    show_problems(report)
     summary = (
         f"{folder} holds {report.sources} sources in {report.passages} passages.\n"
         f"Sources: {report.added} added, {report.changed} changed, {report.unchanged} unchanged, "

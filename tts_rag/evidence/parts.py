@@ -42,8 +42,9 @@ class Statement:
     language: str
     role: Role = Role.ANSWER
     value: str | None = None  # the few words that answer, such as "1932", where they are known
-    confidence: float = 1.0  # the share of a vote that its source puts behind it
+    confidence: float = 1.0  # how sure the drafter is that its source says so
     quote: Passage | None = None  # the sentence that it was read from
+    basis: str | None = None  # the text around that sentence, which tells what it is about
     negates: Statement | None = None  # set on a decoy
 
 

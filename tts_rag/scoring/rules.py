@@ -6,6 +6,7 @@ import functools
 
 import numpy as np
 
+from tts_rag.errors import InputError
 from tts_rag.scoring.ballot import Tally, hold_ballot
 from tts_rag.scoring.peer import mean_scores, score_matrix, voter_shares
 from tts_rag.scoring.table import ABSTAIN, Decision, Flags, Floats, Role, Rule, Table
@@ -59,7 +60,9 @@ def reweighted_scores(table: Table) -> Floats:
 def named_rule(name: str, prefer_newest: bool = False) -> Rule:
     if name == "paper":
         return paper_rule
-    rule = {"default": default_rule, "ballot": ballot_rule}[name]
+    rule = {"default": default_rule, "ballot": ballot_rule}.get(name)
+    if rule is None:
+        raise InputError(f"There is no rule {name!r}. Choose 'default', 'ballot' or 'paper'.")
     return functools.partial(rule, prefer_newest=prefer_newest)
 
 

@@ -1,0 +1,117 @@
+"""Stances without an LLM: by value where a claim has one, and by entailment otherwise."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from tts_rag.evidence.embedded.marks import Mark, read_marks, sentences_of
+from tts_rag.evidence.embedded.subjects import about_different_things
+from tts_rag.evidence.embedded.toolkit import Toolkit
+from tts_rag.evidence.parts import Excerpt, Question, Statement
+from tts_rag.evidence.values.compare import compatible, read_value
+from tts_rag.journal import Journal
+from tts_rag.records import Stance
+from tts_rag.scoring.table import Role
+
+_SAME_MEANING = 0.85  # cosine of two values
+_TRANSLATED_VALUE = 0.75
+_PHRASE_WORDS = 6  # a longer value is a sentence in its own right
+_NEAR = {Role.ANSWER: 0.3, Role.CONTEXT: 0.7}  # cosine from which a sentence bears on a claim
+_ENTAILED, _CONTRADICTED = 0.7, 0.9
+
+
+class ReadingJudge:
+    def __init__(self, toolkit: Toolkit) -> None:
+        self._toolkit = toolkit
+
+    def judge(
+        self,
+        question: Question,
+        excerpts: Sequence[Excerpt],
+        claims: Sequence[Statement],
+        journal: Journal,
+    ) -> list[list[Stance]]:
+        hearings = (_Hearing(self._toolkit, question, excerpt) for excerpt in excerpts)
+        return [[hearing.stance(claim) for claim in claims] for hearing in hearings]
+
+
+class _Hearing:
+    """One source, asked about claim after claim."""
+
+    def __init__(self, toolkit: Toolkit, question: Question, excerpt: Excerpt) -> None:
+        self._toolkit, self._question, self._excerpt = toolkit, question, excerpt
+
+    @cached_property
+    def _marks(self) -> list[Mark]:
+        return read_marks(self._toolkit, self._question, self._excerpt)
+
+    @cached_property
+    def _sentences(self) -> list[str]:
+        return [sentence.text for sentence in sentences_of(self._excerpt)]
+
+    def stance(self, claim: Statement) -> Stance:
+        subject = claim.negates or claim
+        if subject.value is None or subject.quote is None:
+            return self._by_entailment(claim, subject)
+        asserts, excludes = self._on_value(subject)
+        # The negation is read off the text too: a source that hedges supports both.
+        if claim.negates:
+            asserts, excludes = excludes, asserts
+        return Stance.SUPPORT if asserts else Stance.CONTRADICT if excludes else Stance.ABSTAIN
+
+    def _on_value(self, claim: Statement) -> tuple[bool, bool]:
+        """Return whether the source gives the claim's value, and whether it rules it out."""
+        asserts = excludes = False
+        for mark in self._marks:
+            relation = self._relation(mark, claim)
+            asserts |= relation == Stance.SUPPORT and not mark.denied
+            excludes |= relation == (Stance.SUPPORT if mark.denied else Stance.CONTRADICT)
+        if (
+            excludes
+            and claim.basis
+            and about_different_things(
+                self._toolkit, self._question, self._excerpt, self._marks, claim
+            )
+        ):
+            excludes = False
+        return asserts, excludes
+
+    def _relation(self, mark: Mark, claim: Statement) -> Stance:
+        assert claim.value is not None and claim.quote is not None
+        own = read_value(mark.value, self._excerpt.language)
+        theirs = read_value(claim.value, claim.language)
+        if compatible(own, theirs):
+            return Stance.SUPPORT
+        if own.quantities and theirs.quantities:
+            return Stance.CONTRADICT
+        if min(len(own.words), len(theirs.words)) > _PHRASE_WORDS:
+            return self._infer(mark.quote.text, claim.quote.text)
+        vectors = self._toolkit.embed([own.text, theirs.text])
+        needed = _SAME_MEANING if own.language == theirs.language else _TRANSLATED_VALUE
+        return Stance.SUPPORT if vectors[0] @ vectors[1] >= needed else Stance.CONTRADICT
+
+    def _by_entailment(self, claim: Statement, subject: Statement) -> Stance:
+        if subject.quote and subject.quote.text in self._excerpt.text:
+            return Stance.CONTRADICT if claim.negates else Stance.SUPPORT
+        if not self._sentences:
+            return Stance.ABSTAIN
+        nearness = self._toolkit.embed(self._sentences) @ self._toolkit.embed([subject.text])[0]
+        nearest = int(np.argmax(nearness))
+        if nearness[nearest] < _NEAR[subject.role]:
+            return Stance.ABSTAIN
+        stance = self._infer(self._sentences[nearest], claim.text)
+        if stance == Stance.ABSTAIN and subject.role == Role.ANSWER:  # it may span sentences
+            title = self._excerpt.source.title
+            return self._infer(
+                f"{title}\n{self._excerpt.text}" if title else self._excerpt.text, claim.text
+            )
+        return stance
+
+    def _infer(self, premise: str, hypothesis: str) -> Stance:
+        inference = self._toolkit.infer(premise, hypothesis)
+        if inference.entails >= _ENTAILED:
+            return Stance.SUPPORT
+        return Stance.CONTRADICT if inference.contradicts >= _CONTRADICTED else Stance.ABSTAIN

@@ -1,0 +1,120 @@
+"""The model work for one question: draft, judge, tabulate."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from tts_rag.errors import ModelError, TTSRagError
+from tts_rag.evidence.likeness import Embed, lookalikes
+from tts_rag.evidence.parts import Drafter, Excerpt, Judge, Question, Statement
+from tts_rag.evidence.record import Evidence
+from tts_rag.evidence.schedules import (
+    Drafts,
+    decoy_of,
+    draft_leave_one_out,
+    draft_per_source,
+    reading_key,
+)
+from tts_rag.evidence.tabulation import tabulate
+from tts_rag.evidence.voters import find_originals, group_voters
+from tts_rag.journal import Journal
+from tts_rag.records import Stance
+from tts_rag.scoring.table import ABSTAIN, CONTRADICT, SUPPORT, Flags, Integers
+
+STANCE_CODES = {Stance.SUPPORT: SUPPORT, Stance.CONTRADICT: CONTRADICT, Stance.ABSTAIN: ABSTAIN}
+
+
+@dataclass(frozen=True, slots=True)
+class Gatherer:
+    drafter: Drafter
+    judge: Judge
+    embed: Embed
+    is_yes_no: Callable[[str], bool]
+    leave_one_out: bool = False
+    decoys: bool = True
+
+    def gather(self, question: Question, found: Sequence[Excerpt], journal: Journal) -> Evidence:
+        excerpts = sorted(found, key=lambda excerpt: excerpt.source.id)
+        ids = [excerpt.source.id for excerpt in excerpts]
+        alike = lookalikes(question, excerpts, self.embed)
+        drafts = self._draft(question, excerpts, alike, journal)
+        claims = sorted({claim for draft in drafts.claims for claim in draft}, key=repr)
+        claims += map(decoy_of, list(claims) if self.decoys else [])
+        stances, failures = self._judge(question, excerpts, claims, drafts, journal)
+
+        if failures and len(failures) >= sum(map(_is_heard, excerpts)):
+            raise next(iter(failures.values()))
+        for row, error in failures.items():
+            journal.warn(f"Source {ids[row]} was not judged and is left out. {error}")
+        sources = [
+            dataclasses.replace(excerpt.source, trust=0) if row in failures else excerpt.source
+            for row, excerpt in enumerate(excerpts)
+        ]
+        table, originals = tabulate(
+            sources, claims, drafts, stances, alike, lambda: self.is_yes_no(question.text)
+        )
+        return Evidence(
+            question=question,
+            excerpts=tuple(excerpts),
+            ranking=tuple(excerpt.source.id for excerpt in found),
+            claims=tuple(claims),
+            originals={ids[row]: ids[of] for row, of in enumerate(originals) if of != row},
+            failures={ids[row]: str(error) for row, error in failures.items()},
+            table=table,
+        )
+
+    def _draft(
+        self, question: Question, excerpts: Sequence[Excerpt], alike: Flags, journal: Journal
+    ) -> Drafts:
+        rows = [row for row, excerpt in enumerate(excerpts) if _is_heard(excerpt)]
+        heard = [excerpts[row] for row in rows]
+        if self.leave_one_out:
+            sources, among = [excerpt.source for excerpt in heard], alike[np.ix_(rows, rows)]
+            voters = group_voters(sources, find_originals(sources, among, np.zeros_like(among)))
+            drafts = draft_leave_one_out(self.drafter, question, heard, voters, journal)
+        else:
+            drafts = draft_per_source(self.drafter, question, heard, journal)
+        by_row = dict(zip(rows, drafts.claims, strict=True))
+        return Drafts(
+            [by_row.get(row, ()) for row in range(len(excerpts))],
+            {rows[position]: error for position, error in drafts.failures.items()},
+            drafts.leave_one_out,
+        )
+
+    def _judge(
+        self,
+        question: Question,
+        excerpts: Sequence[Excerpt],
+        claims: Sequence[Statement],
+        drafts: Drafts,
+        journal: Journal,
+    ) -> tuple[Integers, dict[int, TTSRagError]]:
+        stances = np.full((len(excerpts), len(claims)), ABSTAIN, dtype=np.int64)
+        failures = dict(drafts.failures)
+        keys = {
+            row: reading_key(excerpt)
+            for row, excerpt in enumerate(excerpts)
+            if claims and _is_heard(excerpt) and row not in failures
+        }
+        distinct = {key: excerpts[row] for row, key in reversed(keys.items())}
+        results = (
+            self.judge.judge(question, list(distinct.values()), claims, journal) if keys else []
+        )
+        by_key = dict(zip(distinct, results, strict=True))
+        for row, key in keys.items():
+            result = by_key[key]
+            if isinstance(result, TTSRagError):
+                failures[row] = result
+            elif len(result) != len(claims) or not STANCE_CODES.keys() >= set(result):
+                failures[row] = ModelError("The judge must return one stance for each claim.")
+            else:
+                stances[row] = [STANCE_CODES[stance] for stance in result]
+        return stances, failures
+
+
+def _is_heard(excerpt: Excerpt) -> bool:
+    return bool(excerpt.passages) and excerpt.source.trust > 0

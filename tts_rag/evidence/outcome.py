@@ -1,0 +1,89 @@
+"""What stands once a rule has chosen the sources."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tts_rag.errors import InputError
+from tts_rag.evidence.gathering import STANCE_CODES
+from tts_rag.evidence.record import Evidence
+from tts_rag.records import Claim, Status
+from tts_rag.scoring.ballot import Tally, hold_ballot
+from tts_rag.scoring.table import ABSTAIN, Decision, Flags, Floats, Role, Rule
+
+_STANCES = {code: stance for stance, code in STANCE_CODES.items()}
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Outcome:
+    evidence: Evidence
+    kept: Flags
+    scores: Floats
+    everyone: Tally  # the ballot of all sources
+    final: Tally  # the ballot of the kept ones
+
+    @classmethod
+    def under(cls, rule: Rule, evidence: Evidence, prefer_newest: bool) -> Outcome:
+        table = evidence.table
+        decision = rule(table)
+        shape = table.voters.shape
+        if not (
+            isinstance(decision, Decision)
+            and np.shape(decision.kept) == np.shape(decision.scores) == shape
+        ):
+            raise InputError("A rule must return a Decision with one entry for each source.")
+        kept = np.asarray(decision.kept, dtype=bool) & (table.trust > 0)
+        everyone = hold_ballot(table, prefer_newest=prefer_newest)
+        final = hold_ballot(table, kept.astype(float), prefer_newest)
+        return cls(evidence, kept, np.asarray(decision.scores, dtype=float), everyone, final)
+
+    def answers(self, chosen: Flags) -> list[int]:
+        """One claim for each value among the chosen answers, those with most votes first."""
+        table = self.evidence.table
+        claims = np.flatnonzero(chosen & (table.roles == Role.ANSWER) & _leads(table.values))
+        return sorted(claims.tolist(), key=lambda claim: -self.everyone.votes[claim])
+
+    @property
+    def status(self) -> Status:
+        standing = self.answers(self.final.standing)
+        if not standing:
+            return Status.UNANSWERED
+        if self.final.disputed[standing].any():
+            return Status.DISPUTED
+        lead = standing[0]
+        outweighs = self.everyone.rivals[lead].any() and self.final.votes[lead] > 1
+        corroborated = self.final.voters[lead] > 1 or outweighs
+        return Status.CORROBORATED if corroborated else Status.UNCORROBORATED
+
+    @property
+    def claims(self) -> tuple[Claim, ...]:
+        """The answers on the ballot, then the other facts on which several voters speak."""
+        evidence, table = self.evidence, self.evidence.table
+        shared = [
+            claim
+            for claim in np.flatnonzero((table.roles == Role.CONTEXT) & _leads(table.values))
+            if len(set(table.voters[table.stances[:, claim] != ABSTAIN])) > 1
+        ]
+        drafted = np.array([claim.confidence == 1 for claim in evidence.claims], dtype=bool)
+        answers = self.answers((self.everyone.votes > 0) | drafted)
+        return tuple(self._claim(claim) for claim in [*answers, *shared])
+
+    def _claim(self, claim: int) -> Claim:
+        evidence, table = self.evidence, self.evidence.table
+        # A source's stance on the value, in whichever wording it took one.
+        codes = np.sign(table.stances[:, table.values == table.values[claim]].sum(axis=1))
+        by_id = {
+            excerpt.source.id: _STANCES[int(code)]
+            for excerpt, code, trust in zip(evidence.excerpts, codes, table.trust, strict=True)
+            if trust > 0
+        }
+        return Claim(
+            evidence.claims[claim].text, {i: by_id[i] for i in evidence.ranking if i in by_id}
+        )
+
+
+def _leads(values: np.typing.NDArray[np.int64]) -> Flags:
+    """A value's number is that of the claim which words it most commonly."""
+    return np.asarray(values == np.arange(len(values)))

@@ -1,0 +1,110 @@
+"""Numbers with units: CLDR names the units in each language and Pint converts them."""
+
+from __future__ import annotations
+
+import functools
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from tts_rag.evidence.values.numbers import Number, begins_with, locale_of, read_numbers
+from tts_rag.models import loaded_once
+from tts_rag.text.words import fold
+
+_KINDS = (
+    "length",
+    "mass",
+    "duration",
+    "area",
+    "volume",
+    "speed",
+    "temperature",
+    "digital",
+    "power",
+)
+_CURRENCIES = ("USD", "EUR", "GBP", "JPY", "CNY", "INR", "CHF", "RUB", "KRW", "BRL")
+_CONVERSION_SLACK = 0.02  # people round converted figures
+
+
+@dataclass(frozen=True, slots=True)
+class Quantity:
+    value: float
+    step: float
+    unit: str | None  # Pint's name, or a currency code
+
+    def equals(self, other: Quantity) -> bool:
+        if self.unit == other.unit or not (self.unit and other.unit):
+            return (
+                math.isclose(self.value, other.value) or self._rounds(other) or other._rounds(self)
+            )
+        if self.unit in _CURRENCIES or other.unit in _CURRENCIES:
+            return False
+        converted = _registry().Quantity(other.value, other.unit)
+        return bool(converted.is_compatible_with(self.unit)) and math.isclose(
+            converted.to(self.unit).magnitude, self.value, rel_tol=_CONVERSION_SLACK
+        )
+
+    def _rounds(self, exact: Quantity) -> bool:
+        """ "1.5 million" rounds 1,480,000; a plain 4 does not round 4.40."""
+        close = abs(self.value - exact.value) <= self.step / 2
+        return close and self.step >= 1000 and self.step > exact.step
+
+
+def read_quantities(text: str, language: str) -> tuple[Quantity, ...]:
+    return tuple(
+        Quantity(number.value, number.step, _unit(number, language))
+        for number in read_numbers(text, language)
+    )
+
+
+def _unit(number: Number, language: str) -> str | None:
+    for name, unit in _unit_names(language):
+        if begins_with(number.after.lstrip("- "), name):
+            return unit
+        if not name.isalpha() and unit in _CURRENCIES and number.before.rstrip().endswith(name):
+            return unit
+    return None
+
+
+@functools.cache
+def _unit_names(language: str) -> list[tuple[str, str]]:
+    """Each way to write a unit in this language or English, longest first."""
+    names: dict[str, str] = {}
+    for locale in (locale_of(language), locale_of("en")):
+        # Babel can format a unit, but has no public list of its names.
+        for key, by_length in locale._data["unit_patterns"].items():
+            kind, _, name = key.partition("-")
+            unit = _pint_name(name) if kind in _KINDS else None
+            for length in ("long", "short") if unit else ():
+                for pattern in by_length.get(length, {}).values():
+                    if isinstance(pattern, str) and unit and "{0}" in pattern:
+                        names.setdefault(fold(pattern).partition("{0}")[2].strip(". "), unit)
+        for code in _CURRENCIES:
+            written = locale._data["currency_names_plural"].get(code, {}).values()
+            for name in (code, locale.currency_symbols.get(code, code), *written):
+                names.setdefault(fold(name), code)
+    names.pop("", None)
+    names.pop("in", None)  # far more often a preposition than inches
+    return sorted(names.items(), key=lambda item: -len(item[0]))
+
+
+def _pint_name(cldr_name: str) -> str | None:
+    name = (
+        cldr_name.replace("-per-", " / ").replace("square-", "square ").replace("cubic-", "cubic ")
+    )
+    name = name.replace("-", "_")
+    return (
+        name
+        if all(word in _registry() for word in name.split() if word not in _OPERATORS)
+        else None
+    )
+
+
+_OPERATORS = ("/", "square", "cubic")
+
+
+@loaded_once
+def _registry() -> Any:
+    from pint import UnitRegistry
+
+    return UnitRegistry()

@@ -1,0 +1,62 @@
+"""Grouping sources into voters: copies and pages of one origin share one vote."""
+
+from __future__ import annotations
+
+import datetime
+from collections.abc import Sequence
+
+import numpy as np
+
+from tts_rag.records import Source
+from tts_rag.scoring.table import Flags, Integers
+
+
+def find_originals(sources: Sequence[Source], alike: Flags, disagree: Flags) -> Integers:
+    """Return the row of each source's original, which for most is its own.
+
+    Near-copies that disagree on the answer are rivals, and never in one family.
+    """
+    originals = np.full(len(sources), -1)
+    for original in sorted(range(len(sources)), key=lambda row: _seniority(sources[row])):
+        if originals[original] >= 0:
+            continue
+        originals[original] = original
+        family = [original]
+        for member in family:  # grows: a rewrite of a rewrite is a copy too
+            for row in np.flatnonzero(alike[member] & (originals < 0)):
+                if not disagree[row, family].any() and _descends(row, original, alike):
+                    originals[row] = original
+                    family.append(row)
+    return originals
+
+
+def group_voters(sources: Sequence[Source], originals: Integers) -> Integers:
+    """Give each family of copies to the voter of one of its origins.
+
+    An origin takes at most one family that others publish too. Otherwise a site could fuse all
+    its honest rivals into one voter by reposting their pages.
+    """
+    origins = {
+        original: sorted(
+            {str(sources[row].origin) for row in np.flatnonzero(originals == original)}
+        )
+        for original in np.unique(originals)
+    }
+    owners = {original: names[0] for original, names in origins.items() if len(names) == 1}
+    with_own_pages = set(owners.values())
+    taken: set[str] = set()
+    for original, names in origins.items():
+        if original not in owners:
+            owners[original] = min(names, key=lambda n: (n in taken, n not in with_own_pages))
+            taken.add(owners[original])
+    numbers = {name: number for number, name in enumerate(sorted(set(owners.values())))}
+    return np.array([numbers[owners[original]] for original in originals], dtype=np.int64)
+
+
+def _descends(row: int, original: int, alike: Flags) -> bool:
+    """A page that pastes in two unrelated texts resembles both, and must not join them."""
+    return bool(alike[row, original] or (alike[row] & alike[original]).sum() > 1)
+
+
+def _seniority(source: Source) -> tuple[float, datetime.date, int, str]:
+    return -source.trust, source.day or datetime.date.max, len(source.id), source.id

@@ -1,0 +1,44 @@
+"""What a question and its sources must be like, checked before any model runs."""
+
+from __future__ import annotations
+
+import dataclasses
+import itertools
+from collections.abc import Iterable
+
+from tts_rag.errors import InputError
+from tts_rag.records import Source, require_unique_ids
+
+LONGEST_QUESTION = 4_000  # characters
+LONGEST_SOURCE = 2_000_000
+MOST_SOURCES = 200
+
+
+def checked_question(question: str) -> str:
+    if not isinstance(question, str) or not question.strip():
+        raise InputError("The question is empty or not text. Ask something.")
+    if len(question) > LONGEST_QUESTION:
+        raise InputError(
+            f"The question has {len(question):,} characters. Cut it to {LONGEST_QUESTION:,}."
+        )
+    return " ".join(_encodable(question).split())
+
+
+def checked_sources(sources: Iterable[Source]) -> list[Source]:
+    given = list(itertools.islice(sources, MOST_SOURCES + 1))
+    if not all(isinstance(source, Source) for source in given):
+        raise InputError("A source is not a Source. Wrap each as Source(id=..., text=...).")
+    if len(given) > MOST_SOURCES:
+        raise InputError(f"There are over {MOST_SOURCES} sources. Build an index of them.")
+    require_unique_ids(given)
+    for source in given:
+        if len(source.text) > LONGEST_SOURCE:
+            raise InputError(
+                f"Source {source.id!r} has over {LONGEST_SOURCE:,} characters. Index it instead."
+            )
+    return [dataclasses.replace(source, text=_encodable(source.text)) for source in given]
+
+
+def _encodable(text: str) -> str:
+    """Replace half an emoji, as left by cutting UTF-16 text, which no tokenizer accepts."""
+    return text.encode("utf-8", "replace").decode("utf-8")

@@ -1,0 +1,163 @@
+"""Assembling the pipeline's parts from names, objects and settings."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+from tts_rag.errors import InputError
+from tts_rag.evidence import excerpts
+from tts_rag.evidence.embedded.drafter import ReadingDrafter
+from tts_rag.evidence.embedded.judge import ReadingJudge
+from tts_rag.evidence.embedded.toolkit import Toolkit
+from tts_rag.evidence.gathering import Gatherer
+from tts_rag.evidence.outcome import Outcome
+from tts_rag.evidence.parts import Drafter, Excerpt, Judge, Question
+from tts_rag.evidence.record import Evidence
+from tts_rag.evidence.verdicts import verdicts_of
+from tts_rag.journal import Journal
+from tts_rag.limits import checked_question, checked_sources
+from tts_rag.llm import LLM, connect
+from tts_rag.records import Answer, Kind, Selection, Source, Status, Verdict
+from tts_rag.scoring.table import Rule
+from tts_rag.settings import Settings
+from tts_rag.text.languages import detect_language
+from tts_rag.writing.brief import UNANSWERED, Writer
+from tts_rag.writing.briefing import filtered_brief, plain_brief
+from tts_rag.writing.quoted import QuotingWriter
+
+if TYPE_CHECKING:
+    from tts_rag.index import Index
+
+Where = Mapping[str, Any] | None
+
+
+class Steps:
+    """The steps of one pipeline. Models load on first use."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        index: Index | None = None,
+        llm: str | LLM | None = None,
+        judge: str | Judge | None = None,
+        decoys: bool = True,
+    ) -> None:
+        self.settings, self.index = settings, index
+        target = llm or settings.llm
+        self._opened = connect(target, settings) if isinstance(target, str) else None
+        self.llm: LLM | None = self._opened if isinstance(target, str) else target
+        chosen = judge or settings.judge or ("llm" if self.llm else "embedded")
+        drafter = settings.drafter or ("llm" if self.llm and chosen != "embedded" else "embedded")
+        toolkit = Toolkit(settings)
+        self.reader = ReadingDrafter(toolkit)
+        self.gatherer = Gatherer(
+            self._llm_drafter() if drafter == "llm" else self.reader,
+            self._judge(chosen, toolkit) if isinstance(chosen, str) else chosen,
+            toolkit.embed,
+            toolkit.is_yes_no,
+            leave_one_out=settings.schedule == "leave-one-out",
+            decoys=decoys,
+        )
+        self.writer = self._writer()
+
+    def gather(
+        self, question: str, sources: Iterable[Source] | None, where: Where, journal: Journal
+    ) -> Evidence:
+        """Retrieve, draft, split into claims, judge stances and group into voters."""
+        return self.gatherer.gather(*self._read(question, sources, where), journal)
+
+    def select(self, evidence: Evidence, rule: Rule, journal: Journal) -> Selection:
+        outcome = Outcome.under(rule, evidence, self.settings.prefer_newest)
+        warnings = tuple(journal.warnings)
+        return Selection(
+            outcome.status, outcome.claims, verdicts_of(outcome), warnings, journal.usage
+        )
+
+    def answer(self, evidence: Evidence, rule: Rule, journal: Journal) -> Answer:
+        """Score, filter, answer again from the kept sources and check the citations."""
+        outcome = Outcome.under(rule, evidence, self.settings.prefer_newest)
+        brief = filtered_brief(outcome)
+        written = self.writer.write(brief, journal) if brief.findings else UNANSWERED
+        return Answer(
+            written.text,
+            outcome.status if written.answered else Status.UNANSWERED,
+            written.citations,
+            outcome.claims,
+            verdicts_of(outcome),
+            tuple(journal.warnings),
+            journal.usage,
+        )
+
+    def answer_unfiltered(
+        self, question: str, sources: Iterable[Source] | None, where: Where, journal: Journal
+    ) -> Answer:
+        asked, found = self._read(question, sources, where)
+        readable = [excerpt for excerpt in found if excerpt.passages]
+        brief = plain_brief(asked, readable, None if self.llm else self.reader, journal)
+        written = self.writer.write(brief, journal) if readable else UNANSWERED
+        return Answer(
+            written.text,
+            Status.UNCORROBORATED if written.answered else Status.UNANSWERED,
+            written.citations,
+            (),
+            tuple(
+                Verdict(e.source.id, True, None, Kind.NOT_JUDGED, "Filtering is off.")
+                for e in found
+            ),
+            tuple(journal.warnings),
+            journal.usage,
+        )
+
+    def close(self) -> None:
+        if self._opened:
+            self._opened.close()
+
+    def _read(
+        self, question: str, sources: Iterable[Source] | None, where: Where
+    ) -> tuple[Question, list[Excerpt]]:
+        question = checked_question(question)
+        if sources is not None and where:
+            raise InputError("`where` narrows an index search. Leave it out, or `sources`.")
+        if sources is not None:
+            found = excerpts.from_sources(checked_sources(sources), question, self.settings)
+        elif self.index is not None:
+            found = excerpts.retrieve(self.index, question, where, self.settings)
+        else:
+            raise InputError("There is nothing to answer from. Give an index or sources.")
+        language = detect_language(question, likely={excerpt.language for excerpt in found})
+        return Question(question, language), found
+
+    def _required_llm(self, part: str) -> LLM:
+        if self.llm is None:
+            raise InputError(
+                f"The {part} is set to 'llm', but there is no LLM. Give one with --llm."
+            )
+        return self.llm
+
+    def _llm_drafter(self) -> Drafter:
+        from tts_rag.evidence.prompted.clauses import SpacySplitter
+        from tts_rag.evidence.prompted.drafter import PromptedDrafter
+        from tts_rag.evidence.prompted.splitting import LLMSplitter
+
+        llm, settings = self._required_llm("drafter"), self.settings
+        splitter = (
+            SpacySplitter(settings) if settings.splitter == "spacy" else LLMSplitter(llm, settings)
+        )
+        return PromptedDrafter(llm, splitter, settings)
+
+    def _judge(self, name: str, toolkit: Toolkit) -> Judge:
+        if name == "embedded":
+            return ReadingJudge(toolkit)
+        if name != "llm":
+            raise InputError(f"There is no judge {name!r}. Choose 'embedded' or 'llm'.")
+        from tts_rag.evidence.prompted.judge import PromptedJudge
+
+        return PromptedJudge(self._required_llm("judge"), self.settings)
+
+    def _writer(self) -> Writer:
+        if self.llm is None:
+            return QuotingWriter()
+        from tts_rag.writing.generated import GeneratedWriter
+
+        return GeneratedWriter(self.llm, self.gatherer.judge, self.settings)

@@ -1,0 +1,74 @@
+"""Making a writer's brief, filtered or plain."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tts_rag.errors import TTSRagError
+from tts_rag.evidence.outcome import Outcome
+from tts_rag.evidence.parts import Drafter, Excerpt, Question
+from tts_rag.evidence.tabulation import FIRM
+from tts_rag.journal import Journal
+from tts_rag.scoring.table import Role
+from tts_rag.writing.brief import Brief, Finding, Witness
+
+
+def filtered_brief(outcome: Outcome) -> Brief:
+    evidence, final = outcome.evidence, outcome.final
+    kept = {e.source.id: e for e, keep in zip(evidence.excerpts, outcome.kept, strict=True) if keep}
+    usable = {
+        i: kept[i] for i in evidence.ranking if i in kept and evidence.originals.get(i) not in kept
+    }
+    findings = [
+        Finding(_witnesses(outcome, claim, usable), bool(final.disputed[claim]))
+        for claim in outcome.answers(final.standing)
+    ]
+    if any(finding.disputed for finding in findings):
+        findings.sort(key=_latest_day, reverse=True)
+    rejected = outcome.answers((outcome.everyone.votes > 0) & ~final.standing)
+    return Brief(
+        evidence.question,
+        tuple(usable.values()),
+        outcome.status,
+        tuple(findings),
+        tuple(evidence.claims[claim] for claim in rejected),
+    )
+
+
+def plain_brief(
+    question: Question, excerpts: Sequence[Excerpt], reader: Drafter | None, journal: Journal
+) -> Brief:
+    """Every source, unjudged. With a reader, its most confident answer is the one finding."""
+    ordered = sorted(excerpts, key=lambda excerpt: excerpt.source.id)
+    witnesses = []
+    drafts = reader.draft(question, [[excerpt] for excerpt in ordered], journal) if reader else []
+    for excerpt, draft in zip(ordered, drafts, strict=False):
+        if isinstance(draft, TTSRagError):
+            raise draft
+        firm = (claim for claim in draft if claim.role == Role.ANSWER and claim.confidence >= FIRM)
+        witnesses += [Witness(excerpt, claim) for claim in firm]
+    surest = sorted(witnesses, key=lambda witness: -witness.statement.confidence)[:1]
+    findings = tuple(Finding((witness,), disputed=False) for witness in surest)
+    return Brief(question, tuple(excerpts), None, findings)
+
+
+def _witnesses(outcome: Outcome, claim: int, usable: dict[str, Excerpt]) -> tuple[Witness, ...]:
+    evidence, table = outcome.evidence, outcome.evidence.table
+    wordings = np.flatnonzero(table.values == table.values[claim])
+    witnesses = []
+    for row in np.flatnonzero(outcome.final.backing[:, claim] > 0):
+        excerpt = evidence.excerpts[row]
+        held = [evidence.claims[c] for c in wordings if table.drafted[row, c] > 0]
+        own = max(
+            held, key=lambda s: (bool(s.quote and s.quote.text in excerpt.text), s.confidence)
+        )
+        witnesses.append(Witness(excerpt, own))
+    witnesses.sort(key=lambda witness: -witness.statement.confidence)
+    return tuple([w for w in witnesses if w.excerpt.source.id in usable] or witnesses[:1])
+
+
+def _latest_day(finding: Finding) -> int:
+    days = (witness.excerpt.source.day for witness in finding.witnesses)
+    return max((day.toordinal() for day in days if day), default=0)

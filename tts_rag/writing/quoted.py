@@ -1,0 +1,112 @@
+"""The writer that needs no model: it quotes the best kept evidence."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import regex
+
+from tts_rag.evidence.parts import Statement
+from tts_rag.journal import Journal
+from tts_rag.records import Citation, Passage
+from tts_rag.text.sentences import split_sentences
+from tts_rag.text.words import fold, split_words, word_spans
+from tts_rag.writing.brief import UNANSWERED, Brief, Finding, Witness, Written
+
+_ANSWER_LENGTH = 380  # characters, shared by all findings
+_LONGEST_QUOTE = 240
+_SHORTEST_QUOTE = 40
+_MOST_CITED = 4  # sources for one finding
+_FOOTNOTE = regex.compile(r"\s*\[\s*\d+(?:\s*[,–-]\s*\d+)*\s*\]")  # would pass for a marker of ours
+
+
+class QuotingWriter:
+    def write(self, brief: Brief, journal: Journal) -> Written:
+        if not brief.findings:
+            return UNANSWERED
+        disputed = any(finding.disputed for finding in brief.findings)
+        lines = ["The sources disagree."] if disputed else []
+        room = (_ANSWER_LENGTH - len("".join(lines))) // len(brief.findings)
+        citations: list[Citation] = []
+        for finding in brief.findings:
+            witnesses = _by_quotability(finding, brief)[:_MOST_CITED]
+            markers = "".join(f"[{_cite(witness, citations)}]" for witness in witnesses)
+            lines.append(
+                f"{_sentence(finding, witnesses[0], brief, room - len(markers))} {markers}"
+            )
+        return Written("\n".join(lines), tuple(citations))
+
+
+def _by_quotability(finding: Finding, brief: Brief) -> list[Witness]:
+    """Prefer a quote that is free of outvoted values, and then one in the question's language."""
+
+    def faults(witness: Witness) -> tuple[bool, bool]:
+        foreign = witness.excerpt.language != brief.question.language
+        return _mentions(_quote(witness).text, brief.rejected), foreign
+
+    return sorted(finding.witnesses, key=faults)
+
+
+def _sentence(finding: Finding, witness: Witness, brief: Brief, room: int) -> str:
+    value = _one_line(witness.statement.value or "")
+    days = [w.excerpt.source for w in finding.witnesses if w.excerpt.source.day]
+    date = f" ({max(days, key=lambda s: str(s.day)).date})" if finding.disputed and days else ""
+    room = min(room - len(value) - len(date) - 8, _LONGEST_QUOTE)
+    whole = _one_line(_quote(witness).text)
+    quote = _clip(whole, value, max(room, _SHORTEST_QUOTE))
+    if not value or value.strip(".。") == whole.strip(".。"):
+        return f"“{whole if value else quote}”{date}"
+    if room < _SHORTEST_QUOTE or _mentions(quote, brief.rejected):
+        return f"{value}{date}"
+    return f"{value}{date}: “{quote}”"
+
+
+def _cite(witness: Witness, citations: list[Citation]) -> int:
+    quote, source_id = _quote(witness), witness.excerpt.source.id
+    for citation in citations:
+        if (citation.source_id, citation.quote) == (source_id, quote.text):
+            return citation.marker
+    citations.append(Citation(len(citations) + 1, source_id, quote.text, quote.location))
+    return len(citations)
+
+
+def _quote(witness: Witness) -> Passage:
+    """The sentence that the claim was read from, or else the source's nearest to it."""
+    statement, excerpt = witness.statement, witness.excerpt
+    for passage in excerpt.passages:
+        if statement.quote and statement.quote.text in passage.text:
+            return Passage(statement.quote.text, passage.location)
+    value, claim = (set(split_words(fold(t))) for t in (statement.value or "", statement.text))
+
+    def overlap(sentence: Passage) -> tuple[int, int]:
+        words = set(split_words(fold(sentence.text)))
+        return len(words & value), len(words & claim)
+
+    sentences = (
+        Passage(sentence, passage.location)
+        for passage in excerpt.passages
+        for sentence in split_sentences(passage.text, excerpt.language)
+    )
+    return max(sentences, key=overlap)
+
+
+def _mentions(text: str, claims: Sequence[Statement]) -> bool:
+    words = f" {' '.join(split_words(fold(text)))} "
+    values = (" ".join(split_words(fold(claim.value))) for claim in claims if claim.value)
+    return any(f" {value} " in words for value in values)
+
+
+def _one_line(text: str) -> str:
+    return " ".join(_FOOTNOTE.sub("", text).split())
+
+
+def _clip(text: str, around: str, room: int) -> str:
+    """Cut at word ends to about `room` characters, keeping `around` in the middle."""
+    if len(text) <= room:
+        return text
+    middle = max(text.find(around), 0) + len(around) // 2
+    left = min(max(middle - room // 2, 0), len(text) - room)
+    inside = [span for span in word_spans(text) if left <= span[0] and span[1] <= left + room]
+    start, end = (inside[0][0], inside[-1][1]) if inside else (left, left + room)
+    start, end = (start if left else 0), (end if left + room < len(text) else len(text))
+    return f"{'…' if start else ''}{text[start:end]}{'…' if end < len(text) else ''}"
