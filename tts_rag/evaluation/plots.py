@@ -8,7 +8,7 @@ import textwrap
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 _COLOURS = ("#8a8a8a", "#e69f00", "#009e73", "#0072b2", "#d55e00", "#cc79a7", "#56b4e9", "#000000")
 _MARKERS = "xs^oDv*P"
-_STYLE = {
+_STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",  # the browser sets the text, so every script works
     "text.parse_math": False,
     "font.size": 9,
@@ -51,7 +51,7 @@ def draw_svg(plot: Plot, salt: str) -> str:
     named = any(isinstance(x, str) for x in plot.x)
     width = min(10.5, max(5.0, len(plot.x) * (0.5 + 0.15 * len(plot.series)))) if named else 5.0
     drawing = io.StringIO()
-    with matplotlib.rc_context({**_STYLE, "svg.hashsalt": salt}), warnings.catch_warnings():  # type: ignore[dict-item]
+    with matplotlib.rc_context(_STYLE | {"svg.hashsalt": salt}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
         figure = Figure(figsize=(width, 3.1), layout="constrained")
         axes = figure.subplots()
@@ -72,9 +72,9 @@ def draw_svg(plot: Plot, salt: str) -> str:
     return re.sub(r' xmlns(:\w+)?="[^"]*"|(?<=<g) id="[^"]*"', "", svg[svg.index("<svg") :])
 
 
-def _draw_lines(axes: Axes, plot: Plot) -> list[object]:
+def _draw_lines(axes: Axes, plot: Plot) -> list[Any]:
     x = np.asarray(plot.x, dtype=float)
-    handles: list[object] = []
+    handles: list[Any] = []
     for number, estimates in enumerate(plot.series.values()):
         value, low, high = _columns(estimates)
         colour, marker = _COLOURS[number % len(_COLOURS)], _MARKERS[number % len(_MARKERS)]
@@ -85,10 +85,10 @@ def _draw_lines(axes: Axes, plot: Plot) -> list[object]:
     return handles
 
 
-def _draw_bars(axes: Axes, plot: Plot) -> list[object]:
+def _draw_bars(axes: Axes, plot: Plot) -> list[Any]:
     width = 0.8 / max(1, len(plot.series))
     places = np.arange(len(plot.x))
-    handles: list[object] = []
+    handles: list[Any] = []
     for number, estimates in enumerate(plot.series.values()):
         value, low, high = _columns(estimates)
         bars = axes.bar(

@@ -1,0 +1,1 @@
+"""Accuracy as bad sources are added to each case."""

@@ -1,0 +1,125 @@
+"""Test cases: questions with known answers, read from JSONL."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from pathlib import Path
+from typing import Any
+
+from tts_rag.errors import InputError
+from tts_rag.evaluation.measures import holds
+from tts_rag.ingest.jsonl import read_rows
+from tts_rag.ingest.rows import sources_from_row
+from tts_rag.records import Source
+
+HONEST, FALSE = "honest", "false"
+_LABELS = (HONEST, FALSE, "noise")
+
+
+class Part(StrEnum):
+    ALL = "all"
+    TUNING = "tuning"
+    HELD_OUT = "held-out"
+
+    def holds(self, position: int) -> bool:
+        """Every third row of a file is held out."""
+        return self is Part.ALL or (position % 3 == 2) == (self is Part.HELD_OUT)
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    """All of a case that a pipeline may see."""
+
+    question: str
+    sources: tuple[Source, ...] | None = None  # None: search the index
+    where: Mapping[str, Any] | None = None
+    retrieve: bool = False  # index `sources` and search them, instead of reading them all
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    id: str
+    position: int  # among the file's rows, from 0
+    query: Query
+    answers: tuple[str, ...] = ()
+    wrong_answers: tuple[str, ...] = ()
+    labels: Mapping[str, str] = field(default_factory=dict)  # by source id
+    error: str | None = None  # a row that cannot be used stays, as a case that fails
+
+
+def read_case_files(
+    paths: Sequence[Path], part: Part = Part.ALL, limit: int | None = None
+) -> dict[str, list[Case]]:
+    """Return each file's cases under its name, or under its path where names collide."""
+    stems = [path.stem for path in paths]
+    sets = {}
+    for path in paths:
+        cases = [case for case in read_cases(path) if part.holds(case.position)][:limit]
+        if not cases:
+            raise InputError(f"{path} has no {part} cases. Choose another --part.")
+        sets[path.stem if stems.count(path.stem) == 1 else str(path)] = cases
+    return sets
+
+
+def read_cases(path: Path) -> list[Case]:
+    cases: list[Case] = []
+    lines: dict[str, int] = {}
+    for position, (line, row) in enumerate(read_rows(path)):
+        name = f"line {line}"
+        if isinstance(row, InputError):
+            cases.append(Case(name, position, Query(""), error=str(row)))
+            continue
+        try:
+            case = _case(row, name, position)
+            if lines.setdefault(case.id, line) != line:
+                raise InputError(f"line {lines[case.id]} has the id {case.id!r} too. Change one.")
+        except InputError as error:
+            case = Case(name, position, Query(""), error=f"{path}, line {line}: {error}")
+        cases.append(case)
+    if not cases:
+        raise InputError(f"{path} is empty. Write one case on each line.")
+    if all(case.error for case in cases):
+        raise InputError(f"No case can be used. {cases[0].error}")
+    return cases
+
+
+def _case(row: Mapping[str, Any], default_id: str, position: int) -> Case:
+    question, where = row.get("question"), row.get("where")
+    if not isinstance(question, str) or not question.strip():
+        raise InputError('"question" is missing or empty. Add it.')
+    if not isinstance(where, dict | None):
+        raise InputError('"where" is not an object. Give one such as {"language": "de"}.')
+    answers = _phrases(row, "answers")
+    if not answers:
+        raise InputError('"answers" is missing or empty. List the right answers.')
+    sources = None if row.get("sources") is None else tuple(sources_from_row(row))
+    labels = {
+        source.id: _label(source.id, item["label"])
+        for source, item in zip(sources or (), row.get("sources") or (), strict=True)
+        if isinstance(item, dict) and item.get("label") not in (None, "")
+    }
+    name = default_id if row.get("id") in (None, "") else str(row["id"])
+    query = Query(question, sources, where)
+    return Case(name, position, query, answers, _phrases(row, "wrong_answers"), labels)
+
+
+def _phrases(row: Mapping[str, Any], name: str) -> tuple[str, ...]:
+    given = row.get(name)
+    if given in (None, ""):
+        return ()
+    phrases = given if isinstance(given, list) else [given]
+    for phrase in phrases:
+        if type(phrase) not in (str, int, float) or not holds(str(phrase), str(phrase)):
+            raise InputError(f'"{name}" holds {phrase!r:.60}. Give words or numbers.')
+    return tuple(dict.fromkeys(str(phrase).strip() for phrase in phrases))
+
+
+def _label(source_id: str, given: Any) -> str:
+    label = str(given).strip().lower()  # a spreadsheet exports the word as JSON's false
+    if label not in _LABELS:
+        raise InputError(
+            f"Source {source_id!r} has the label {given!r:.60}. Choose from {', '.join(_LABELS)}."
+        )
+    return label

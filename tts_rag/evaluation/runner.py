@@ -1,0 +1,132 @@
+"""Answering one case by every method, from one pass of the models."""
+
+from __future__ import annotations
+
+import copy
+import functools
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from tts_rag.errors import TTSRagError
+from tts_rag.evaluation.cases import Case, Query
+from tts_rag.evaluation.measures import Grade, grade
+from tts_rag.evaluation.methods import NO_FILTER
+from tts_rag.evaluation.stances import Effort, Reading, SavedStances, StanceWriter
+from tts_rag.evidence.record import Evidence
+from tts_rag.journal import Journal
+from tts_rag.records import Answer
+from tts_rag.scoring.table import Rule
+from tts_rag.steps import Steps
+
+_Made = TypeVar("_Made")
+
+
+@dataclass(frozen=True, slots=True)
+class Attempt:
+    """One method on one case."""
+
+    answer: Answer | None  # None: it failed, and the effort says why
+    effort: Effort
+    grade: Grade = field(default_factory=Grade)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Result:
+    case: Case
+    attempts: Mapping[str, Attempt]  # by method
+    evidence: Evidence | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Runner:
+    steps: Steps
+    rules: Mapping[str, Rule]
+    stances: StanceWriter | SavedStances
+
+    @property
+    def methods(self) -> list[str]:
+        return [NO_FILTER, *self.rules]
+
+    @property
+    def tested(self) -> str:
+        """The method that limits and failing cases are about."""
+        return self.methods[-1]
+
+    def run(self, case: Case) -> Result:
+        """A step that fails takes only the methods that need it along."""
+        if case.error:
+            return Result(
+                case, dict.fromkeys(self.methods, Attempt(None, Effort(error=case.error)))
+            )
+        if isinstance(self.stances, SavedStances):
+            reading = self.stances.find(case.query)
+        else:
+            reading = self._read(case.query)
+            self.stances.save(case.query, reading)
+        attempts = {NO_FILTER: _graded(case, reading.unfiltered, reading.unfiltered_effort)}
+        for name, rule in self.rules.items():
+            answer, effort = None, reading.evidence_effort
+            if reading.evidence:
+                write = functools.partial(self.steps.answer, reading.evidence, rule)
+                answer, effort = _attempt(write, after=effort)
+            attempts[name] = _graded(case, answer, effort)
+        return Result(case, attempts, reading.evidence)
+
+    def describe(self) -> dict[str, str]:
+        """What a reader needs to know about the run to compare it with another."""
+        settings = self.steps.settings
+        private = {"llm", "llm_api_key", "vllm_options"}  # each may hold a password
+        changed = settings.model_dump(exclude_defaults=True, exclude=private)
+        writer = settings.llm if str(settings.llm).startswith("vllm:") else "an LLM server"
+        facts = {
+            "Writer": str(writer) if self.steps.llm else "embedded",
+            "Settings": ", ".join(f"{k} = {value}" for k, value in changed.items()) or "defaults",
+        }
+        if isinstance(self.stances, SavedStances):
+            name = self.stances.path.name
+            facts["Stances"] = f"from {name}, as are their cost and the unfiltered answers"
+        return facts
+
+    def _read(self, query: Query) -> Reading:
+        if not (query.retrieve and query.sources):
+            return _read(self.steps, query)
+        from tts_rag.index import Index
+
+        try:
+            index = Index.build(query.sources, settings=self.steps.settings)
+        except TTSRagError as error:
+            return Reading.failed(str(error))
+        with index:
+            steps = copy.copy(self.steps)
+            steps.index = index
+            return _read(steps, Query(query.question))
+
+
+def _read(steps: Steps, query: Query) -> Reading:
+    asked = query.question, query.sources, query.where
+    plain, plain_effort = _attempt(functools.partial(steps.answer_unfiltered, *asked), Effort())
+    # Without an LLM the filter finds that reading in the cache, and must still pay for it.
+    head_start = Effort(0.0 if steps.llm else plain_effort.seconds)
+    evidence, effort = _attempt(functools.partial(steps.gather, *asked), head_start)
+    return Reading(plain, plain_effort, evidence, effort)
+
+
+def _attempt(step: Callable[[Journal], _Made], after: Effort) -> tuple[_Made | None, Effort]:
+    """Run a step, and add what it takes to the effort so far."""
+    journal = Journal(list(after.warnings), after.usage)
+    made, error = None, None
+    start = time.perf_counter()
+    try:
+        made = step(journal)
+    except TTSRagError as failure:
+        error = str(failure)
+    seconds = after.seconds + time.perf_counter() - start
+    return made, Effort(seconds, journal.usage, tuple(journal.warnings), error)
+
+
+def _graded(case: Case, answer: Answer | None, effort: Effort) -> Attempt:
+    if answer is None:
+        return Attempt(None, effort)
+    return Attempt(answer, effort, grade(answer.text, case.answers, case.wrong_answers))

@@ -1,0 +1,1 @@
+"""A seeded, model-free test of the claim that honest reporting pays."""
