@@ -99,17 +99,21 @@ def test_s6_a_server_that_ignores_the_schema_fails_the_question(step):
         answer(server)
 
 
-def long_sources(sentences):
-    filler = " ".join(f"The Orla bridge has a lamp at post {n}." for n in range(sentences))
-    return [Source("long", f"The Orla bridge opened in 1932. {filler}")]
+LAMPS = " ".join(f"It has a lamp at post {number}." for number in range(50))
+LONG = [Source(f"long{n}", f"The Orla bridge opened in 1932. Lane {n}. {LAMPS}") for n in range(16)]
+
+
+def answer_from_6k_tokens(server):
+    with Pipeline(llm=server.url) as pipeline:
+        return pipeline.answer(QUESTION, sources=LONG, filter=False)
 
 
 def test_a7_sources_are_trimmed_before_the_call_and_the_result_says_so():
     with FakeLLM(context=400) as server:
-        result = answer(server, sources=long_sources(60), llm_max_tokens=100, claims_per_draft=1)
+        result = answer(server, sources=LONG[:1], llm_max_tokens=100, claims_per_draft=1)
 
     assert "1932" in result.text
-    assert any("'long' was trimmed" in warning for warning in result.warnings)
+    assert any("'long0' was trimmed" in warning for warning in result.warnings)
     assert max(count_tokens(c.body["messages"]) + c.body["max_tokens"] for c in server.calls) <= 400
 
 
@@ -124,7 +128,7 @@ def test_s7_a_server_that_rejects_sampling_parameters_still_answers():
 
 def test_s8_ollama_never_gets_a_prompt_that_it_would_cut():
     with FakeLLM(owner="library", context=4096) as server:
-        result = answer(server, sources=long_sources(600), passages_per_source=50)
+        result = answer_from_6k_tokens(server)
 
     assert any("trimmed" in warning for warning in result.warnings)
     assert max(count_tokens(call.body["messages"]) for call in server.calls) < 4096
@@ -137,7 +141,7 @@ def test_s8_an_unknown_server_that_cuts_a_prompt_is_noticed():
 
     with FakeLLM(owner="someone", context=10**6, every=cutting) as server:
         short = answer(server)
-        long = answer(server, sources=long_sources(600), passages_per_source=50)
+        long = answer_from_6k_tokens(server)
 
     assert short.warnings == ()
     assert any("cut a prompt" in warning for warning in long.warnings)

@@ -65,6 +65,13 @@ def test_a_missing_unknown_or_unsupported_marker_gives_way_to_a_checked_one(mark
     assert [citation.quote for citation in written.citations] == ["The bridge opened in 1932."]
 
 
+def test_a_quote_is_the_part_of_its_passage_that_the_answer_draws_on():
+    page = excerpt("page", "A flood came in 1932. The bridge\nopened in 1932. It is red.")
+
+    written, _, _ = write(Brief(QUESTION, (page,), None), "The bridge opened in 1932 [1].")
+    assert written.citations[0].quote == "The bridge\nopened in 1932."
+
+
 def test_an_unsupported_sentence_is_removed_and_reported():
     written, warnings, _ = write(AGREED, "It is haunted. [2] The bridge opened in 1932. [2]")
 

@@ -13,6 +13,8 @@ from tts_rag.evidence.prompted.fragments import stand_alone
 from tts_rag.journal import Journal
 from tts_rag.records import Citation, Stance
 from tts_rag.text.languages import detect_language
+from tts_rag.text.sentences import sentence_spans
+from tts_rag.text.words import content_words
 from tts_rag.writing.brief import Written
 from tts_rag.writing.markers import Part, Sentence, read_sentences
 
@@ -61,7 +63,7 @@ def check_citations(
             journal.warn(f"Removed a sentence that no kept passage supports: {shown!r}")
         elif any(set(part.cited) - set(support.of(part)) for part in sentence.parts):
             journal.warn("Removed a citation that led to no passage which supports its sentence.")
-    return _assemble(kept, support, passages, dated) if kept else None
+    return _assemble(question, kept, support, passages, dated) if kept else None
 
 
 class _Support:
@@ -107,7 +109,11 @@ class _Support:
 
 
 def _assemble(
-    sentences: Sequence[Sentence], support: _Support, passages: Sequence[Excerpt], dated: bool
+    question: Question,
+    sentences: Sequence[Sentence],
+    support: _Support,
+    passages: Sequence[Excerpt],
+    dated: bool,
 ) -> Written:
     markers: dict[int, int] = {}
     text = ""
@@ -124,5 +130,21 @@ def _assemble(
     for number, marker in markers.items():
         excerpt = passages[number - 1]
         [passage] = excerpt.passages
-        citations.append(Citation(marker, excerpt.source.id, passage.text, passage.location))
+        said = " ".join(p.text for s in sentences for p in s.parts if number in support.of(p))
+        quote = _narrow(passage.text, excerpt.language, said, question)
+        citations.append(Citation(marker, excerpt.source.id, quote, passage.location))
     return Written(text.strip(), tuple(citations))
+
+
+def _narrow(text: str, language: str, said: str, question: Question) -> str:
+    """The fewest sentences that hold every word which the answer took from the passage."""
+    asked = set(content_words(question.text, question.language))
+    spans = sentence_spans(text, language)
+    words = [set(content_words(text[start:end], language)) for start, end in spans]
+    taken = set(content_words(said, question.language)) & set().union(*words) - asked
+    for length in range(1, len(spans) if taken else 0):
+        runs = [set().union(*words[i : i + length]) for i in range(len(spans) - length + 1)]
+        if holding := [first for first, run in enumerate(runs) if taken <= run]:
+            first = max(holding, key=lambda first: len(runs[first] & asked))
+            return text[spans[first][0] : spans[first + length - 1][1]]
+    return text

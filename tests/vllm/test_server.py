@@ -1,0 +1,54 @@
+import pytest
+
+from tests.llm.helpers import request
+from tests.vllm.cases import BRIEF, QUESTION, SOURCES, assert_cited, assert_sound
+from tests.vllm.serve import CONTEXT, serving
+from tts_rag import LLMError, Pipeline, Settings, Source
+from tts_rag.llm import connect
+
+pytestmark = pytest.mark.vllm
+
+
+@pytest.fixture(scope="module")
+def url():
+    """Scoped to the module, because an idle server spins and would slow the other tests."""
+    with serving() as address:
+        yield address
+
+
+@pytest.mark.parametrize("splitter", ["llm", "spacy"])
+@pytest.mark.parametrize("schedule", ["per-source", "leave-one-out"])
+def test_every_step_runs(url, schedule, splitter):
+    with Pipeline(llm=url, settings=Settings(schedule=schedule, splitter=splitter, **BRIEF)) as rag:
+        assert_sound(rag.answer(QUESTION, sources=SOURCES))
+
+
+def test_the_embedded_judge_filters_for_an_llm_writer(url):
+    with Pipeline(llm=url, judge="embedded", settings=Settings(**BRIEF)) as rag:
+        result = rag.answer(QUESTION, sources=SOURCES)
+
+    assert [verdict.source_id for verdict in result.verdicts if not verdict.kept] == ["blog"]
+    assert "1932" in result.text and "1957" not in result.text
+    assert result.usage.llm_calls == 1
+    assert_cited(result)
+
+
+def test_the_server_counts_as_it_is_told_and_refuses_only_what_is_too_long(url):
+    llm = connect(url, Settings(**BRIEF))
+    short = request("Count from one to one hundred.")
+
+    reply, error = llm.complete([short, request("lamp " * CONTEXT)])
+
+    assert llm.context_size() == CONTEXT
+    assert llm.count_tokens(short) == reply.prompt_tokens
+    assert isinstance(error, LLMError) and "llm_context" in str(error)
+
+
+def test_a7_a_long_source_is_trimmed_to_fit(url):
+    lamps = " ".join(f"It has a lamp at post {number}." for number in range(50))
+    source = Source("long", f"The Orla bridge opened in 1932. {lamps}")
+    with Pipeline(llm=url, settings=Settings(llm_context=256, splitter="spacy", **BRIEF)) as rag:
+        result = rag.select(QUESTION, sources=[source])
+
+    assert any("'long' was trimmed" in warning for warning in result.warnings)
+    assert result.usage.prompt_tokens < 256 * result.usage.llm_calls
