@@ -36,4 +36,4 @@ def adapt(vectors: Vectors, adapter: Adapter | None) -> Vectors:
 
 def shipped_adapter(encoder: str) -> Adapter | None:
     """The package's weights, which fit the default encoder only."""
-    return Adapter.load(SHIPPED) if encoder == DEFAULT_ENCODER and SHIPPED.exists() else None
+    return Adapter.load(SHIPPED) if encoder == DEFAULT_ENCODER else None

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tts_rag.encoding.prompts import prompts_for
+from tts_rag.encoding.vocabulary import Vocabulary
 from tts_rag.errors import ModelError
 from tts_rag.models import fastest_dtype, loaded_once, model_folder, resolve_device
 from tts_rag.settings import DEFAULT_ENCODER
@@ -22,31 +23,42 @@ if TYPE_CHECKING:
 
 Vectors = NDArray[np.float32]
 
-_BATCH_TOKENS = {"cpu": 1024}
+_CPU_BATCH_TOKENS = 1024
 _GPU_BATCH_TOKENS = 32_768
+_RECENT_QUERIES = 4096
+_UNRELATED = (
+    "Simmer the soup for ten minutes.",
+    "The court dismissed the appeal.",
+    "Jupiter has dozens of moons.",
+    "She scored in the second half.",
+    "Restart the server after the update.",
+    "Interest rates rose last year.",
+)
 
 
 class Encoder:
     """A model as published, without an adapter. Threads may share it."""
 
     def __init__(self, name: str, folder: Path, device: str) -> None:
-        from tokenizers import Tokenizer
-
         self.name = name
         self._folder = folder
         self._model = load_model(name, folder, device)
         _run_in_fastest_dtype(self._model, device)
-        self._batch_tokens = _BATCH_TOKENS.get(device, _GPU_BATCH_TOKENS)
+        self._batch_tokens = _CPU_BATCH_TOKENS if device == "cpu" else _GPU_BATCH_TOKENS
         self._lock = threading.Lock()  # the model's tokenizer is reconfigured on every call
-        shared = self._model.tokenizer
-        self._counter = Tokenizer.from_str(getattr(shared, "backend_tokenizer", shared).to_str())
-        self._counter.no_truncation()
-        self._counter.no_padding()
+        self._limit = int(min(self._model.max_seq_length or 512, 8192))
+        self.vocabulary = Vocabulary(self._model)
         self.prompts = prompts_for(name, self._model.prompts)
         self.width = int(self._model.get_embedding_dimension() or 0)
-        self._limit = int(min(self._model.max_seq_length or 512, 8192))
         # Tokens left for a passage's own text.
-        self.room = self._limit - len(self._counter.encode(self.prompts.passage))
+        self.room = self._limit - self.vocabulary.count([self.prompts.passage], framed=True)[0]
+        self.embed_query = functools.lru_cache(_RECENT_QUERIES)(self._embed_query)
+
+    @functools.cached_property
+    def contrast(self) -> float:
+        """How far unrelated texts fall below a cosine of 1: about 1, but 0.3 for some models."""
+        vectors = self.embed(_UNRELATED, self.prompts.passage)
+        return float(1 - (vectors @ vectors.T)[np.triu_indices(len(vectors), 1)].mean())
 
     @functools.cached_property
     def revision(self) -> str:
@@ -59,16 +71,12 @@ class Encoder:
                 digest.update(hashlib.file_digest(file, "sha256").digest())
         return f"sha256:{digest.hexdigest()[:32]}"
 
-    def count_tokens(self, texts: Sequence[str]) -> list[int]:
-        encoded = self._counter.encode_batch_fast(list(texts), add_special_tokens=False)
-        return [len(tokens) for tokens in encoded]
-
     def embed(self, texts: Sequence[str], prompt: str = "") -> Vectors:
         """Return one unit vector a text. For search, pass one of `prompts`."""
         distinct = list(dict.fromkeys(texts))
         # Sorting saves padding, and makes the rounding independent of the order of the texts.
         batches: list[list[str]] = [[]]
-        for length, text in sorted(zip(self.count_tokens(distinct), distinct, strict=True)):
+        for length, text in sorted(zip(self.vocabulary.count(distinct), distinct, strict=True)):
             if len(batches[-1]) * min(length + 2, self._limit) > self._batch_tokens:
                 batches.append([])
             batches[-1].append(text)
@@ -80,6 +88,11 @@ class Encoder:
                 )
             found.update(zip(batch, vectors, strict=True))
         return unit(np.array([found[text] for text in texts]).reshape(len(texts), self.width))
+
+    def _embed_query(self, query: str) -> Vectors:
+        vector: Vectors = self.embed([query], self.prompts.query)[0]
+        vector.flags.writeable = False  # it is cached
+        return vector
 
 
 def load_encoder(

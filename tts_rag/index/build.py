@@ -3,22 +3,21 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from tts_rag.encoding.adapter import Adapter, adapt, shipped_adapter
+from tts_rag.encoding.adapter import Adapter, shipped_adapter
 from tts_rag.encoding.cache import VectorCache
 from tts_rag.encoding.encoder import Encoder, Vectors, load_encoder
 from tts_rag.encoding.progress import Progress
 from tts_rag.index import terms
 from tts_rag.index.catalog import Catalog
-from tts_rag.index.dense import DenseIndex
 from tts_rag.index.folder import CACHE, current_generation, next_generation
-from tts_rag.index.lexical import LexicalIndex
-from tts_rag.index.manifest import ADAPTER, Manifest
+from tts_rag.index.manifest import Manifest
+from tts_rag.index.ranking import ADAPTER, Ranker
 from tts_rag.index.sync import Synchroniser
 from tts_rag.ingest import passages
 from tts_rag.ingest.documents import Skipped
@@ -44,9 +43,18 @@ class BuildReport:
 
 
 def build_generation(
-    folder: Path, roots: Sequence[Path], sources: Sequence[Source], settings: Settings
+    folder: Path,
+    roots: Sequence[Path],
+    sources: Sequence[Source],
+    settings: Settings,
+    *,
+    aligned: bool = True,
+    shared_cache: Path | None = None,
 ) -> BuildReport:
-    """Write and publish a generation. The caller holds the write lock."""
+    """Write and publish a generation. The caller holds the write lock.
+
+    Evaluation leaves the shipped adapter out, and shares one cache among its many indexes.
+    """
     previous = current_generation(folder)
     before = Manifest.read(previous) if previous else None
     if previous and before:
@@ -54,9 +62,9 @@ def build_generation(
         adapter = Adapter.load(previous / ADAPTER) if ADAPTER in before.files else None
     else:
         encoder = load_encoder(settings.encoder, settings.device)
-        adapter = shipped_adapter(encoder.name)
+        adapter = shipped_adapter(encoder.name) if aligned else None
 
-    with closing(VectorCache(folder / CACHE)) as cache:
+    with closing(VectorCache(shared_cache or folder / CACHE)) as cache:
         with next_generation(folder) as generation, ExitStack() as stack:
             progress = stack.enter_context(Progress())
             old = stack.enter_context(closing(Catalog(previous))) if previous else None
@@ -75,7 +83,8 @@ def build_generation(
                 passages=new.count("passages"),
             )
             manifest.write(generation)
-        cache.forget_unused()
+        if shared_cache is None:
+            cache.forget_unused()
     return BuildReport(
         manifest.sources,
         manifest.passages,
@@ -95,18 +104,14 @@ def _write_search_files(
     progress: Progress,
 ) -> int:
     embedded = 0
+    advance = progress.stage("Embedding", catalog.count("passages"))
 
-    def batches() -> Iterator[Vectors]:
+    def embed(texts: list[str]) -> Vectors:
         nonlocal embedded
-        advance = progress.stage("Embedding", catalog.count("passages"))
-        for page in catalog.texts():
-            vectors, new = cache.embed(encoder, [row[0] for row in page], encoder.prompts.passage)
-            embedded += new
-            advance(len(page))
-            yield adapt(vectors, adapter)
+        vectors, new = cache.embed(encoder, texts, encoder.prompts.passage)
+        embedded += new
+        advance(len(texts))
+        return vectors
 
-    DenseIndex.build(batches(), encoder.width).save(generation)
-    LexicalIndex.build(row for page in catalog.texts() for row in page).save(generation)
-    if adapter:
-        adapter.save(generation / ADAPTER)
+    Ranker.build(encoder, adapter, catalog.texts, embed).save(generation)
     return embedded

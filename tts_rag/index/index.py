@@ -14,15 +14,12 @@ from typing import Any, Self
 
 from safetensors import SafetensorError
 
-from tts_rag.encoding.adapter import Adapter, adapt
 from tts_rag.errors import InputError, StorageError
 from tts_rag.index.build import BuildReport, build_generation
 from tts_rag.index.catalog import Catalog
-from tts_rag.index.dense import DenseIndex
 from tts_rag.index.folder import REBUILD, current_generation, sole_writer
-from tts_rag.index.lexical import LexicalIndex
-from tts_rag.index.manifest import ADAPTER, Manifest
-from tts_rag.index.ranking import rank
+from tts_rag.index.manifest import Manifest
+from tts_rag.index.ranking import ADAPTER, Ranker
 from tts_rag.index.where import matching_passages
 from tts_rag.ingest.files import find_root
 from tts_rag.records import Hit, Source
@@ -41,12 +38,9 @@ class Index:
         self.path = generation.parents[1]
         self.report: BuildReport | None = None  # of the build that returned this index
         self._manifest = Manifest.read(generation)
-        self._encoder = self._manifest.load_encoder(settings, self.path)
+        encoder = self._manifest.load_encoder(settings, self.path)
         try:
-            aligned = ADAPTER in self._manifest.files
-            self._adapter = Adapter.load(generation / ADAPTER) if aligned else None
-            self._dense = DenseIndex.load(generation)
-            self._lexical = LexicalIndex.load(generation)
+            self._ranker = Ranker.load(generation, encoder, aligned=ADAPTER in self._manifest.files)
             self._catalog = Catalog(generation)
         except (OSError, ValueError, RuntimeError, SafetensorError, sqlite3.Error) as error:
             raise StorageError(f"The index {self.path} is damaged ({error}). {REBUILD}") from None
@@ -103,9 +97,7 @@ class Index:
         if not len(self):
             return []
         query = query.encode("utf-8", "replace").decode()
-        vector = adapt(self._encoder.embed([query], self._encoder.prompts.query), self._adapter)[0]
-        k = min(operator.index(k), len(self))
-        numbers, scores = rank(query, vector, self._dense, self._lexical, k, allowed)
+        numbers, scores = self._ranker.rank(query, min(operator.index(k), len(self)), allowed)
         return self._catalog.hits(numbers.tolist(), scores.tolist())
 
     def close(self) -> None:

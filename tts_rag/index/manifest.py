@@ -14,7 +14,6 @@ from tts_rag.index.folder import REBUILD
 from tts_rag.settings import Settings
 
 FORMAT = 1
-ADAPTER = "adapter.safetensors"
 _FILE = "manifest.json"
 
 

@@ -1,37 +1,134 @@
-"""Ranking passages for a question."""
+"""Hybrid ranking that treats languages alike.
+
+BM25 sees only the question's language, so fusing its ranks with the dense ones pushes every other
+language down. Here both only nominate candidates, whose score is their cosine plus
+
+- the share of the question's subwords that they have, in any language,
+- a little BM25, and
+- bonuses for exact matches that no language is better placed to win, or that few passages can.
+
+The bonuses are never negative, so passages beyond the candidates follow by cosine, and a larger k
+only lengthens the list.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tts_rag.encoding.adapter import adapt, shipped_adapter
-from tts_rag.encoding.encoder import Vectors, load_encoder
+from tts_rag.encoding.adapter import Adapter, adapt, shipped_adapter
+from tts_rag.encoding.encoder import Encoder, Vectors, load_encoder
 from tts_rag.index.dense import DenseIndex
 from tts_rag.index.lexical import LexicalIndex
+from tts_rag.index.subwords import SubwordIndex
+from tts_rag.index.terms import passage_terms, query_terms
 from tts_rag.settings import Settings
 from tts_rag.text.languages import detect_language
 
+ADAPTER = "adapter.safetensors"
 
-def rank(
-    query: str,
-    vector: Vectors,
-    dense: DenseIndex,
-    lexical: LexicalIndex,
-    k: int,
-    allowed: NDArray[np.bool_] | None,
-) -> tuple[NDArray[np.int64], Vectors]:
-    """BM25 reorders each language's passages within that language's own dense scores."""
-    numbers, cosines = dense.nearest(vector, max(k, 200), allowed)
-    bm25 = lexical.scores(query)[numbers]
-    fused = cosines + 0.4 * bm25 / max(bm25.max(initial=0), 1e-9)
-    languages = np.array([lexical.languages[number] for number in numbers])
-    for language in set(languages):
-        own = np.flatnonzero(languages == language)
-        numbers[own] = numbers[own[np.argsort(-fused[own], kind="stable")]]
-    return numbers[:k], cosines[:k]
+_DENSE_CANDIDATES = 64
+_BM25_CANDIDATES = 16
+_BM25_WEIGHT = 0.05
+_CODE_BONUS = 0.3
+_PHRASE_BONUS = 0.5
+_RARE = 5  # passages; more with the bonus could fill a top ten with one language
+
+Page = Sequence[tuple[str, str | None, str]]  # each passage's text, title and language
+
+
+@dataclass(frozen=True, slots=True)
+class Ranker:
+    encoder: Encoder
+    adapter: Adapter | None
+    dense: DenseIndex
+    lexical: LexicalIndex
+    subwords: SubwordIndex
+
+    @classmethod
+    def build(
+        cls,
+        encoder: Encoder,
+        adapter: Adapter | None,
+        pages: Callable[[], Iterable[Page]],
+        embed: Callable[[list[str]], Vectors],
+    ) -> Ranker:
+        def titled() -> Iterable[tuple[str, str]]:
+            # A later passage often leaves out the subject that the title names.
+            for page in pages():
+                for text, title, language in page:
+                    yield (f"{title}\n{text}" if title and title not in text else text), language
+
+        vectors = (adapt(embed([row[0] for row in page]), adapter) for page in pages())
+        split = encoder.vocabulary.subwords
+        return cls(
+            encoder,
+            adapter,
+            DenseIndex.build(vectors, encoder.width),
+            LexicalIndex.build(passage_terms(text, language) for text, language in titled()),
+            SubwordIndex.build((split([text])[0], language) for text, language in titled()),
+        )
+
+    @classmethod
+    def load(cls, generation: Path, encoder: Encoder, *, aligned: bool) -> Ranker:
+        return cls(
+            encoder,
+            Adapter.load(generation / ADAPTER) if aligned else None,
+            DenseIndex.load(generation),
+            LexicalIndex.load(generation),
+            SubwordIndex.load(generation),
+        )
+
+    def save(self, generation: Path) -> None:
+        for part in (self.dense, self.lexical, self.subwords):
+            part.save(generation)
+        if self.adapter:
+            self.adapter.save(generation / ADAPTER)
+
+    def rank(
+        self, query: str, k: int, allowed: NDArray[np.bool_] | None = None
+    ) -> tuple[NDArray[np.int64], Vectors]:
+        """Return the numbers and scores of the best k passages among those allowed."""
+        vector = adapt(self.encoder.embed_query(query), self.adapter)
+        nearest, cosines = self.dense.nearest(vector, max(k, _DENSE_CANDIDATES), allowed)
+        if not len(nearest):
+            return nearest, cosines
+        words = query_terms(query, self.subwords.language_codes)
+        terms = {term for forms in words for term in forms}
+        bm25 = self.lexical.scores(terms, len(self.subwords.languages))
+        if allowed is not None:
+            bm25 *= allowed
+        candidates = np.union1d(nearest[:_DENSE_CANDIDATES], _best(bm25, _BM25_CANDIDATES))
+
+        bonus = self.subwords.coverage(query, candidates, self.encoder.vocabulary)
+        bonus += _BM25_WEIGHT * bm25[candidates] / max(bm25[candidates].max(), 1e-9)
+        bonus += self._exact_bonus(words, candidates)
+        rescored = (self.dense.vectors(candidates) * vector).sum(axis=1)
+        rescored += self.encoder.contrast * bonus
+
+        beyond = ~np.isin(nearest, candidates)
+        numbers = np.concatenate([candidates, nearest[beyond]])
+        scores = np.concatenate([rescored, cosines[beyond]])
+        order = np.lexsort((numbers, -scores))[:k]
+        return numbers[order], scores[order]
+
+    def _exact_bonus(self, words: list[frozenset[str]], numbers: NDArray[np.int64]) -> Vectors:
+        """Vectors blur XJ-9000 with XJ-9001, and one rare name with another."""
+        bonus = np.zeros(len(numbers), np.float32)
+        codes = [forms for forms in words if any(map(str.isdigit, min(forms)))]
+        for forms in codes:
+            bonus += self.lexical.holding(forms, numbers) * (_CODE_BONUS / len(codes))
+        complete = np.full(len(numbers), bool(words))
+        for forms in words:
+            if complete.any():
+                complete &= self.lexical.holding(forms, numbers)
+        if complete.sum() <= _RARE:
+            bonus[complete] += _PHRASE_BONUS
+        return bonus
 
 
 def rank_passages(question: str, texts: Sequence[str], settings: Settings) -> Vectors:
@@ -39,11 +136,20 @@ def rank_passages(question: str, texts: Sequence[str], settings: Settings) -> Ve
     scores = np.zeros(len(texts), np.float32)
     if texts:
         encoder = load_encoder(settings.encoder, settings.device)
-        adapter = shipped_adapter(encoder.name)
-        vectors = adapt(encoder.embed(texts, encoder.prompts.passage), adapter)
-        vector = adapt(encoder.embed([question], encoder.prompts.query), adapter)[0]
-        lexical = LexicalIndex.build((text, None, detect_language(text)) for text in texts)
-        dense = DenseIndex.build([vectors], encoder.width)
-        numbers, found = rank(question, vector, dense, lexical, len(texts), None)
+        page = [(text, None, detect_language(text)) for text in texts]
+        ranker = Ranker.build(
+            encoder,
+            shipped_adapter(encoder.name),
+            lambda: [page],
+            lambda batch: encoder.embed(batch, encoder.prompts.passage),
+        )
+        numbers, found = ranker.rank(question, len(texts))
         scores[numbers] = found
     return scores
+
+
+def _best(scores: Vectors, count: int) -> NDArray[np.int64]:
+    matched = np.flatnonzero(scores)
+    if len(matched) <= count:
+        return matched
+    return matched[np.argpartition(-scores[matched], count)[:count]]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection
 
 import regex
 import Stemmer
@@ -43,8 +43,16 @@ def words(text: str) -> list[str]:
     return [word for word in found if word]
 
 
-def passage_terms(passage_words: Iterable[str], language: str) -> list[str]:
-    return [term for word in passage_words for term in word_terms(word, language)]
+def passage_terms(text: str, language: str) -> list[str]:
+    return [term for word in words(text) for term in word_terms(word, language)]
+
+
+def query_terms(query: str, languages: Collection[str]) -> list[frozenset[str]]:
+    """Return each word's stems in all of an index's languages: a name has no language."""
+    found: list[frozenset[str]] = []
+    for word in words(query):
+        found += map(frozenset, zip(*(word_terms(word, code) for code in languages), strict=True))
+    return list(dict.fromkeys(found))
 
 
 @functools.lru_cache(maxsize=200_000)

@@ -69,7 +69,7 @@ def _sentences(text: str, section: Span, language: str) -> list[Span]:
 def _pack(text: str, sentences: list[Span], encoder: Encoder) -> Iterator[Span]:
     """Paragraphs are kept apart, unless one is too short to be understood alone."""
     limit = passage_limit(encoder)
-    counts = encoder.count_tokens([text[start:end] for start, end in sentences])
+    counts = encoder.vocabulary.count([text[start:end] for start, end in sentences])
     first, tokens = 0, 0
     for number, (_, end) in enumerate(sentences):
         tokens += counts[number]
@@ -103,7 +103,7 @@ def _fit(text: str, span: Span, encoder: Encoder) -> Iterator[Span]:
     start, end = end - len(piece.lstrip()), start + len(piece.rstrip())
     if start >= end:
         return
-    if end - start == 1 or encoder.count_tokens([text[start:end]])[0] <= passage_limit(encoder):
+    if end - start == 1 or encoder.vocabulary.count([text[start:end]])[0] <= passage_limit(encoder):
         yield start, end
         return
     middle = (start + end) // 2

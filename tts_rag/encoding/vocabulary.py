@@ -1,0 +1,57 @@
+"""An encoder's subwords and their input vectors, which a multilingual model keeps aligned."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from sentence_transformers import SentenceTransformer
+
+_ROWS_FOR_THE_MEAN = 20_000
+
+
+class Vocabulary:
+    """Threads may share it."""
+
+    def __init__(self, model: SentenceTransformer) -> None:
+        from tokenizers import Tokenizer
+
+        # A copy: the model reconfigures its own on every call, and cuts long texts.
+        shared: Any = model.tokenizer
+        self._tokenizer = Tokenizer.from_str(getattr(shared, "backend_tokenizer", shared).to_str())
+        self._tokenizer.no_truncation()
+        self._tokenizer.no_padding()
+        added = self._tokenizer.get_added_tokens_decoder()
+        self._special = {number for number, token in added.items() if token.special}
+
+        first: Any = model[0]
+        static = not hasattr(first, "auto_model")
+        layer = first.embedding if static else first.auto_model.get_input_embeddings()
+        self._weights = layer.weight.detach()
+        step = max(1, len(self._weights) // _ROWS_FOR_THE_MEAN)
+        self._mean = self._weights[::step].float().mean(0).cpu().numpy()
+        # Filled on demand: a row that is never written takes no memory.
+        self._vectors = np.zeros(self._weights.shape, np.float32)
+        self._filled = np.zeros(len(self._weights), np.bool_)
+
+    def count(self, texts: Sequence[str], *, framed: bool = False) -> list[int]:
+        """Return each text's number of tokens; `framed` adds those that the model puts around."""
+        encoded = self._tokenizer.encode_batch_fast(list(texts), add_special_tokens=framed)
+        return [len(tokens) for tokens in encoded]
+
+    def subwords(self, texts: Sequence[str]) -> list[list[int]]:
+        """Return each text's distinct subwords, without the one for "unknown"."""
+        encoded = self._tokenizer.encode_batch_fast(list(texts), add_special_tokens=False)
+        return [[n for n in dict.fromkeys(text.ids) if n not in self._special] for text in encoded]
+
+    def vectors(self, subwords: NDArray[np.integer[Any]]) -> NDArray[np.float32]:
+        """Return centred unit vectors: translations of a word have a cosine of about 0.5."""
+        if len(new := subwords[~self._filled[subwords]]):
+            rows = self._weights[new.tolist()].float().cpu().numpy() - self._mean
+            self._vectors[new] = rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-12)
+            self._filled[new] = True
+        return self._vectors[subwords]
