@@ -5,6 +5,7 @@ import typer
 from typer.testing import CliRunner
 
 from tests.evaluation.scripted import QUESTION, TEXTS, Models, case, write_cases
+from tests.fake_llm import FakeLLM
 from tts_rag.cli import evaluate
 from tts_rag.errors import InputError
 from tts_rag.records import Hit, Source
@@ -19,6 +20,9 @@ from tts_rag import Decision
 def loners(table):
     alone = (table.drafted > 0) & ((table.drafted > 0).sum(axis=0) == 1)
     return Decision(alone.any(axis=1), np.zeros(len(alone)))
+
+def first(table):
+    return Decision(np.arange(len(table.trust)) == 0, table.trust)
 
 def vandal(table):
     table.stances[:] = 0
@@ -96,7 +100,7 @@ def test_four_methods_are_measured_in_one_run(run, tmp_path):
     )
     page = (tmp_path / "reports/filtering.html").read_text(encoding="utf-8")
     assert page.count("<details>") == 1
-    assert f"3 · fooled · {QUESTION}" in page
+    assert f"3 · fooled · \u2068{QUESTION}" in page
     assert TEXTS["liar"] in page
 
 
@@ -207,6 +211,36 @@ def test_a_faulty_rule_fails_alone(run, rule, cause):
 
     assert [found["failed"] for found in figures(result).values()] == [0, 0, 0, 0, 1]
     assert cause in result.stderr
+
+
+def test_cases_that_a_rule_wins_over_the_ballot_are_shown(run, tmp_path):
+    rows = [case("tie", ["a", "liar"]), case("easy")]
+
+    result = run("filtering", rows, "--json", "--rule=my_rules.py:first")
+
+    versus = json.loads(result.stdout)["sets"]["mine"]["versus_ballot"]
+    assert (versus["won"], versus["lost"], versus["gain"]["value"]) == (["tie"], [], 0.5)
+    assert "tie · right" in (tmp_path / "reports/filtering.html").read_text(encoding="utf-8")
+
+
+def test_an_llm_is_asked_for_stances_once_and_its_key_stays_out_of_the_report(
+    run, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("TTS_RAG_LLM_API_KEY", "SECRET")
+    row = case()
+    for source, lead in zip(
+        row["sources"], ("It", "Records say the span", "Our landmark"), strict=False
+    ):
+        source["text"] = f"{lead} opened in 1932."
+
+    with FakeLLM() as server:
+        whole = figures(run("filtering", [row], "--llm", server.url, "--json"))
+
+    steps = [call.step for call in server.calls]
+    assert (whole["default"]["right"]["value"], whole["no filter"]["right"]["value"]) == (1, 0)
+    assert (steps.count("draft"), steps.count("write")) == (len(TEXTS), 4)
+    assert whole["default"]["cost"]["llm_calls"] > whole["no filter"]["cost"]["llm_calls"] > 0
+    assert not any(b"SECRET" in file.read_bytes() for file in (tmp_path / "reports").iterdir())
 
 
 class WordCountIndex:

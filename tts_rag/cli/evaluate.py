@@ -81,7 +81,9 @@ def filtering(
     usable = [case for found in sets.values() for case in found if not case.error]
     if not (index or stances) and usable and all(case.query.sources is None for case in usable):
         raise InputError('The cases have no "sources". Add them, or give an index with --index.')
-    runner = _runner("filtering", folder, rules, stances, llm, settings, index)
+    runner = _runner(
+        "filtering", _selection(part, limit), folder, rules, stances, llm, settings, index
+    )
     with closing(runner.steps), _progress("Answering", _count(sets)) as advance:
         findings = evaluate_filtering(sets, runner, limits, advance)
     _deliver(findings, runner, folder, "filtering", as_json)
@@ -132,7 +134,7 @@ def attacks(
     plan = plan_attacks(names, _numbers(counts), _numbers(flood_counts))
     sets = read_case_files(cases or (), Part(part), limit)
     require_targets(sets)
-    runner = _runner("attacks", folder, rules, stances, llm, settings)
+    runner = _runner("attacks", _selection(part, limit), folder, rules, stances, llm, settings)
     with closing(runner.steps):
         simulations = {}
         with _progress("Simulating", len(SCENARIOS)) as advance:
@@ -155,6 +157,7 @@ def attacks(
 
 def _runner(
     suite: str,
+    selection: str,
     folder: Path,
     rules: Sequence[str] | None,
     stances: Path | None,
@@ -180,7 +183,12 @@ def _runner(
 
         opened = Index.open(index, settings=settings)
     prepare_folder(folder)
-    return Runner(Steps(settings, opened), compared, store)
+    return Runner(Steps(settings, opened), compared, store, selection)
+
+
+def _selection(part: str, limit: int | None) -> str:
+    cases = "all" if part == "all" else f"the {part} part"
+    return f"{cases}, up to {limit} of each file" if limit else cases
 
 
 def _numbers(listed: str) -> list[int]:
@@ -239,7 +247,7 @@ def _print_grid(grid: Grid) -> None:
         table.add_row(
             *(
                 plain(value) + plain(interval and "\n" + interval, "dim")
-                for value, interval in map(cell_text, row)
+                for value, interval in (cell_text(cell, brief=True) for cell in row)
             )
         )
     out().print(plain(grid.title, "bold"), *([table] if grid.rows else []), "", sep="\n")

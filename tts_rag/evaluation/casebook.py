@@ -40,7 +40,8 @@ def case_example(result: Result, method: str) -> Example:
     if sources := _source_rows(result, attempt):
         columns = ["Source", "Label", "Verdict", "Score", "Reason", "Text"]
         grids.append(Grid(f"Sources under {method}", columns, sources))
-    summary = " · ".join(filter(None, (case.id, _mark(attempt), case.query.question)))
+    asked = case.query.question and f"\u2068{case.query.question}\u2069"  # in its own direction
+    summary = " · ".join(filter(None, (case.id, _mark(attempt), asked)))
     return Example(summary, {name: fact for name, fact in facts.items() if fact}, grids)
 
 

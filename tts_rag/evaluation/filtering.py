@@ -140,7 +140,9 @@ def _sections(
 ) -> list[Section]:
     whole = parts[Part.ALL]
     by_measure = {method: [getattr(whole[method], m) for m in measures] for method in whole}
-    plots = [Plot("All cases", [_TITLES[measure] for measure in measures], by_measure)]
+    plots = [
+        Plot("The methods side by side", [_TITLES[measure] for measure in measures], by_measure)
+    ]
     if len(parts) > 1:
         by_part = {method: [part[method].right for part in parts.values()] for method in whole}
         plots.append(Plot("Right, by part", list(parts), by_part))

@@ -40,6 +40,11 @@ class Plot:
     x_label: str = ""
     y_label: str = ""
     percent: bool = True  # the values are shares from 0 to 1
+    palette: Sequence[str] = ()  # every series of the report, so that each keeps its colour
+
+    def style(self, name: str) -> tuple[str, str]:
+        number = [*dict.fromkeys([*self.palette, *self.series])].index(name)
+        return _COLOURS[number % len(_COLOURS)], _MARKERS[number % len(_MARKERS)]
 
 
 def draw_svg(plot: Plot, salt: str) -> str:
@@ -75,11 +80,13 @@ def draw_svg(plot: Plot, salt: str) -> str:
 def _draw_lines(axes: Axes, plot: Plot) -> list[Any]:
     x = np.asarray(plot.x, dtype=float)
     handles: list[Any] = []
-    for number, estimates in enumerate(plot.series.values()):
+    for number, (name, estimates) in enumerate(plot.series.items()):
         value, low, high = _columns(estimates)
-        colour, marker = _COLOURS[number % len(_COLOURS)], _MARKERS[number % len(_MARKERS)]
-        axes.fill_between(x, low, high, color=colour, alpha=0.13, linewidth=0)
-        handles += axes.plot(x, value, color=colour, marker=marker, markersize=4)
+        colour, marker = plot.style(name)
+        axes.fill_between(x, low, high, color=colour, alpha=0.1, linewidth=0)
+        # Earlier series get larger marks, so that lines which coincide all stay visible.
+        size = 4 + 5 * (1 - (number + 1) / len(plot.series))
+        handles += axes.plot(x, value, color=colour, marker=marker, markersize=size, clip_on=False)
     if len(x) <= 10:
         axes.set_xticks(x)
     return handles
@@ -89,18 +96,21 @@ def _draw_bars(axes: Axes, plot: Plot) -> list[Any]:
     width = 0.8 / max(1, len(plot.series))
     places = np.arange(len(plot.x))
     handles: list[Any] = []
-    for number, estimates in enumerate(plot.series.values()):
+    for number, (name, estimates) in enumerate(plot.series.items()):
         value, low, high = _columns(estimates)
         bars = axes.bar(
             places - 0.4 + width * (number + 0.5),
             value,
             width * 0.92,
             yerr=np.maximum([value - low, high - value], 0),
-            color=_COLOURS[number % len(_COLOURS)],
+            color=plot.style(name)[0],
             error_kw={"elinewidth": 0.8, "ecolor": "#333333"},
         )
         handles.append(bars)
-    axes.set_xticks(places, [textwrap.fill(str(name), 13) for name in plot.x])
+    axes.margins(x=0.02)
+    axes.set_xticks(
+        places, [textwrap.fill(str(name), 10 if len(plot.x) > 10 else 13) for name in plot.x]
+    )
     return handles
 
 

@@ -47,6 +47,8 @@ class Example:
 
 @dataclass(frozen=True, slots=True)
 class Section:
+    """Shown in this order: the first table, the plots, the other tables, the examples."""
+
     title: str
     note: str = ""
     grids: Sequence[Grid] = ()
@@ -87,8 +89,8 @@ def prepare_folder(folder: str | os.PathLike[str]) -> None:
         raise _unwritable(folder, error) from None
 
 
-def cell_text(cell: Cell) -> tuple[str, str]:
-    """Return a cell's value and its interval, if it has one, as text."""
+def cell_text(cell: Cell, brief: bool = False) -> tuple[str, str]:
+    """Return a cell's value and its interval, if it has one. A brief one has whole percents."""
     if isinstance(cell, Estimate):
         cell = Number(cell, ".1%")
     if isinstance(cell, str | int):
@@ -97,7 +99,8 @@ def cell_text(cell: Cell) -> tuple[str, str]:
         return f"{cell:,.2f}", ""
     if cell is None or cell.estimate is None:
         return "–", ""
-    ends = (format(end, cell.format).rstrip("%") for end in (cell.estimate.low, cell.estimate.high))
+    coarse = cell.format.replace(".1%", ".0%") if brief else cell.format
+    ends = (format(end, coarse).rstrip("%") for end in (cell.estimate.low, cell.estimate.high))
     return format(cell.estimate.value, cell.format), " to ".join(ends)
 
 

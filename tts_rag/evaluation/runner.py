@@ -44,6 +44,7 @@ class Runner:
     steps: Steps
     rules: Mapping[str, Rule]
     stances: StanceWriter | SavedStances
+    selection: str = "all"  # which cases of each file it is given, in words
 
     @property
     def methods(self) -> list[str]:
@@ -81,6 +82,7 @@ class Runner:
         changed = settings.model_dump(exclude_defaults=True, exclude=private)
         writer = settings.llm if str(settings.llm).startswith("vllm:") else "an LLM server"
         facts = {
+            "Cases": self.selection,
             "Writer": str(writer) if self.steps.llm else "embedded",
             "Settings": ", ".join(f"{k} = {value}" for k, value in changed.items()) or "defaults",
         }

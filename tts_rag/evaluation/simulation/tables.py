@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from tts_rag.evaluation.methods import NO_FILTER
 from tts_rag.evaluation.plots import Plot
 from tts_rag.evaluation.report import Cell, Grid, Number, Section
 from tts_rag.evaluation.simulation.incentives import Simulation
@@ -18,6 +19,7 @@ def simulation_section(name: str, simulation: Simulation) -> Section:
     payoffs, conditions = simulation.payoffs, simulation.conditions
     rules = list(payoffs[HONEST])
     scoring = [rule for rule in rules if payoffs[HONEST][rule].score]
+    palette = [NO_FILTER, *rules]
     scores: list[list[Cell]] = [
         [
             strategy,
@@ -28,12 +30,12 @@ def simulation_section(name: str, simulation: Simulation) -> Section:
     ]
     grids = [Grid("Mean score", ["Strategy", "What it does", *scoring], scores)]
     by_rule = {rule: [by[rule].score for by in payoffs.values()] for rule in scoring}
-    plots = [Plot("Mean score", list(payoffs), by_rule, percent=False)]
+    plots = [Plot("Mean score", list(payoffs), by_rule, percent=False, palette=palette)]
     for measure, title in _SHARES.items():
         rows = [[s, *(getattr(by[rule], measure) for rule in rules)] for s, by in payoffs.items()]
         grids.append(Grid(title, ["Strategy", *rules], rows))
         by_rule = {rule: [getattr(by[rule], measure) for by in payoffs.values()] for rule in rules}
-        plots.append(Plot(title, list(payoffs), by_rule))
+        plots.append(Plot(title, list(payoffs), by_rule, palette=palette))
     note = (
         f"{simulation.trials} questions and no model. Honest voters outnumber those that follow "
         f"the strategy. A source knows {conditions.coverage:.0%} of the facts and is mistaken on "
@@ -57,7 +59,7 @@ def simulation_headline(name: str, simulation: Simulation) -> list[Grid]:
         ]
         for strategy, by in payoffs.items()
     ]
-    columns = ["Strategy", *(f"Score, {r}" for r in scoring), *(f"False claim, {r}" for r in rules)]
+    columns = ["Strategy", *(f"Score\n{r}" for r in scoring), *(f"False claim\n{r}" for r in rules)]
     return [Grid(f"Simulation: {name}", columns, rows), _advantages(simulation)]
 
 
