@@ -25,7 +25,7 @@ Vectors = NDArray[np.float32]
 
 _CPU_BATCH_TOKENS = 1024
 _GPU_BATCH_TOKENS = 32_768
-_RECENT_QUERIES = 4096
+_RECENT_QUERIES = 10_000
 _UNRELATED = (
     "Simmer the soup for ten minutes.",
     "The court dismissed the appeal.",

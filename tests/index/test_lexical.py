@@ -1,0 +1,61 @@
+import math
+import random
+import unicodedata
+
+import numpy as np
+import pytest
+from rank_bm25 import BM25Okapi
+
+from tts_rag.index.lexical import LexicalIndex
+from tts_rag.index.terms import passage_terms, query_terms
+
+
+def bm25(query, texts, language="en"):
+    index = LexicalIndex.build(passage_terms(text, language) for text in texts)
+    return index.scores(set().union(*query_terms(query, [language])), len(texts))
+
+
+@pytest.mark.parametrize(
+    ("language", "query", "holder", "other"),
+    [
+        ("zh", "首都", "北京是中国的首都", "上海是中国的大城市"),
+        ("ja", "首都", "東京は日本の首都です", "大阪は日本の都市です"),
+        ("th", "เมืองหลวง", "กรุงเทพเป็นเมืองหลวงของประเทศไทย", "ฉันชอบกินข้าวผัด"),
+        ("ko", "서울", "서울은 한국의 수도이다", "부산은 항구 도시이다"),
+        ("hi", "किताब", "यह किताब नई है", "वह कातिब पुराना है"),
+        ("fr", "café", unicodedata.normalize("NFD", "Un café noir"), "Un thé noir"),
+        ("fr", unicodedata.normalize("NFD", "café"), "Un café noir", "Un thé noir"),
+        ("fr", "eau", "Il boit de l’eau", "Il boit du thé"),
+        ("ar", "1932", "افتتح عام ١٩٣٢", "افتتح عام ١٩٥٧"),
+        ("de", "1,200", "Es sind 1.200 Meter", "Es sind 200 Meter"),
+        ("en", "bridges", "The bridge's span", "The ferry's deck"),
+    ],
+)
+def test_only_the_passage_with_the_word_scores(language, query, holder, other):
+    scores = bm25(query, [other, holder], language)
+    assert scores[0] == 0 < scores[1]
+
+
+def test_a_term_in_one_of_two_in_both_and_in_none():
+    texts = ["red bridge", "blue bridge"]
+    assert (bm25("red", texts) > 0).tolist() == [True, False]
+    assert (bm25("bridge", texts) > 0).all()
+    assert not bm25("ferry", texts).any()
+    assert not bm25("ferry", ["…", "!"]).any()
+
+
+def test_scores_equal_rank_bm25_given_lucene_term_weights():
+    class Reference(BM25Okapi):
+        def _calc_idf(self, frequencies):
+            for term, count in frequencies.items():
+                self.idf[term] = math.log(1 + (self.corpus_size - count + 0.5) / (count + 0.5))
+
+    draw = random.Random(0)
+    vocabulary = [f"w{n}" for n in range(40)]
+    corpus = [draw.choices(vocabulary, k=draw.randint(1, 30)) for _ in range(60)]
+    index, reference = LexicalIndex.build(corpus), Reference(corpus, k1=1.5, b=0.75)
+    for _ in range(20):
+        query = draw.sample([*vocabulary, "absent"], 4)
+        expected = reference.get_scores(query) / 2.5  # Lucene leaves out the factor k1 + 1
+        assert index.scores(query, 60) == pytest.approx(expected, rel=1e-5)
+        assert index.holding(query, np.arange(60)).tolist() == (expected > 0).tolist()

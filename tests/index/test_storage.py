@@ -1,0 +1,155 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.encoding.tiny import make_encoder
+from tts_rag.errors import InputError, StorageError
+from tts_rag.index import Index, build
+from tts_rag.index.folder import sole_writer
+from tts_rag.index.ranking import Ranker
+from tts_rag.records import Source
+from tts_rag.settings import Settings
+
+VERSION_1 = Path(__file__).parent / "version-1"
+
+
+@pytest.fixture
+def docs(tmp_path):
+    folder = tmp_path / "docs"
+    folder.mkdir()
+    (folder / "returns.txt").write_text("Goods can be returned within 30 days.")
+    (folder / "parking.md").write_text("# Parking\nParking is free on Sundays.")
+    return folder
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "索引" / "é #1?"
+
+
+def texts(index):
+    return {hit.source_id: hit.text for hit in index.search("returns", 100)}
+
+
+def test_a_saved_index_gives_the_same_hits(docs, out):
+    built = Index.build(docs, out)
+    assert Index.open(out).search("parking") == built.search("parking")
+    assert sorted(texts(built)) == ["docs/parking.md", "docs/returns.txt"]
+
+
+def test_an_update_embeds_only_new_text_and_leaves_other_roots(docs, out, tmp_path, monkeypatch):
+    (tmp_path / "note.txt").write_text("The canteen closes at two.")
+    first = Index.build([docs, tmp_path / "note.txt", Source("given", "A given text.")], out)
+    (docs / "returns.txt").write_text("Goods can be returned within 14 days.")
+    (docs / "parking.md").unlink()
+    shutil.copy(tmp_path / "note.txt", docs / "copy.txt")
+
+    monkeypatch.chdir(docs)
+    report = Index.build(".", out).report
+    assert (report.added, report.changed, report.removed, report.unchanged) == (1, 1, 1, 2)
+    assert report.embedded == 1
+    again = Index.build(docs, out)
+    assert (again.report.embedded, again.report.unchanged, len(again)) == (0, 4, 4)
+    assert sorted(texts(again)) == ["docs/copy.txt", "docs/returns.txt", "given", "note.txt"]
+    assert "14 days" in texts(again)["docs/returns.txt"]
+    assert "30 days" in texts(first)["docs/returns.txt"]  # an open index keeps its generation
+
+
+def test_a_source_replaces_the_one_with_its_id(out):
+    Index.build([Source("a", "Old."), Source("b", "Other.")], out)
+    assert texts(Index.build(Source("a", "New."), out)) == {"a": "New.", "b": "Other."}
+
+
+def test_a_moved_folder_is_the_same_root(docs, out, tmp_path):
+    Index.build(docs, out)
+    (tmp_path / "new").mkdir()
+    assert Index.build(docs.rename(tmp_path / "new/docs"), out).report.unchanged == 2
+
+
+def test_an_index_inside_its_root_and_a_nested_root_are_not_read_twice(docs):
+    for _ in range(2):
+        report = Index.build([docs / "returns.txt", docs], docs / "index").report
+        assert (report.sources, report.skipped) == (2, ())
+
+
+def test_id_collisions_are_errors(docs, out, tmp_path):
+    Index.build(docs, out)
+    namesake = shutil.copytree(docs, tmp_path / "other/docs")
+    for inputs in ([docs, namesake], namesake, Source("docs/returns.txt", "Text.")):
+        with pytest.raises(InputError, match="Two sources have the id 'docs/"):
+            Index.build(inputs, out)
+    (docs / "r.jsonl").write_text('{"id": "a", "text": "x"}\n{"id": "a", "text": "y"}')
+    with pytest.raises(InputError, match=r"r.jsonl, line 1 and .*r.jsonl, line 2"):
+        Index.build(docs, out)
+
+
+def test_a_missing_path_or_a_failed_build_leaves_the_index_whole(docs, out, monkeypatch):
+    before = texts(Index.build(docs, out))
+    with pytest.raises(InputError, match="no file or folder"):
+        Index.build([docs, docs / "typo"], out)
+
+    def full_disk(*_):
+        raise OSError(28, "No space left on device")
+
+    with monkeypatch.context() as patch, pytest.raises(StorageError, match="No space left"):
+        patch.setattr(Ranker, "save", full_disk)
+        Index.build(Source("new", "A new text."), out)
+    assert texts(Index.open(out)) == before
+    assert Index.build(Source("new", "A new text."), out).report.embedded == 0
+
+
+def test_other_folders_and_second_writers_are_refused(docs, out):
+    with pytest.raises(StorageError, match="is not an index"):
+        Index.build(Source("a", "Text."), docs)
+    assert sorted(file.name for file in docs.iterdir()) == ["parking.md", "returns.txt"]
+    with pytest.raises(StorageError, match="no index in"):
+        Index.open(docs)
+    with sole_writer(out), pytest.raises(StorageError, match="Another build"):
+        Index.build(docs, out)
+
+
+def test_another_encoder_of_the_same_width_is_refused(docs, out, tmp_path):
+    Index.build(docs, out)
+    other = Settings(encoder=make_encoder(tmp_path / "other-model", width=384))
+    with pytest.raises(StorageError, match=r"MiniLM-L12-v2', not '.*other-model"):
+        Index.open(out, settings=other)
+    with pytest.raises(StorageError, match="other-model"):
+        Index.build(docs, out, settings=other)
+
+
+def test_an_encoder_folder_may_move_but_not_change(docs, out, tmp_path):
+    Index.build(docs, out, settings=Settings(encoder=make_encoder(tmp_path / "model")))
+    moved = shutil.copytree(tmp_path / "model", tmp_path / "moved")
+    assert len(Index.open(out, settings=Settings(encoder=str(moved)))) == 2
+    make_encoder(tmp_path / "model", seed=1)
+    with pytest.raises(StorageError, match="have changed"):
+        Index.open(out)
+
+
+def test_an_index_keeps_its_own_adapter(docs, out, monkeypatch):
+    before = Index.build(docs, out).search("parking")
+    monkeypatch.setattr(build, "shipped_adapter", lambda _: None)
+    assert Index.build(docs, out).search("parking") == before
+    assert Index.build(docs).search("parking") != before
+
+
+def test_a_cut_file_and_a_newer_format_are_named(docs, out):
+    Index.build(docs, out).close()
+    (out / "generations/1/dense.faiss").write_bytes(b"cut")
+    with pytest.raises(StorageError, match=r"dense\.faiss is missing or damaged"):
+        Index.open(out)
+    (out / "generations/1/manifest.json").write_text(json.dumps({"format": 99}))
+    with pytest.raises(StorageError, match=r"format 99.*Upgrade"):
+        Index.open(out)
+
+
+def test_a_version_1_index_opens_and_updates(out):
+    """Never rebuild this fixture: it stands for the indexes that users hold."""
+    index = Index.open(shutil.copytree(VERSION_1, out))
+    hit = index.search("¿Cuándo se inauguró el puente?")[0]
+    assert (hit.source_id, hit.source.date, hit.source.trust) == ("bridge", "2024-03-01", 2)
+    assert index.search("XJ-9000", where={"metadata": {"tags": "parts"}})[0].score > 1.5
+    assert index.search("渡船")[0].source_id == "ferry"
+    assert len(Index.build(Source("new", "A new text."), out)) == 4

@@ -1,0 +1,1 @@
+"""The English-inclination suite: does the relevant source win, whatever its language?"""
