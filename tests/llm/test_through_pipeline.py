@@ -99,6 +99,14 @@ def test_s6_a_server_that_ignores_the_schema_fails_the_question(step):
         answer(server)
 
 
+def test_a_judge_that_supports_everything_is_reported():
+    def agreeable(call):
+        return careful(call).replace("contradict", "support")
+
+    with FakeLLM(judge=agreeable) as server:
+        assert any("embedded judge" in warning for warning in answer(server).warnings)
+
+
 LAMPS = " ".join(f"It has a lamp at post {number}." for number in range(50))
 LONG = [Source(f"long{n}", f"The Orla bridge opened in 1932. Lane {n}. {LAMPS}") for n in range(16)]
 

@@ -72,6 +72,14 @@ def test_a_quote_is_the_part_of_its_passage_that_the_answer_draws_on():
     assert written.citations[0].quote == "The bridge\nopened in 1932."
 
 
+@pytest.mark.parametrize("heading", ["", "Sources:\n"])
+def test_a_list_of_sources_below_the_answer_is_dropped(heading):
+    reply = f"The bridge opened in 1932 [2].\n\n{heading}[3] The span opened in 1932, they"
+    written, warnings, _ = write(AGREED, Completion(reply, "length"))
+
+    assert (written.text, warnings) == ("The bridge opened in 1932 [1].", "")
+
+
 def test_an_unsupported_sentence_is_removed_and_reported():
     written, warnings, _ = write(AGREED, "It is haunted. [2] The bridge opened in 1932. [2]")
 

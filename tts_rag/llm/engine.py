@@ -17,6 +17,7 @@ from tts_rag.settings import Settings
 
 _ENVIRONMENT = {
     "VLLM_NO_USAGE_STATS": "1",
+    "VLLM_HOST_IP": "127.0.0.1",  # else its workers meet on a public address
     "VLLM_LOGGING_STREAM": "ext://sys.stderr",
     "VLLM_LOGGING_LEVEL": "ERROR",
     # A separate engine process would import the caller's script again, and run it if unguarded.

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
+import regex
+
 from tts_rag.errors import LLMError, TTSRagError
 from tts_rag.evidence.parts import Excerpt, Judge, Statement
 from tts_rag.journal import Journal
@@ -30,6 +32,8 @@ _DISPUTE = (
     "if it has one, in round brackets at the end. Take no side, and write no introduction."
 )
 _LONGEST_NOTE = 200
+# Models like to list the sources again below their answer.
+_SOURCE_LIST = regex.compile(r"(?P<answer>[^\[].*?)\n\n+(?:[^\n:]{1,20}:\S*\s+)?\[\d+\]", regex.S)
 
 
 class GeneratedWriter:
@@ -65,6 +69,8 @@ class GeneratedWriter:
     def _checked(
         self, brief: Brief, reply: Reply, passages: Sequence[Excerpt], journal: Journal
     ) -> Written | None:
+        if listed := _SOURCE_LIST.match(reply.text):
+            reply = Reply(listed["answer"])
         answer = read_prose(reply, brief.question.language)
         if isinstance(answer, LLMError):
             raise answer

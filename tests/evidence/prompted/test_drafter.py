@@ -53,6 +53,14 @@ def test_answers_come_first_and_claims_are_limited():
     assert [(c.value, c.role) for c in found] == [("1932", Role.ANSWER), (None, Role.CONTEXT)]
 
 
+def test_a_claim_with_a_figure_that_the_draft_lacks_is_dropped():
+    reply = claims(("The bridge opened in 1999.", "1999"), ("The bridge cost 1200 pounds.", None))
+    with FakeLLM(draft="The bridge cost 1,200 pounds.", split=reply) as server:
+        [found] = draft(server, [[A]])
+
+    assert [claim.text for claim in found] == ["The bridge cost 1200 pounds."]
+
+
 @pytest.mark.parametrize("value", ["Yes.", True])
 def test_a_bare_yes_gets_its_question_and_one_spelling(value):
     with FakeLLM(draft="Yes.", split=claims(("Yes.", value))) as server:

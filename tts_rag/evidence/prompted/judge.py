@@ -55,7 +55,13 @@ class PromptedJudge:
             for chunk in chunks
         ]
         replies = iter(ask(self._llm, requests, journal))
-        return [_row(lines, [_read(next(replies), chunk) for chunk in chunks]) for _ in excerpts]
+        rows = [_row(lines, [_read(next(replies), chunk) for chunk in chunks]) for _ in excerpts]
+        if _is_incoherent(claims, [row for row in rows if isinstance(row, list)]):
+            journal.warn(
+                "The LLM judged claims and their negations alike, so its verdicts mean little. "
+                "Use the embedded judge, or a stronger model."
+            )
+        return rows
 
     def _request(
         self, question: Question, excerpt: Excerpt, lines: Sequence[str], journal: Journal
@@ -125,3 +131,11 @@ def _row(
             return part
         stances |= part
     return [stances[line] for line in lines]
+
+
+def _is_incoherent(claims: Sequence[Statement], rows: Sequence[Sequence[Stance]]) -> bool:
+    """One source may hedge, but if most do, it is the model that cannot judge."""
+    columns: dict[Statement | None, int] = {claim: k for k, claim in enumerate(claims)}
+    pairs = [(k, columns[c.negates]) for k, c in enumerate(claims) if c.negates in columns]
+    alike = [row[k] == row[m] for row in rows for k, m in pairs if row[m] != Stance.ABSTAIN]
+    return len(rows) > 1 and 2 * sum(alike) > len(alike)

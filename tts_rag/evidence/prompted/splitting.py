@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -18,6 +19,8 @@ from tts_rag.settings import Settings
 from tts_rag.text.languages import detect_language
 
 _TOKENS_PER_CLAIM = 80
+_FIGURE = re.compile(r"\d{3,20}")  # a smaller number may stand for a word of the draft
+_THOUSANDS = re.compile(r"(?<=\d)[,.\s](?=\d{3}(?!\d))")
 _TASK = "Question: {question}\nText: {draft}"
 _INSTRUCTIONS = (
     Message(
@@ -40,6 +43,17 @@ _INSTRUCTIONS = (
         '{"claims": [{"claim": "Ana Ruiz wrote the novel Kell Harbour.", "value": "Ana Ruiz"}, '
         '{"claim": "The novel Kell Harbour has 300 pages.", "value": null}]}',
     ),
+    Message(
+        "user",
+        _TASK.format(
+            question="How tall is the Senn tower?",
+            draft="Few know that the Senn tower is just 84 metres tall.",
+        ),
+    ),
+    Message(
+        "assistant",
+        '{"claims": [{"claim": "The Senn tower is 84 metres tall.", "value": "84 metres"}]}',
+    ),
 )
 
 
@@ -55,8 +69,8 @@ class LLMSplitter:
     ) -> list[list[Statement] | LLMError]:
         requests = [self._request(question, draft, journal) for draft in drafts]
         return [
-            reply if isinstance(reply, LLMError) else _read(reply, question)
-            for reply in ask(self._llm, requests, journal)
+            reply if isinstance(reply, LLMError) else _read(reply, question, draft)
+            for reply, draft in zip(ask(self._llm, requests, journal), drafts, strict=True)
         ]
 
     def _request(self, question: Question, draft: str, journal: Journal) -> Request | LLMError:
@@ -90,19 +104,25 @@ def _schema(limit: int) -> dict[str, Any]:
     }
 
 
-def _read(reply: Reply, question: Question) -> list[Statement] | LLMError:
+def _read(reply: Reply, question: Question, draft: str) -> list[Statement] | LLMError:
     rows = read_object(reply).get("claims")
     if not isinstance(rows, list) or not all(map(_is_claim, rows)):
         return unreadable(reply, "a list of claims")
     claims: dict[tuple[str, str | None], Statement] = {}
+    given = _figures(f"{question.text} {draft}")
     for row in rows:
-        if text := " ".join(row["claim"].split()):
+        text = " ".join(row["claim"].split())
+        if text and _figures(text) <= given:  # small models make up dates
             value = _value(row["value"])
             text = stand_alone(question, text)
             language = detect_language(text, [question.language])
             role = Role.CONTEXT if value is None else Role.ANSWER
             claims.setdefault((text, value), Statement(text, language, role, value))
     return sorted(claims.values(), key=lambda claim: claim.role)
+
+
+def _figures(text: str) -> set[int]:
+    return {int(digits) for digits in _FIGURE.findall(_THOUSANDS.sub("", text))}
 
 
 def _is_claim(row: Any) -> bool:
@@ -116,8 +136,8 @@ def _is_claim(row: Any) -> bool:
 def _value(value: str | float | None) -> str | None:
     if isinstance(value, bool):
         return "yes" if value else "no"
-    words = "" if value is None else " ".join(str(value).split())
-    plain = words.lower().rstrip(".")
+    words = "" if value is None else " ".join(str(value).split()).rstrip(".。")
+    plain = words.lower()
     if plain in ("yes", "no"):
         return plain
     return None if plain in ("", "null") else words
