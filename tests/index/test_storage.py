@@ -153,3 +153,17 @@ def test_a_version_1_index_opens_and_updates(out):
     assert index.search("XJ-9000", where={"metadata": {"tags": "parts"}})[0].score > 1.5
     assert index.search("渡船")[0].source_id == "ferry"
     assert len(Index.build(Source("new", "A new text."), out)) == 4
+
+
+def test_a_namesake_of_an_absent_root_does_not_empty_it(docs, out, tmp_path):
+    Index.build(docs, out)
+    docs.rename(tmp_path / "unmounted")
+    (tmp_path / "other/docs").mkdir(parents=True)
+    (tmp_path / "other/docs/canteen.txt").write_text("The canteen closes at two.")
+    assert Index.build(tmp_path / "other/docs", out).report.sources == 3
+
+
+def test_a_file_inside_an_indexed_folder_is_warned_of(docs, out):
+    Index.build(docs, out)
+    assert "twice" in Index.build(docs / "returns.txt", out).report.warnings[0]
+    assert Index.build(docs, out).report.sources == 2

@@ -40,3 +40,11 @@ def test_bad_rows_are_named_by_line_and_the_others_are_read(tmp_path):
     assert "a.jsonl, line 3: not JSON" in str(rows[3])
     assert "line 4: not a JSON object" in str(rows[4])
     assert 2 not in rows
+
+
+def test_nan_is_a_missing_value_and_an_array_is_named(tmp_path):
+    (tmp_path / "a.jsonl").write_text('{"title": NaN, "text": "NaN"}')
+    assert list(read_rows(tmp_path / "a.jsonl")) == [(1, {"title": None, "text": "NaN"})]
+    (tmp_path / "a.jsonl").write_text('[\n  {"text": "a"},\n  {"text": "b"}\n]')
+    with pytest.raises(InputError, match="one JSON array"):
+        list(read_rows(tmp_path / "a.jsonl"))

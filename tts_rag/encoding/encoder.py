@@ -66,7 +66,7 @@ class Encoder:
         if not Path(self.name).is_absolute():
             return self._folder.name
         digest = hashlib.sha256()
-        for weights in sorted(self._folder.rglob("*.safetensors")):
+        for weights in _weight_files(self._folder):
             with weights.open("rb") as file:
                 digest.update(hashlib.file_digest(file, "sha256").digest())
         return f"sha256:{digest.hexdigest()[:32]}"
@@ -142,9 +142,13 @@ def _folder(name: str, revision: str | None) -> Path:
     return model_folder(name, revision)
 
 
+def _weight_files(folder: Path) -> list[Path]:
+    return sorted(folder.rglob("*.safetensors")) or sorted(folder.rglob("*.bin"))
+
+
 def _last_change(folder: Path) -> int:
     """A folder that was trained again must be loaded again."""
-    return max((file.stat().st_mtime_ns for file in folder.rglob("*.safetensors")), default=0)
+    return max((file.stat().st_mtime_ns for file in _weight_files(folder)), default=0)
 
 
 @loaded_once

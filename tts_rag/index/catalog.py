@@ -51,6 +51,8 @@ class SourceRow(NamedTuple):
 
     @classmethod
     def of(cls, source: Source, root: str | None, location: str | None) -> SourceRow:
+        # orjson raises TypeError for broken Unicode, before SQLite or the tokenizer meets it.
+        orjson.dumps([source.id, source.origin, source.title, source.url])
         digest = hashlib.sha256(orjson.dumps([source.text, source.language, location])).digest()
         day = source.day.isoformat() if source.day else None
         return cls(

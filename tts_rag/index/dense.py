@@ -37,9 +37,8 @@ class DenseIndex:
             return cls(faiss.read_index(faiss.PyCallbackIOReader(file.read)))
 
     def save(self, generation: Path) -> None:
-        faiss = _faiss()
-        with (generation / FILE).open("wb") as file:
-            faiss.write_index(self._index, faiss.PyCallbackIOWriter(file.write))
+        # Python writes it, so that a full disk is an OSError like any other.
+        (generation / FILE).write_bytes(_faiss().serialize_index(self._index))
 
     def nearest(
         self, vector: Vectors, k: int, allowed: NDArray[np.bool_] | None

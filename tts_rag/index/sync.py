@@ -81,7 +81,7 @@ class Synchroniser:
         replaced: dict[str | None, bool] = {None: False}
         for row in self._old.sources():
             if row.root not in replaced:
-                replaced[row.root] = _is_among(Path(row.root or ""), roots)
+                replaced[row.root] = self._is_replaced(self._old, Path(row.root or ""), roots)
             newer = self._new.source(row.id)
             if replaced[row.root] or (row.root is None and row.id in self._places):
                 if newer and row.root is None and newer.root is not None:
@@ -93,12 +93,21 @@ class Synchroniser:
                 self._new.add(row, self._old.passages_of(row.id))
                 self.changes["unchanged"] += 1
 
-
-def _is_among(earlier: Path, roots: Sequence[Path]) -> bool:
-    """Whether the roots cover an earlier one. One that is gone has moved to its namesake."""
-    if not earlier.exists() and any(earlier.name == root.name for root in roots):
-        return True
-    return any(earlier.resolve().is_relative_to(root.resolve()) for root in roots)
+    def _is_replaced(self, old: Catalog, earlier: Path, roots: Sequence[Path]) -> bool:
+        """Whether the roots cover one that was indexed before."""
+        if any(earlier.resolve().is_relative_to(root.resolve()) for root in roots):
+            return True
+        self.warnings += [
+            f"{root} is inside {earlier}, so its text may be in the index twice. "
+            f"Index {earlier} again to update it and remove the double."
+            for root in roots
+            if root.resolve().is_relative_to(earlier.resolve())
+        ]
+        if earlier.exists() or all(earlier.name != root.name for root in roots):
+            return False
+        # Gone, and a namesake has its files: it has moved. Else it may only be unmounted.
+        held = old.query("SELECT id FROM sources WHERE root = ?", str(earlier))
+        return any(source_id in self._places for (source_id,) in held)
 
 
 def _collision(source_id: str, first: str, second: str) -> InputError:

@@ -53,6 +53,8 @@ def read_records(path: Path, name: str) -> Iterator[Reading]:
         elif not isinstance(own_id, str | int | float | None):
             yield Skipped(str(path), f"line {line}: the id is not a string or number. Correct it.")
         else:
+            if isinstance(own_id, float) and own_id.is_integer():  # as a table with gaps writes it
+                own_id = int(own_id)
             source_id = ("" if own_id is None else str(own_id).strip()) or f"{name}#{line}"
             if isinstance(row.get("metadata"), dict):
                 row = {**row.pop("metadata"), **row}
