@@ -14,7 +14,7 @@ from tts_rag.writing.generated import GeneratedWriter
 from tts_rag.writing.markers import read_sentences
 from tts_rag.writing.quoted import QuotingWriter
 
-OLD = excerpt("old", "Boil the leeks.", "The bridge opened in 1932.", date="2019-03-01")
+OLD = excerpt("old", "Boil the leeks.", "The bridge opened in 1932.", date="2019-03")
 ALSO = excerpt("also", "The span opened in 1932, they say.")
 NEW = excerpt("new", "The bridge opened in 1957.", date="2024-05-06")
 
@@ -145,12 +145,12 @@ def test_a_rejected_value_inside_the_right_one_is_no_fault():
     assert write(brief, "The bridge opened in 1932 on 3 May [1].")[1] == ""
 
 
-@pytest.mark.parametrize("date", ["", " (2019-03-01)", " (2024-05-06)"])
+@pytest.mark.parametrize("date", ["", " (2019-03)", " (2024-05-06)"])
 def test_each_side_of_a_dispute_carries_the_date_of_its_own_source(date):
     written, _, _ = write(DISPUTED, f"It opened in 1932{date} [2], or it opened in 1957 [3].")
 
     assert written.text == (
-        "It opened in 1932 (2019-03-01) [1], or it opened in 1957 (2024-05-06) [2]."
+        "It opened in 1932 (2019-03) [1], or it opened in 1957 (2024-05-06) [2]."
     )
 
 

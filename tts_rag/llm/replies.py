@@ -19,6 +19,8 @@ from tts_rag.text.sentences import Span, sentence_spans
 # Some templates open the tag in the prompt, and a cut-off reply never closes it.
 _THINKING = regex.compile(r"\A.*</think(?:ing)?>|<think(?:ing)?>.*\Z", regex.S | regex.I)
 _DECLINES = regex.compile(rf"\A\W*(?i:no[ _]answer)\W*(?:\Z|\n)|\A\W*{NO_ANSWER}|{NO_ANSWER}\W*\Z")
+# A line, or its start up to a full stop that the sentence splitter misses before a digit.
+_LINE = regex.compile(r".+?(?:[。！？](?=\d)|$)", regex.M)
 _BULLET = regex.compile(r"^[ \t]*[-*•][ \t]+", regex.M)
 _NUMBERED = regex.compile(r"^[ \t]*\d{1,2}[.)][ \t]+", regex.M)
 
@@ -69,7 +71,7 @@ def prose_spans(text: str, language: str) -> list[Span]:
     """The sentences of a reply. Models wrap no lines, so a line break ends one."""
     return [
         (line.start() + start, line.start() + end)
-        for line in regex.finditer(r".+", text)
+        for line in _LINE.finditer(text)
         for start, end in sentence_spans(line[0], language)
     ]
 

@@ -30,6 +30,18 @@ def citable_passages(excerpts: Iterable[Excerpt]) -> list[Excerpt]:
     ]
 
 
+def date_of(excerpt: Excerpt) -> str:
+    """The source's date, no more exact than it was given: "2024-03" names no day."""
+    source = excerpt.source
+    return str(source.day)[: len(str(source.date))] if source.day else ""
+
+
+def without_dates(text: str, excerpts: Iterable[Excerpt]) -> str:
+    for date in filter(None, map(date_of, excerpts)):
+        text = regex.sub(rf" ?[(（]{date}[)）]", "", text)
+    return text
+
+
 def check_citations(
     question: Question,
     answer: str,
@@ -42,9 +54,8 @@ def check_citations(
 
     With `dated`, each is followed by the date of what it cites. Returns None if none is left.
     """
-    for day in {passage.source.day for passage in passages if dated} - {None}:
-        # No passage states its own date, so the model's copy would fail the check.
-        answer = regex.sub(rf" ?[(（]{day}[)）]", "", answer)
+    if dated:  # no passage states its own date, so the model's copy would fail the check
+        answer = without_dates(answer, passages)
     sentences = read_sentences(answer, question.language)
     parts = [part for sentence in sentences for part in sentence.parts]
     support = _Support(question, passages, judge, journal)
@@ -122,8 +133,8 @@ def _assemble(
         for part in sentence.parts:
             numbers = support.of(part)
             own = sorted(markers.setdefault(number, len(markers) + 1) for number in numbers)
-            days = [day for number in numbers if (day := passages[number - 1].source.day)]
-            date = f" ({max(days)})" if dated and days else ""
+            latest = max(date_of(passages[number - 1]) for number in numbers)
+            date = f" ({latest})" if dated and latest else ""
             body = _ENDING.sub("", part.text)
             text += f"{body}{date} {''.join(f'[{n}]' for n in own)}{part.text[len(body) :]}"
     citations = []

@@ -7,18 +7,20 @@ import regex
 from tts_rag.errors import TTSRagError
 from tts_rag.evidence.parts import Excerpt, Judge, Statement
 from tts_rag.journal import Journal
-from tts_rag.records import Passage, Source, Stance
+from tts_rag.records import Passage, Source, Stance, Status
 from tts_rag.text.languages import detect_language
 from tts_rag.text.words import fold, split_words
 from tts_rag.writing.brief import Brief, Finding, Written
+from tts_rag.writing.citations import without_dates
 
-# What the citation check added: markers, and the dates of a dispute's sides.
-_ADDED = regex.compile(r"(?: \(\d{4}-\d\d-\d\d\))? (?:\[\d+\])+")
+_MARKERS = regex.compile(r" (?:\[\d+\])+")
 
 
 def find_fault(brief: Brief, written: Written, judge: Judge, journal: Journal) -> str | None:
     """Say what makes the answer unfit, as the end of "The LLM's answer …"."""
-    text = _ADDED.sub("", written.text)
+    text = _MARKERS.sub("", written.text)
+    if brief.status == Status.DISPUTED:
+        text = without_dates(text, brief.excerpts)
     language = detect_language(text, [brief.question.language])
     rejected = list(dict.fromkeys(brief.rejected))
     if any(_names(_without_findings(text, brief, claim), claim) for claim in rejected):

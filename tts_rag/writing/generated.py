@@ -16,7 +16,7 @@ from tts_rag.llm.replies import ask, read_prose
 from tts_rag.records import Status
 from tts_rag.settings import Settings
 from tts_rag.writing.brief import UNANSWERED, Brief, Writer, Written
-from tts_rag.writing.citations import check_citations, citable_passages
+from tts_rag.writing.citations import check_citations, citable_passages, date_of
 from tts_rag.writing.fidelity import find_fault
 from tts_rag.writing.quoted import QuotingWriter
 
@@ -121,8 +121,8 @@ class GeneratedWriter:
 
 
 def _label(number: int, passage: Excerpt) -> str:
-    day = passage.source.day
-    return f"[{number}] ({day}) " if day else f"[{number}] "
+    date = date_of(passage)
+    return f"[{number}] ({date}) " if date else f"[{number}] "
 
 
 def _note(heading: str, claims: Iterable[Statement]) -> str:
