@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from tts_rag.cli import answering, indexing
+from tts_rag.cli import align, answering, evaluate, indexing
 from tts_rag.cli.common import err, plain
 from tts_rag.errors import TTSRagError
 
@@ -18,6 +18,12 @@ app.command()(answering.ask)
 app.command()(answering.answer)
 app.command()(indexing.index)
 app.command()(indexing.search)
+app.command()(align.align)
+
+suites = typer.Typer(no_args_is_help=True, help="Measure the filter or the retriever.")
+suites.command()(evaluate.filtering)
+suites.command()(evaluate.attacks)
+app.add_typer(suites, name="eval")
 
 
 def _show_version(wanted: bool) -> None:

@@ -10,6 +10,7 @@ from itertools import pairwise
 import numpy as np
 import regex
 from numpy.typing import NDArray
+from rapidfuzz.distance import LCSseq
 
 from tts_rag.evidence.parts import Excerpt, Question
 from tts_rag.text.sentences import split_sentences
@@ -19,7 +20,7 @@ Embed = Callable[[Sequence[str]], NDArray[np.float32]]
 
 _SHARED_PHRASING = 0.55  # of the shorter text's word pairs
 _FEWEST_SHARED_PAIRS = 7  # independent writers reach this by stating one fact plainly
-_SHORT_TEXT_OVERLAP = 0.75
+_SAME_ORDER = 0.75
 _TRANSLATED = 0.8  # cosine of a sentence and its translation
 _FEWEST_TRANSLATED_WORDS = 18
 
@@ -44,9 +45,14 @@ def is_rewrite(one: str, other: str, question: str) -> bool:
     asked = set(_wording(question).words)
     own, theirs = ({p for p in w.pairs if not asked.issuperset(p)} for w in (first, second))
     shared = len(own & theirs)
-    if shared >= _FEWEST_SHARED_PAIRS:
-        return shared >= _SHARED_PHRASING * min(len(own), len(theirs))
-    return shared >= 3 and shared >= _SHORT_TEXT_OVERLAP * len(own | theirs)
+    if shared >= max(_FEWEST_SHARED_PAIRS, _SHARED_PHRASING * min(len(own), len(theirs))):
+        return True
+    # Too short for that test: nearly the same words in the same order, the question's aside too.
+    beyond = ([word for word in w.words if word not in asked] for w in (first, second))
+    return (
+        LCSseq.normalized_similarity(first.words, second.words) >= _SAME_ORDER
+        and LCSseq.normalized_similarity(*beyond) >= _SHARED_PHRASING
+    )
 
 
 def is_translation(one: Excerpt, other: Excerpt, embed: Embed) -> bool:

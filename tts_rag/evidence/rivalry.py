@@ -8,7 +8,7 @@ import numpy as np
 
 from tts_rag.evidence.parts import Statement
 from tts_rag.evidence.values.compare import compatible, read_value
-from tts_rag.scoring.table import CONTRADICT, SUPPORT, Flags, Integers, Role
+from tts_rag.scoring.table import CONTRADICT, SUPPORT, Flags, Integers, Role, linked
 from tts_rag.text.words import content_words, fold, split_words
 
 _STEM = 4  # letters: enough to match "open" with "opened" in any language
@@ -33,7 +33,7 @@ def group_claims(claims: Sequence[Statement], alike: Flags, own: Flags, stances:
     opposed = _holders(own, stances == CONTRADICT)
     mutual = supported & supported.T & ~opposed & ~opposed.T & _same_role(claims)
     # Two claims of one source are two facts, though their holder supports both.
-    return alike | (mutual & ~_holders(own, own) & (_pattern_distance(stances) == 0))
+    return alike | (mutual & ~_holders(own, own) & ~_told_apart(stances))
 
 
 def number_values(equal: Flags, holders: Integers) -> Integers:
@@ -77,13 +77,13 @@ def is_bare_denial(claim: Statement, target: Statement) -> bool:
 
 def _holders(own: Flags, stance: Flags) -> Flags:
     """Return (K, K): some holder of the row's claim takes the stance on the column's."""
-    return own.T.astype(np.float32) @ stance.astype(np.float32) > 0
+    return linked(own.T, stance)
 
 
-def _pattern_distance(stances: Integers) -> Integers:
-    """How many sources support one claim and contradict the other."""
-    clashes = (stances == SUPPORT).T.astype(np.int64) @ (stances == CONTRADICT)
-    return clashes + clashes.T
+def _told_apart(stances: Integers) -> Flags:
+    """Return (K, K): some source supports one claim and contradicts the other."""
+    clashes = linked((stances == SUPPORT).T, stances == CONTRADICT)
+    return clashes | clashes.T
 
 
 def _same_role(claims: Sequence[Statement]) -> Flags:

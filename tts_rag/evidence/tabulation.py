@@ -8,12 +8,11 @@ import numpy as np
 
 from tts_rag.evidence import rivalry
 from tts_rag.evidence.parts import Statement
+from tts_rag.evidence.readings import pool_readings
 from tts_rag.evidence.schedules import Drafts
 from tts_rag.evidence.voters import find_originals, group_voters
 from tts_rag.records import Source
-from tts_rag.scoring.table import CONTRADICT, SUPPORT, Flags, Floats, Integers, Role, Table
-
-FIRM = 0.5  # a reading this sure puts its value on the ballot
+from tts_rag.scoring.table import CONTRADICT, SUPPORT, Flags, Integers, Role, Table, linked
 
 
 def tabulate(
@@ -27,29 +26,23 @@ def tabulate(
     """Return the table, and the row of each source's original."""
     roles = np.array([claim.role for claim in claims], dtype=np.int64)
     listed = _listed(claims, drafts)
-    own = (stances == SUPPORT) & (roles != Role.DECOY) & (True if drafts.leave_one_out else listed)
+    supports = stances == SUPPORT
+    drafted = (supports if drafts.leave_one_out else listed) & (roles != Role.DECOY)
+    own = drafted & supports
     alike = _pairs(claims, rivalry.worded_alike)
     equal = rivalry.group_claims(claims, alike, own, stances)
     rivals = rivalry.find_rivals(claims, own, stances, equal)
-    denials = [
-        one
-        for one, other in np.argwhere(rivals)
-        if rivalry.is_bare_denial(claims[one], claims[other])
-    ]
+    denials = [a for a, b in np.argwhere(rivals) if rivalry.is_bare_denial(claims[a], claims[b])]
     if denials and not is_yes_no():
-        own[:, denials] = False
+        drafted[:, denials] = False
 
-    answers = own & (roles == Role.ANSWER)
-    disagree = answers.astype(np.float32) @ (stances == CONTRADICT).T > 0
+    disagree = linked(own & (roles == Role.ANSWER), (stances == CONTRADICT).T)
     originals = find_originals(sources, lookalikes, disagree | disagree.T)
     voters = group_voters(sources, originals)
-    holders = np.array(
-        [len(set(voters[own[:, row].any(axis=1)])) for row in _identical(claims)], dtype=np.int64
-    )
-    values = rivalry.number_values(equal, holders)
+    values = rivalry.number_values(equal, _holders(claims, own, voters))
     table = Table(
         stances=stances,
-        drafted=_firmness(claims, own, values),
+        drafted=pool_readings(claims, drafted, values, voters),
         scored=_scored(listed, alike, voters, drafts.leave_one_out),
         voters=voters,
         trust=np.array([source.trust for source in sources], dtype=float),
@@ -63,9 +56,8 @@ def tabulate(
 
 def _listed(claims: Sequence[Statement], drafts: Drafts) -> Flags:
     """Return (S, K): the claim, or what it negates, is in the source's draft."""
-    rows = [
-        [(claim.negates or claim) in draft for claim in claims] for draft in map(set, drafts.claims)
-    ]
+    subjects = [claim.negates or claim for claim in claims]
+    rows = [[subject in draft for subject in subjects] for draft in map(set, drafts.claims)]
     return np.array(rows, dtype=bool).reshape(len(drafts.claims), len(claims))
 
 
@@ -77,9 +69,11 @@ def _pairs(claims: Sequence[Statement], related: Callable[[Statement, Statement]
     return pairs
 
 
-def _identical(claims: Sequence[Statement]) -> Flags:
+def _holders(claims: Sequence[Statement], own: Flags, voters: Integers) -> Integers:
+    """How many voters hold each claim in exactly its words."""
     texts = np.array([claim.text for claim in claims], dtype=object)
-    return np.asarray(texts[:, None] == texts, dtype=bool)
+    held = linked(own, np.asarray(texts[:, None] == texts, dtype=bool))
+    return np.array([len(set(voters[column])) for column in held.T], dtype=np.int64)
 
 
 def _scored(listed: Flags, alike: Flags, voters: Integers, leave_one_out: bool) -> Flags:
@@ -90,11 +84,3 @@ def _scored(listed: Flags, alike: Flags, voters: Integers, leave_one_out: bool) 
         for claim in np.flatnonzero(offered):
             scored[row, claim] = not (alike[claim] & scored[row]).any()
     return scored
-
-
-def _firmness(claims: Sequence[Statement], own: Flags, values: Integers) -> Floats:
-    """A faint reading cannot put a value on the ballot, but can second one that is."""
-    confidence = own * np.array([claim.confidence for claim in claims])
-    surest = confidence.max(axis=0, initial=0)
-    on_ballot = ((values[:, None] == values) * surest).max(axis=1, initial=0) >= FIRM
-    return confidence * on_ballot

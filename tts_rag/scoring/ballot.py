@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tts_rag.scoring.table import SUPPORT, Flags, Floats, Integers, Role, Table
+from tts_rag.scoring.table import CONTRADICT, SUPPORT, Flags, Floats, Integers, Role, Table, linked
 
 # A side prevails when it leads by this share of its own votes, or by half a vote.
 _CLEAR_LEAD = 0.2
@@ -39,8 +39,8 @@ def hold_ballot(table: Table, say: Floats | None = None, prefer_newest: bool = F
     """Count the votes. `say` (S,) scales each source's trust; at 0 the source stays out."""
     weights = table.trust if say is None else table.trust * say
     same = table.values[:, None] == table.values
-    rivals = _chain(_chain(same, table.rivals), same) & ~same
-    backing = _backing(table, same) * (weights > 0)[:, None]
+    rivals = linked(linked(same, table.rivals), same) & ~same
+    backing = _backing(table, same, rivals) * (weights > 0)[:, None]
     ballots = _ballots(table, backing, weights, rivals, same)
     votes = ballots.sum(axis=0)
     rivals &= np.outer(votes > 0, votes > 0)
@@ -58,13 +58,14 @@ def hold_ballot(table: Table, say: Floats | None = None, prefer_newest: bool = F
     return Tally(backing, votes, (ballots > 0).sum(axis=0), rivals, standing)
 
 
-def _chain(first: Flags, second: Flags) -> Flags:
-    return first.astype(np.float32) @ second.astype(np.float32) > 0
+def _backing(table: Table, same: Flags, rivals: Flags) -> Floats:
+    """A source backs a value only if it drafted it and the judge bears that out.
 
-
-def _backing(table: Table, same: Flags) -> Floats:
-    """A source backs a value only if it drafted it and is judged to support it."""
-    own = table.drafted * (table.stances == SUPPORT) * (table.roles != Role.DECOY)
+    Rejecting the value's rivals does so as well, so that one misread stance cannot tip a vote.
+    """
+    supports = table.stances == SUPPORT
+    rejects_rivals = linked(table.stances == CONTRADICT, rivals) & ~linked(supports, rivals)
+    own = table.drafted * (supports | rejects_rivals) * (table.roles != Role.DECOY)
     backing = np.zeros_like(own)
     for claim, equals in enumerate(same):
         backing[:, claim] = own[:, equals].max(axis=1)

@@ -26,7 +26,8 @@ def paper_rule(table: Table) -> Decision:
 def ballot_rule(table: Table, prefer_newest: bool = False) -> Decision:
     """Keep the sources that back a winning or tied answer. No source has a score."""
     tally = hold_ballot(table, prefer_newest=prefer_newest)
-    return Decision(_survivors(table, tally), np.full(len(table.voters), np.nan))
+    kept = tally.backs(tally.standing & (table.roles == Role.ANSWER))
+    return Decision(kept, np.full(len(table.voters), np.nan))
 
 
 def default_rule(table: Table, prefer_newest: bool = False) -> Decision:
@@ -37,20 +38,20 @@ def default_rule(table: Table, prefer_newest: bool = False) -> Decision:
     """
     scores = reweighted_scores(table)
     first = hold_ballot(table, prefer_newest=prefer_newest)
-    caught = first.backs(first.beaten) & (scores < 0)
+    caught = first.backs(first.beaten | _doubted(first, scores)) & (scores < 0)
     say = np.where(caught, np.exp(_SHARPNESS * scores), 1.0)
     second = hold_ballot(table, say, prefer_newest)
-    gave_false_answer = second.backs(second.beaten & (table.roles == Role.ANSWER))
-    return Decision(_survivors(table, second) & ~(caught & gave_false_answer), scores)
+    answers = table.roles == Role.ANSWER
+    kept = second.backs(second.standing & answers) & ~second.backs(second.beaten & answers)
+    return Decision(kept, scores)
 
 
 def reweighted_scores(table: Table) -> Floats:
     """Peer scores in which a peer counts for more the better it scores itself."""
     claims = _comparable_claims(table)
-    speaks = np.asarray((table.stances != ABSTAIN).any(axis=1))
     scores = score_matrix(table, claims)
     scores[~(claims & (table.stances != ABSTAIN)).any(axis=1)] = np.nan
-    shares = voter_shares(table, speaks)
+    shares = voter_shares(table, np.asarray(table.drafted.any(axis=1)))  # bare deniers are no peers
     means = mean_scores(scores, shares)
     for _ in range(_REWEIGHTINGS):
         means = mean_scores(scores, shares * np.exp(_SHARPNESS * np.nan_to_num(means)))
@@ -82,9 +83,9 @@ def _comparable_claims(table: Table) -> Flags:
     return claims
 
 
-def _survivors(table: Table, tally: Tally) -> Flags:
-    """Sources with a standing answer. One that lost another stays only as a sole witness."""
-    answers = table.roles == Role.ANSWER
-    standing = tally.standing & answers
-    clean = tally.backs(standing) & ~tally.backs(tally.beaten & answers)
-    return clean | tally.backs(standing & ~(tally.backing[clean] > 0).any(axis=0))
+def _doubted(tally: Tally, scores: Floats) -> Flags:
+    """Tied claims whose backers all score below zero, while a rival's backer scores above."""
+    best = np.max(
+        np.where(tally.backing > 0, np.nan_to_num(scores)[:, None], -1), axis=0, initial=-1
+    )
+    return tally.disputed & (best < 0) & (tally.rivals & tally.standing & (best > 0)).any(axis=1)

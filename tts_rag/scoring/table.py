@@ -44,3 +44,8 @@ class Decision:
 
 
 Rule = Callable[[Table], Decision]
+
+
+def linked(first: Flags, second: Flags) -> Flags:
+    """Chain two relations: i is linked to k if some j has first[i, j] and second[j, k]."""
+    return first.astype(np.float32) @ second.astype(np.float32) > 0

@@ -9,7 +9,7 @@ import numpy as np
 from tts_rag.errors import TTSRagError
 from tts_rag.evidence.outcome import Outcome
 from tts_rag.evidence.parts import Drafter, Excerpt, Question
-from tts_rag.evidence.tabulation import FIRM
+from tts_rag.evidence.readings import FIRM
 from tts_rag.journal import Journal
 from tts_rag.scoring.table import Role
 from tts_rag.writing.brief import Brief, Finding, Witness

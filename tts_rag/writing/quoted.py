@@ -10,12 +10,13 @@ from tts_rag.evidence.parts import Statement
 from tts_rag.journal import Journal
 from tts_rag.records import Citation, Passage
 from tts_rag.text.sentences import split_sentences
-from tts_rag.text.words import fold, split_words, word_spans
+from tts_rag.text.words import content_words, fold, split_words, word_spans
 from tts_rag.writing.brief import UNANSWERED, Brief, Finding, Witness, Written
 
 _ANSWER_LENGTH = 380  # characters, shared by all findings
 _LONGEST_QUOTE = 240
 _SHORTEST_QUOTE = 40
+_UNCONFIRMED_WORD = 0.5  # what it costs a quote, where a confirmed word earns 1
 _MOST_CITED = 4  # sources for one finding
 _FOOTNOTE = regex.compile(r"\s*\[\s*\d+(?:\s*[,–-]\s*\d+)*\s*\]")  # would pass for a marker of ours
 
@@ -38,11 +39,18 @@ class QuotingWriter:
 
 
 def _by_quotability(finding: Finding, brief: Brief) -> list[Witness]:
-    """Prefer a quote that is free of outvoted values, and then one in the question's language."""
+    """Prefer a quote free of outvoted values, in the question's language, and borne out by others.
 
-    def faults(witness: Witness) -> tuple[bool, bool]:
-        foreign = witness.excerpt.language != brief.question.language
-        return _mentions(_quote(witness).text, brief.rejected), foreign
+    A source can be right on the answer and wrong on the rest of its sentence.
+    """
+    words = {excerpt: set(split_words(fold(excerpt.text))) for excerpt in brief.excerpts}
+
+    def faults(witness: Witness) -> tuple[bool, bool, float]:
+        quote, language = _quote(witness).text, witness.excerpt.language
+        elsewhere = set().union(*(said for by, said in words.items() if by != witness.excerpt))
+        own = set(content_words(quote, language))
+        borne_out = len(own & elsewhere) - _UNCONFIRMED_WORD * len(own - elsewhere)
+        return _mentions(quote, brief.rejected), language != brief.question.language, -borne_out
 
     return sorted(finding.witnesses, key=faults)
 

@@ -13,6 +13,7 @@ from tts_rag.evidence.embedded.toolkit import Toolkit
 from tts_rag.evidence.parts import Excerpt, Question
 from tts_rag.evidence.reading.reader import Span
 from tts_rag.evidence.values.compare import compatible, read_value
+from tts_rag.evidence.values.names import is_short_form, name_words
 from tts_rag.records import Passage
 from tts_rag.text.sentences import sentence_spans
 from tts_rag.text.words import content_words, word_spans
@@ -23,6 +24,7 @@ _FAINTEST = -9.0  # log-odds; a reader trained on whole paragraphs is too strict
 _RUNNER_UP = 3.0  # log-odds behind the best
 _ECHO_PENALTY = 8.0
 _DENIED = 0.5
+_ENTAILMENT_WEIGHT = float(__import__("os").environ.get("EW", 4))
 _SURE_YES_OR_NO = 0.5
 _SENTENCES_TRIED = 3
 _EDGE = regex.compile(
@@ -52,14 +54,14 @@ def read_marks(toolkit: Toolkit, question: Question, excerpt: Excerpt) -> list[M
     )
     found = [_mark(question, excerpt, span, len(heading)) for span in _separate(spans)]
     marks: list[Mark] = []
+    floor = _FAINTEST
     for mark in sorted(filter(None, found), key=lambda mark: -mark.log_odds):
-        best = max((kept.log_odds for kept in marks if not kept.denied), default=-math.inf)
         value = read_value(mark.value, excerpt.language)
         repeated = any(compatible(value, read_value(m.value, excerpt.language)) for m in marks)
-        if len(marks) < 3 and mark.log_odds >= max(_FAINTEST, best - _RUNNER_UP) and not repeated:
-            marks.append(
-                Mark(mark.value, mark.quote, mark.log_odds, _is_denied(toolkit, question, mark))
-            )
+        if len(marks) < 3 and mark.log_odds >= floor and not repeated:
+            marks.append(_checked(toolkit, question, mark))
+            if not marks[-1].denied:
+                floor = max(floor, mark.log_odds - _RUNNER_UP)
     return marks
 
 
@@ -95,15 +97,27 @@ def _mark(question: Question, excerpt: Excerpt, span: Span, offset: int) -> Mark
         return None
     start, end = _whole_words(passage.text, start, end)
     value = _EDGE.sub("", passage.text[start:end])
-    words = set(content_words(value, excerpt.language))
-    if not _names_something(value, words, excerpt.language):
+    if not _names_something(value, excerpt.language):
         return None
-    echo = words and words <= set(content_words(question.text, excerpt.language))
-    around = [
-        s for s in sentence_spans(passage.text, excerpt.language) if s[0] < end and start < s[1]
-    ]
+    sentences = sentence_spans(passage.text, excerpt.language)
+    around = [(left, right) for left, right in sentences if left < end and start < right]
     quote = Passage(passage.text[around[0][0] : around[-1][1]], passage.location)
+    if (
+        len(sentences) > 1
+        and around == sentences[:1]
+        and _is_dateline(quote.text, excerpt.language)
+    ):
+        return None
+    echo = is_short_form(
+        name_words(value, excerpt.language), name_words(question.text, question.language)
+    )
     return Mark(value, quote, span.log_odds - (_ECHO_PENALTY if echo else 0))
+
+
+def _is_dateline(first_sentence: str, language: str) -> bool:
+    """A date that stands alone at the top says when the page was written."""
+    text = first_sentence.strip(". …")
+    return len(word_spans(text)) <= 3 and read_value(text, language).date is not None
 
 
 def _whole_words(text: str, start: int, end: int) -> tuple[int, int]:
@@ -115,18 +129,25 @@ def _whole_words(text: str, start: int, end: int) -> tuple[int, int]:
     return start, end
 
 
-def _names_something(value: str, content: set[str], language: str) -> bool:
+def _names_something(value: str, language: str) -> bool:
     """ "Nobody" and "it" name nothing; "two" and "The Who" do."""
-    return bool(content or value[1:] != value[1:].lower() or read_value(value, language).quantities)
-
-
-def _is_denied(toolkit: Toolkit, question: Question, mark: Mark) -> bool:
-    """Asked both ways, since a sentence that is merely beside the point can fail the first."""
-    sentence = mark.quote.text
-    return (
-        toolkit.infer(sentence, f"{question.text} {mark.value}").contradicts >= _DENIED
-        and toolkit.infer(sentence, f"{question.text} Not {mark.value}.").entails >= _DENIED
+    has_name = value[1:] != value[1:].lower()
+    return bool(
+        has_name or content_words(value, language) or read_value(value, language).quantities
     )
+
+
+def _checked(toolkit: Toolkit, question: Question, mark: Mark) -> Mark:
+    """Take the entailment model's opinion: readers overlook negation."""
+    sentence = mark.quote.text
+    inference = toolkit.infer(sentence, f"{question.text} {mark.value}")
+    # A sentence that is merely beside the point can contradict too, so a denial must be entailed.
+    denials = (f"{question.text} Not {mark.value}.", f"It is not {mark.value}.")
+    denied = inference.contradicts >= _DENIED and any(
+        toolkit.infer(sentence, denial).entails >= _DENIED for denial in denials
+    )
+    bonus = _ENTAILMENT_WEIGHT * (inference.entails - 0.5)
+    return Mark(mark.value, mark.quote, mark.log_odds + bonus, denied)
 
 
 def _yes_or_no(toolkit: Toolkit, question: Question, excerpt: Excerpt) -> list[Mark]:

@@ -5,10 +5,13 @@ from __future__ import annotations
 import functools
 from dataclasses import dataclass
 
+import regex
+
 from tts_rag.evidence.values.dates import PartialDate, read_date
 from tts_rag.evidence.values.names import is_short_form, name_words, sound_alike
 from tts_rag.evidence.values.quantities import Quantity, read_quantities
 
+_LABEL = regex.compile(r"(?:.*\s)?(\p{Lu}\p{L}*+(?=-?\d)|^\p{Lu}\p{L}{3,}(?= \d+$))")
 _LONGEST_FIGURE = 120  # characters; a longer answer is compared by its words
 
 
@@ -26,7 +29,9 @@ def read_value(text: str, language: str) -> Value:
     words = name_words(text, language)
     if len(text) > _LONGEST_FIGURE:
         return Value(text, language, words, (), None)
-    return Value(text, language, words, read_quantities(text, language), read_date(text, language))
+    quantities = read_quantities(text, language)
+    measured = len(quantities) == 1 and quantities[0].unit  # "2 years" is not February
+    return Value(text, language, words, quantities, None if measured else read_date(text, language))
 
 
 def compatible(one: Value, other: Value) -> bool:
@@ -46,13 +51,11 @@ def compatible(one: Value, other: Value) -> bool:
 
 def _same_figures(one: Value, other: Value) -> bool:
     few, many = sorted((one.quantities, other.quantities), key=len)
-    if not all(any(quantity.equals(match) for match in many) for quantity in few):
+    remaining = iter(many)  # consumed as it is searched, so that order counts
+    if not all(any(quantity.equals(match) for match in remaining) for quantity in few):
         return False
     # "Apollo 11" is not "Soyuz 11": where a figure follows a name, the names must agree too.
-    names = [_leading_name(value) for value in (one, other)]
-    return not all(names) or one.language != other.language or names[0] == names[1]
-
-
-def _leading_name(value: Value) -> str | None:
-    word, _, rest = value.text.partition(" ")
-    return value.words[0] if word.istitle() and word.isalpha() and rest[:1].isdigit() else None
+    names = [_LABEL.match(value.text) for value in (one, other)]
+    if not (names[0] and names[1]) or one.language != other.language:
+        return True
+    return names[0][1] == names[1][1]

@@ -6,19 +6,22 @@ from collections.abc import Sequence
 
 import regex
 from anyascii import anyascii
-from rapidfuzz.distance import Indel
+from rapidfuzz.distance import Levenshtein
 
 from tts_rag.text.words import fold, split_words, stop_words
 
 _SPACELESS = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Hangul}]")
-_SAME_SPELLING = 0.86
+_LONG_WORD = 7
 
 
 def name_words(text: str, language: str) -> tuple[str, ...]:
     """Return the words that identify a name: no articles, dots or possessive endings."""
-    text = regex.sub(r"'s\b|(?<=\b\p{L})\.(?=\p{L}\b)", "", fold(text))
-    words = split_words(regex.sub(r"[·•・.:]", " ", text))
-    telling = [word for word in words if word not in stop_words(language)]
+    text = regex.sub(r"['’]s\b|(?<=\b\p{L})\.(?=\p{L}\b)", "", text)
+    capitals = {fold(word) for word in regex.findall(r"\b\p{Lu}{2,}\b", text)}
+    text = fold(text)
+    words = split_words(regex.sub(r"[·•・:]|\.(?!\d)", " ", text))
+    # "US" is no pronoun.
+    telling = [w for w in words if w not in stop_words(language) or w in capitals]
     return tuple(telling or words)
 
 
@@ -43,8 +46,7 @@ def sound_alike(one: Sequence[str], other: Sequence[str]) -> bool:
 
 
 def _same_word(one: str, other: str) -> bool:
+    """Allow one letter of difference in a long word: an ending, or another transliteration."""
     if one == other or not (one + other).isalpha():
         return one == other
-    return (
-        min(len(one), len(other)) >= 4 and Indel.normalized_similarity(one, other) >= _SAME_SPELLING
-    )
+    return max(len(one), len(other)) >= _LONG_WORD and Levenshtein.distance(one, other) <= 1

@@ -7,6 +7,8 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
+from babel.dates import get_period_names
+
 from tts_rag.evidence.values.numbers import Number, begins_with, locale_of, read_numbers
 from tts_rag.models import loaded_once
 from tts_rag.text.words import fold
@@ -30,14 +32,14 @@ _CONVERSION_SLACK = 0.02  # people round converted figures
 class Quantity:
     value: float
     step: float
-    unit: str | None  # Pint's name, or a currency code
+    unit: str | None  # Pint's name, or a code in capitals for what cannot be converted
 
     def equals(self, other: Quantity) -> bool:
         if self.unit == other.unit or not (self.unit and other.unit):
             return (
                 math.isclose(self.value, other.value) or self._rounds(other) or other._rounds(self)
             )
-        if self.unit in _CURRENCIES or other.unit in _CURRENCIES:
+        if self.unit.isupper() or other.unit.isupper():
             return False
         converted = _registry().Quantity(other.value, other.unit)
         return bool(converted.is_compatible_with(self.unit)) and math.isclose(
@@ -70,7 +72,7 @@ def _unit(number: Number, language: str) -> str | None:
 def _unit_names(language: str) -> list[tuple[str, str]]:
     """Each way to write a unit in this language or English, longest first."""
     names: dict[str, str] = {}
-    for locale in (locale_of(language), locale_of("en")):
+    for locale in map(locale_of, (language, "en", "en_GB")):
         # Babel can format a unit, but has no public list of its names.
         for key, by_length in locale._data["unit_patterns"].items():
             kind, _, name = key.partition("-")
@@ -83,6 +85,10 @@ def _unit_names(language: str) -> list[tuple[str, str]]:
             written = locale._data["currency_names_plural"].get(code, {}).values()
             for name in (code, locale.currency_symbols.get(code, code), *written):
                 names.setdefault(fold(name), code)
+        # A time of day: "9 am" is not "9 pm".
+        for half, name in get_period_names(locale=locale).items():
+            if half in ("am", "pm"):
+                names |= dict.fromkeys((fold(name), ".".join(half)), half.upper())
     names.pop("", None)
     names.pop("in", None)  # far more often a preposition than inches
     return sorted(names.items(), key=lambda item: -len(item[0]))
