@@ -66,17 +66,24 @@ def test_a6_json_is_read_from_a_fence():
 
 @pytest.mark.parametrize("text", ["NO ANSWER", "No answer.", "**NO_ANSWER**", "Hm. NO ANSWER."])
 def test_declining_is_recognised(text):
-    assert read_prose(Reply(text), "en") == ""
+    assert read_prose(Reply(text), "When?", "en") == ""
 
 
 def test_an_answer_that_begins_like_declining_is_kept():
     text = "No answer is needed within 30 days."
-    assert read_prose(Reply(text), "en") == text
+    assert read_prose(Reply(text), "When?", "en") == text
+
+
+@pytest.mark.parametrize("echo", ["When? → ", "Question: when?\nAnswer: ", "Answer: "])
+def test_an_echo_of_the_prompt_is_removed(echo):
+    assert read_prose(Reply(f"{echo}When it rains."), "When", "en") == "When it rains."
 
 
 def test_a7_a_cut_off_reply_loses_its_unfinished_sentence():
-    assert read_prose(Reply("It is old. It opened in 19", cut_off=True), "en") == "It is old."
-    assert "cut off" in str(read_prose(Reply("It opened in 19", cut_off=True), "en"))
+    assert (
+        read_prose(Reply("It is old. It opened in 19", cut_off=True), "When?", "en") == "It is old."
+    )
+    assert "cut off" in str(read_prose(Reply("It opened in 19", cut_off=True), "When?", "en"))
 
 
 def test_an_llm_object_that_miscounts_is_named():

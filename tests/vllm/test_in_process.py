@@ -6,14 +6,18 @@ import pytest
 from tests.llm.helpers import request
 from tests.vllm.cases import BRIEF, QUESTION, SOURCES, assert_sound
 from tests.vllm.serve import CONTEXT, ENVIRONMENT, MODEL, cpu_dtype
-from tts_rag import LLMError, Pipeline, Settings, Source
+from tts_rag import Index, LLMError, Pipeline, Settings, Source
 from tts_rag.llm import connect
 
 pytestmark = pytest.mark.vllm
 
 
 @pytest.fixture(scope="module")
-def llm():
+def llm(tmp_path_factory):
+    # As in real use, vLLM loads after a search has brought in its own libraries.
+    index = Index.build(SOURCES, out=tmp_path_factory.mktemp("vllm") / "index")
+    assert index.search(QUESTION)
+    index.close()
     options = {"dtype": cpu_dtype(), "enforce_eager": True}
     with pytest.MonkeyPatch.context() as patch:
         for name, value in (ENVIRONMENT | os.environ).items():

@@ -7,6 +7,7 @@ import gc
 import os
 import sys
 import threading
+import warnings
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -128,7 +129,8 @@ class InProcessVLLM:
         }
         if self._settings.llm_context is not None:
             options["max_model_len"] = self._settings.llm_context
-        with _stdout_to_stderr():
+        _shield_llvmlite()
+        with _stdout_to_stderr(), warnings.catch_warnings(action="ignore", category=FutureWarning):
             try:
                 from vllm import LLM
             except ImportError as error:
@@ -149,6 +151,15 @@ class InProcessVLLM:
                 f"vLLM cannot {action} {self._model!r} ({cause}). "
                 "Check the model's name, llm_context, vllm_gpu_memory and vllm_options."
             ) from error
+
+
+def _shield_llvmlite() -> None:
+    """On a CPU, vLLM calls vars() on everything in every loaded module, and needs a dict back.
+
+    llvmlite's library object, which a search loads through bm25s and numba, gives a function.
+    """
+    with contextlib.suppress(KeyError, AttributeError):
+        sys.modules["llvmlite.binding.ffi"].lib._fntab["__dict__"] = {}
 
 
 @contextlib.contextmanager

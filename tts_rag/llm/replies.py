@@ -50,11 +50,14 @@ def ask(
     return [next(answered) if isinstance(request, Request) else request for request in requests]
 
 
-def read_prose(reply: Reply, language: str) -> str | LLMError:
+def read_prose(reply: Reply, question: str, language: str) -> str | LLMError:
     """The reply's finished sentences; nothing if the model says that there is no answer."""
-    if _DECLINES.search(reply.text):
+    # Small models first repeat the question, which a judge may take for a supported claim.
+    asked = regex.escape(question.rstrip("?？ "))
+    echo = rf"(?:\[\d+\]\s*)?(?:Question:\s*)?{asked} ?[?？][\s→]*"
+    text = regex.sub(rf"\A(?:{echo})?(?:Answer:\s*)?", "", reply.text, flags=regex.I)
+    if _DECLINES.search(text):
         return ""
-    text = reply.text
     if reply.cut_off:
         finished = prose_spans(text, language)[:-1]
         text = text[: finished[-1][1]] if finished else ""

@@ -71,7 +71,7 @@ class GeneratedWriter:
     ) -> Written | None:
         if listed := _SOURCE_LIST.match(reply.text):
             reply = Reply(listed["answer"])
-        answer = read_prose(reply, brief.question.language)
+        answer = read_prose(reply, brief.question.text, brief.question.language)
         if isinstance(answer, LLMError):
             raise answer
         if reply.cut_off and answer:

@@ -78,7 +78,7 @@ class PromptedDrafter:
 def _read(reply: Reply | LLMError, question: Question, journal: Journal) -> str | LLMError:
     if isinstance(reply, LLMError):
         return reply
-    draft = read_prose(reply, question.language)
+    draft = read_prose(reply, question.text, question.language)
     if reply.cut_off and draft and isinstance(draft, str):
         journal.warn("A draft was cut off, and lost its last sentence. Raise llm_max_tokens.")
     return draft
