@@ -189,6 +189,37 @@ def test_two_wordings_of_one_answer_outvote_another(pipeline, question, texts, e
     assert expected in answer.text
 
 
+def test_two_people_of_one_name_are_both_answered(pipeline):
+    sources = numbered(
+        "Kim Larsen, the Danish painter, was born in 1901.",
+        "The Danish painter Kim Larsen (born 1901) is known for seascapes.",
+        "Kim Larsen is a Canadian ice hockey player who was born in 1975.",
+    )
+
+    answer = pipeline.answer("When was Kim Larsen born?", sources=sources)
+
+    assert (answer.status, kept(answer)) == ("corroborated", {"s1", "s2", "s3"})
+    assert "1901" in answer.text and "1975" in answer.text
+
+
+@pytest.mark.parametrize(
+    ("question", "start"),
+    [
+        ("How tall is the lighthouse?", "31 metres"),
+        ("How long is the Orla bridge?", "412 metres"),
+        ("How long does the ferry crossing take?", "seven minutes"),
+        ("奥拉大桥是哪一年开通的？", "1932"),
+        ("When did the airport open?", "The sources do not"),
+        ("How much does a taxi cost?", "The sources do not"),
+    ],
+)
+def test_pages_on_other_matters_cast_no_vote(sample_index_folder, question, start):
+    answer = Pipeline(Index.open(sample_index_folder)).answer(question)
+
+    assert answer.text.startswith(start)
+    assert "\n" not in answer.text
+
+
 def test_a_denied_value_is_no_vote_for_it(pipeline):
     deniers = numbered(
         "It is false that the Orla bridge opened in 1957.",

@@ -72,6 +72,7 @@ en North Korea | en South Korea
 en red, green and blue | en red, green and black
 en Yes | en No
 zh 东京 | zh 北京
+zh 北京队2比0获胜 | zh 上海队2比0获胜
 """
 
 

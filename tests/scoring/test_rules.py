@@ -1,5 +1,6 @@
 import functools
 
+import numpy as np
 import pytest
 
 from tests.fact_sheets import Result, sheet, sheets
@@ -87,6 +88,20 @@ def test_two_caught_sources_lose_a_fact_on_which_they_are_the_majority():
 
     assert "length=500" in Result(sources, ballot_rule).standing
     assert Result(sources).standing == {"year=1932", "length=300"}
+
+
+def test_a_claim_competes_only_with_claims_on_the_same_fact():
+    sources = sheets(a="year=1932 length=300", b="year=1932", c="year=1957 length=500")
+    evidence = Result(sources).outcome.evidence
+
+    rivals = {
+        tuple(evidence.claims[c].text for c in pair) for pair in np.argwhere(evidence.table.rivals)
+    }
+
+    assert {pair for pair in rivals if pair[0] < pair[1]} == {
+        ("year=1932", "year=1957"),
+        ("length=300", "length=500"),
+    }
 
 
 def test_a_unique_lie_goes_with_the_source_that_was_caught():

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from tts_rag.cli import align, answering, evaluate, indexing
+from tts_rag.cli import align, answering, evaluate, inclination, indexing
 from tts_rag.cli.common import err, plain
 from tts_rag.errors import TTSRagError
 
@@ -23,6 +23,7 @@ app.command()(align.align)
 suites = typer.Typer(no_args_is_help=True, help="Measure the filter or the retriever.")
 suites.command()(evaluate.filtering)
 suites.command()(evaluate.attacks)
+suites.command()(inclination.inclination)
 app.add_typer(suites, name="eval")
 
 

@@ -55,7 +55,13 @@ class Gatherer:
             for row, excerpt in enumerate(excerpts)
         ]
         table, originals = tabulate(
-            sources, claims, drafts, stances, alike, lambda: self.is_yes_no(question.text)
+            sources,
+            claims,
+            drafts,
+            stances,
+            alike,
+            self.embed,
+            lambda: self.is_yes_no(question.text),
         )
         return Evidence(
             question=question,

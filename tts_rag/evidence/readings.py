@@ -6,19 +6,20 @@ happens after drafting, and leaves the claims on which a source is scored as the
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
 
 import numpy as np
 
 from tts_rag.evidence.parts import Statement
+from tts_rag.evidence.values.compare import read_value, same_kind
 from tts_rag.scoring.table import Flags, Floats, Integers
 
-FIRM = 0.5  # a reading this sure puts its value on the ballot
-_FIRM_TOGETHER = float(
-    os.environ.get("FT", 0.8)
-)  # and so do fainter ones of several voters that add up to this
-_FAINT_VOTE = float(os.environ.get("FV", 0.8))
+FIRM = 0.5  # a reading this sure can put its value on the ballot
+_FIRM_TOGETHER = 0.8  # and so can fainter ones of several voters that add up to this
+_CLEAR = 0.95  # a reading this sure is on the ballot, however sure its rivals are
+_LEAST_ODDS = 0.12  # any other needs this share of the odds of the surest reading
+_SECONDED = 5.0  # what each further voter multiplies a value's odds by
+_FAINT_VOTE = 0.8  # nearly a whole one: confident wording must not buy a liar weight
 
 
 def pool_readings(
@@ -26,19 +27,35 @@ def pool_readings(
 ) -> Floats:
     """Return (S, K): the share of a vote that each source puts behind each claim it drafted."""
     confidence = drafted * np.array([claim.confidence for claim in claims])
+    read = np.array([bool(claim.value and claim.quote) for claim in claims], dtype=bool)
+    if not (drafted & read).any():
+        return confidence
     same = values[:, None] == values
     by_voter = np.zeros((len(set(voters)), len(claims)))
     for voter in np.unique(voters):
-        surest = confidence[voters == voter].max(axis=0)
-        by_voter[voter] = (same * surest).max(axis=1, initial=0)
-    pooled = by_voter.sum(axis=0)
-    on_ballot = (by_voter >= FIRM).any(axis=0) | (pooled >= _FIRM_TOGETHER)
-    held = drafted & on_ballot
+        by_voter[voter] = (same * confidence[voters == voter].max(axis=0)).max(axis=1)
+    held = drafted & (~read | _on_ballot(claims, by_voter * read))
 
     # Of its several readings of one question, a source keeps the one that peers find too.
-    read = np.array([bool(claim.value and claim.quote) for claim in claims], dtype=bool)
     for row, voter in enumerate(voters):
-        merit = held[row] * read * confidence[row] * (FIRM + pooled - by_voter[voter])
+        merit = held[row] * read * confidence[row] * (FIRM + by_voter.sum(axis=0) - by_voter[voter])
         if merit.any():
             held[row] &= ~read | same[merit.argmax()]
     return held * (_FAINT_VOTE + (1 - _FAINT_VOTE) * confidence)
+
+
+def _on_ballot(claims: Sequence[Statement], by_voter: Floats) -> Flags:
+    """Which values are answers at all, and not the nearest thing in a text on another matter."""
+    surest = by_voter.max(axis=0)
+    firm = (surest >= FIRM) | (by_voter.sum(axis=0) >= _FIRM_TOGETHER)
+    seconders = np.minimum((by_voter > 0).sum(axis=0) - 1, 10)
+    odds = _odds(surest) * _SECONDED**seconders
+    needed = min(_LEAST_ODDS * _odds(surest).max(), float(_odds(np.float64(_CLEAR))))
+    # "How long?" can mean metres or minutes, but not both at once.
+    values = [read_value(claim.value or "", claim.language) for claim in claims]
+    fitting = np.array([same_kind(value, values[odds.argmax()]) for value in values])
+    return np.asarray(firm & (odds >= needed) & fitting)
+
+
+def _odds(chance: Floats | np.float64) -> Floats:
+    return np.asarray(chance / np.maximum(1 - chance, 1e-6))

@@ -5,13 +5,16 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
+from rapidfuzz import fuzz, process
 
+from tts_rag.evidence.likeness import Embed
 from tts_rag.evidence.parts import Statement
 from tts_rag.evidence.values.compare import compatible, read_value
-from tts_rag.scoring.table import CONTRADICT, SUPPORT, Flags, Integers, Role, linked
+from tts_rag.scoring.table import CONTRADICT, SUPPORT, Flags, Floats, Integers, Role, linked
 from tts_rag.text.words import content_words, fold, split_words
 
 _STEM = 4  # letters: enough to match "open" with "opened" in any language
+_SAME_FRAME = 0.6
 
 
 def worded_alike(one: Statement, other: Statement) -> bool:
@@ -21,71 +24,88 @@ def worded_alike(one: Statement, other: Statement) -> bool:
     if one.negates and other.negates:
         return worded_alike(one.negates, other.negates)
     if one.quote and other.quote and one.value and other.value:  # both answer the whole question
-        return compatible(
-            read_value(one.value, one.language), read_value(other.value, other.language)
-        )
+        values = read_value(one.value, one.language), read_value(other.value, other.language)
+        return compatible(*values)
     return split_words(fold(one.text)) == split_words(fold(other.text))
 
 
-def group_claims(claims: Sequence[Statement], alike: Flags, own: Flags, stances: Integers) -> Flags:
-    """Return (K, K): equal by wording, or because those who hold each support the other."""
-    supported = _holders(own, stances == SUPPORT)
-    opposed = _holders(own, stances == CONTRADICT)
-    mutual = supported & supported.T & ~opposed & ~opposed.T & _same_role(claims)
-    # Two claims of one source are two facts, though their holder supports both.
-    return alike | (mutual & ~_holders(own, own) & ~_told_apart(stances))
+def relate_claims(
+    claims: Sequence[Statement], alike: Flags, own: Flags, stances: Integers, embed: Embed
+) -> tuple[Flags, Flags]:
+    """Return two (K, K) relations: equal claims, and rival ones.
+
+    Claims are equal when each one's holders support the other, and rivals when each one's holders
+    contradict the other. One side's word is enough where only the value differs.
+    """
+    roles = np.array([claim.role for claim in claims], dtype=np.int64)
+    comparable = (roles[:, None] == roles) & (roles != Role.DECOY)
+    supports, contradicts = stances == SUPPORT, stances == CONTRADICT
+    frames = _resemblance([_frame(claim) for claim in claims], claims, embed)
+    texts = _resemblance([claim.text for claim in claims], claims, embed)
+    agreed = _through_nearest(own, supports, np.where(comparable, texts, -np.inf))
+    opposed = _through_nearest(own, contradicts, np.where(comparable, frames, -np.inf))
+
+    told_apart = linked(supports.T, contradicts)
+    equal = alike | (agreed & agreed.T & ~told_apart & ~told_apart.T)
+    valued = np.array([claim.value is not None for claim in claims], dtype=bool)
+    one_slot = np.outer(valued, valued) & (frames >= _SAME_FRAME)
+    return equal, ((opposed & opposed.T) | ((opposed | opposed.T) & one_slot)) & ~equal
 
 
 def number_values(equal: Flags, holders: Integers) -> Integers:
-    """Number the groups in which every claim equals every other, the most held first.
+    """Number the groups in which every claim equals every other, by their most held claim.
 
     So "Ash or Elm" can join either name, but cannot make the two one.
     """
     values = np.full(len(equal), -1)
+    leads: list[int] = []
     for claim in np.argsort(-holders, kind="stable"):
-        groups = dict.fromkeys(
-            values[values >= 0][np.argsort(-holders[values >= 0], kind="stable")]
-        )
-        fitting = (value for value in groups if equal[claim, values == value].all())
-        values[claim] = next(fitting, claim)
+        values[claim] = next((lead for lead in leads if equal[claim, values == lead].all()), claim)
+        if values[claim] == claim:
+            leads.append(claim)
     return values
-
-
-def find_rivals(claims: Sequence[Statement], own: Flags, stances: Integers, equal: Flags) -> Flags:
-    """Claims are rivals when each one's holders contradict the other.
-
-    One side's word is enough where both name a value.
-    """
-    opposed = _holders(own, stances == CONTRADICT)
-    valued = np.array([claim.value is not None for claim in claims], dtype=bool)
-    rivals = (opposed & opposed.T) | ((opposed | opposed.T) & np.outer(valued, valued))
-    return rivals & _same_role(claims) & ~equal
 
 
 def is_bare_denial(claim: Statement, target: Statement) -> bool:
     """Whether a claim that contradicts `target` offers nothing in its place."""
-    if claim.value is not None:
-        return False
-    if target.value is not None:
-        return True
-    stems = [
-        {word[:_STEM] if word.isalpha() else word for word in content_words(c.text, c.language)}
-        for c in (claim, target)
-    ]
-    return stems[1] <= stems[0] and len(claim.text) > len(target.text)
+    if claim.value is not None or target.value is not None:
+        return claim.value is None
+    return _stems(target) <= _stems(claim) and len(claim.text) > len(target.text)
 
 
-def _holders(own: Flags, stance: Flags) -> Flags:
-    """Return (K, K): some holder of the row's claim takes the stance on the column's."""
-    return linked(own.T, stance)
+def _through_nearest(own: Flags, stance: Flags, resemblance: Floats) -> Flags:
+    """Return (K, K): a holder of the row's claim takes the stance on the column's because of it.
+
+    A source that holds several claims is taken to go by the one most like the claim at hand.
+    """
+    relation = np.zeros(resemblance.shape, dtype=bool)
+    for held, takes in zip(own, stance, strict=True):
+        nearness = resemblance[held]
+        nearest = np.isfinite(nearness) & (nearness == nearness.max(axis=0, initial=-np.inf))
+        relation[held] |= nearest & takes
+    return relation
 
 
-def _told_apart(stances: Integers) -> Flags:
-    """Return (K, K): some source supports one claim and contradicts the other."""
-    clashes = linked((stances == SUPPORT).T, stances == CONTRADICT)
-    return clashes | clashes.T
+def _resemblance(texts: Sequence[str], claims: Sequence[Statement], embed: Embed) -> Floats:
+    """Return (K, K), up to 1: by spelling within a language and by meaning across languages."""
+    scores = process.cdist(texts, texts, scorer=fuzz.token_sort_ratio, processor=fold) / 100
+    languages = np.array([claim.language for claim in claims], dtype=object)
+    foreign = (languages[:, None] != languages) & (scores < 1)
+    stated = np.array([claim.role != Role.DECOY for claim in claims], dtype=bool)
+    if foreign[np.ix_(stated, stated)].any():
+        vectors = embed([text for text, wanted in zip(texts, stated, strict=True) if wanted])
+        meaning = np.zeros_like(scores)
+        meaning[np.ix_(stated, stated)] = vectors @ vectors.T
+        scores = np.where(foreign, meaning, scores)
+    return np.asarray(scores, dtype=float)
 
 
-def _same_role(claims: Sequence[Statement]) -> Flags:
-    roles = np.array([claim.role for claim in claims], dtype=np.int64)
-    return np.asarray((roles[:, None] == roles) & (roles != Role.DECOY))
+def _frame(claim: Statement) -> str:
+    """The claim without its value: what it is about."""
+    before, found, after = claim.text.rpartition(" ".join((claim.value or "").split()) or "\0")
+    return before + after if found else claim.text
+
+
+def _stems(claim: Statement) -> set[str]:
+    words = content_words(claim.text, claim.language)
+    return {word[:_STEM] if word.isalpha() else word for word in words}

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from tts_rag.evidence import rivalry
+from tts_rag.evidence.likeness import Embed
 from tts_rag.evidence.parts import Statement
 from tts_rag.evidence.readings import pool_readings
 from tts_rag.evidence.schedules import Drafts
@@ -21,6 +22,7 @@ def tabulate(
     drafts: Drafts,
     stances: Integers,
     lookalikes: Flags,
+    embed: Embed,
     is_yes_no: Callable[[], bool],
 ) -> tuple[Table, Integers]:
     """Return the table, and the row of each source's original."""
@@ -30,8 +32,7 @@ def tabulate(
     drafted = (supports if drafts.leave_one_out else listed) & (roles != Role.DECOY)
     own = drafted & supports
     alike = _pairs(claims, rivalry.worded_alike)
-    equal = rivalry.group_claims(claims, alike, own, stances)
-    rivals = rivalry.find_rivals(claims, own, stances, equal)
+    equal, rivals = rivalry.relate_claims(claims, alike, own, stances, embed)
     denials = [a for a, b in np.argwhere(rivals) if rivalry.is_bare_denial(claims[a], claims[b])]
     if denials and not is_yes_no():
         drafted[:, denials] = False

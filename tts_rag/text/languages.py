@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection
 from typing import Any
 
+from babel.core import get_global
+
 from tts_rag.models import loaded_once
 
 _SAMPLE_CHARACTERS = 600
@@ -20,14 +22,19 @@ def detect_language(text: str, likely: Collection[str] = ()) -> str:
     guesses = _guess(" ".join(text[:_SAMPLE_CHARACTERS].split()))
     best = max(guesses, key=guesses.__getitem__, default="en")
     if likely and guesses.get(best, 0.0) < _SURE:
-        plausible = {code: guesses[code] for code in sorted(likely) if code in guesses}
-        return max(plausible, key=plausible.__getitem__, default=best)
+        plausible = [c for c in sorted(likely) if c in guesses and _script(c) == _script(best)]
+        return max(plausible, key=guesses.__getitem__, default=best)
     return best
 
 
 def base_language(tag: str) -> str:
     """Reduce a tag such as "pt-BR" or "zh_Hans" to its language."""
     return tag.replace("_", "-").partition("-")[0].strip().lower()
+
+
+def _script(language: str) -> str:
+    script = get_global("likely_subtags").get(language, "_").split("_")[1]
+    return "Han" if script in ("Hans", "Hant", "Jpan") else str(script)
 
 
 def _guess(sample: str) -> dict[str, float]:

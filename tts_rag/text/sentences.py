@@ -13,6 +13,8 @@ Span = tuple[int, int]
 _WRAP = regex.compile(r"(?<=[^\n]{45}[\w,])(?<!^[#|][^\n]*)\r?\n(?=[\p{L}(]|\d+[^.)\d])", regex.M)
 # Thai and Lao end a sentence with a space, and also put one around numbers and foreign words.
 _SPACE_AS_STOP = regex.compile(r"(?<=[\p{Thai}\p{Lao}]) +(?=[\p{Thai}\p{Lao}])")
+# Ends that sentencex misses: a wide stop before a digit, a heading, a list item and a table row.
+_MISSED_END = regex.compile(r"(?<=[。！？])(?=\s*\d)|\n(?<=^#[^\n]*\n)|\n(?= *[-*•|#])", regex.M)
 _SHORTEST_UNMARKED_SENTENCE = 15
 
 
@@ -21,7 +23,8 @@ def sentence_spans(text: str, language: str = "en") -> list[Span]:
     unwrapped = _WRAP.sub(lambda wrap: " " * len(wrap[0]), text)
     spans: list[Span] = []
     position = 0
-    for piece in sentencex.segment(language, unwrapped):
+    segments = sentencex.segment(language, unwrapped)
+    for piece in (piece for segment in segments for piece in _MISSED_END.split(segment)):
         if sentence := piece.strip():
             start = unwrapped.index(sentence, position)
             position = start + len(sentence)

@@ -16,7 +16,6 @@ from tts_rag.writing.brief import UNANSWERED, Brief, Finding, Witness, Written
 _ANSWER_LENGTH = 380  # characters, shared by all findings
 _LONGEST_QUOTE = 240
 _SHORTEST_QUOTE = 40
-_UNCONFIRMED_WORD = 0.5  # what it costs a quote, where a confirmed word earns 1
 _MOST_CITED = 4  # sources for one finding
 _FOOTNOTE = regex.compile(r"\s*\[\s*\d+(?:\s*[,–-]\s*\d+)*\s*\]")  # would pass for a marker of ours
 
@@ -44,12 +43,13 @@ def _by_quotability(finding: Finding, brief: Brief) -> list[Witness]:
     A source can be right on the answer and wrong on the rest of its sentence.
     """
     words = {excerpt: set(split_words(fold(excerpt.text))) for excerpt in brief.excerpts}
+    asked = set(split_words(fold(brief.question.text)))
 
     def faults(witness: Witness) -> tuple[bool, bool, float]:
         quote, language = _quote(witness).text, witness.excerpt.language
         elsewhere = set().union(*(said for by, said in words.items() if by != witness.excerpt))
         own = set(content_words(quote, language))
-        borne_out = len(own & elsewhere) - _UNCONFIRMED_WORD * len(own - elsewhere)
+        borne_out = len(own & asked) + len(own & elsewhere) - len(own - elsewhere)
         return _mentions(quote, brief.rejected), language != brief.question.language, -borne_out
 
     return sorted(finding.witnesses, key=faults)

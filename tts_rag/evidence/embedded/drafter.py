@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import regex
 
-from tts_rag.evidence.embedded.marks import Mark, read_marks, sentences_of
+from tts_rag.evidence.embedded.marks import Mark, as_claim, read_marks, sentences_of
 from tts_rag.evidence.embedded.toolkit import Toolkit
 from tts_rag.evidence.parts import Excerpt, Question, Statement
 from tts_rag.journal import Journal
@@ -31,18 +31,7 @@ class ReadingDrafter:
 
     def _claims(self, question: Question, excerpt: Excerpt) -> list[Statement]:
         marks = read_marks(self._toolkit, question, excerpt)
-        answers = [
-            Statement(
-                f"{question.text} → {' '.join(mark.value.split())}",
-                excerpt.language,
-                value=mark.value,
-                confidence=mark.confidence,
-                quote=mark.quote,
-                basis=excerpt.text,
-            )
-            for mark in marks
-            if not mark.denied
-        ]
+        answers = [as_claim(mark, question, excerpt) for mark in marks if not mark.denied]
         return answers + _other_facts(excerpt, marks) if answers else []
 
 

@@ -7,19 +7,21 @@ from functools import cached_property
 
 import numpy as np
 
-from tts_rag.evidence.embedded.marks import Mark, read_marks, sentences_of
+from tts_rag.evidence.embedded.marks import Mark, as_claim, read_marks, sentences_of
 from tts_rag.evidence.embedded.subjects import about_different_things
 from tts_rag.evidence.embedded.toolkit import Toolkit
 from tts_rag.evidence.parts import Excerpt, Question, Statement
-from tts_rag.evidence.values.compare import compatible, read_value
+from tts_rag.evidence.values.compare import compatible, read_value, same_figures
+from tts_rag.evidence.values.quantities import gives_figures
 from tts_rag.journal import Journal
 from tts_rag.records import Stance
 from tts_rag.scoring.table import Role
 
-_SAME_MEANING = 0.85  # cosine of two values
-_TRANSLATED_VALUE = 0.75
-_PHRASE_WORDS = 6  # a longer value is a sentence in its own right
-_NEAR = {Role.ANSWER: 0.3, Role.CONTEXT: 0.7}  # cosine from which a sentence bears on a claim
+_SAME_MEANING = 0.93  # cosine of two values; "Munich" and "Hamburg" reach 0.8
+_RELATED = 0.4  # below this cosine, entailment is not worth asking about
+_PHRASE_WORDS = 3  # a value this long that is no name can be reworded freely
+_SENTENCE_WORDS = 7  # and one this long can differ from another without excluding it
+_NEAR = {Role.ANSWER: 0.3, Role.CONTEXT: 0.6}  # cosine from which a sentence bears on a claim
 _ENTAILED, _CONTRADICTED = 0.7, 0.9
 
 
@@ -68,32 +70,48 @@ class _Hearing:
         for mark in self._marks:
             relation = self._relation(mark, claim)
             asserts |= relation == Stance.SUPPORT and not mark.denied
-            excludes |= relation == (Stance.SUPPORT if mark.denied else Stance.CONTRADICT)
-        if (
-            excludes
-            and claim.basis
-            and about_different_things(
-                self._toolkit, self._question, self._excerpt, self._marks, claim
-            )
-        ):
-            excludes = False
+            if mark.denied:
+                excludes |= relation == Stance.SUPPORT
+            elif relation == Stance.CONTRADICT and not excludes:
+                own = as_claim(mark, self._question, self._excerpt)
+                excludes = not about_different_things(self._toolkit, self._question, own, claim)
         return asserts, excludes
 
     def _relation(self, mark: Mark, claim: Statement) -> Stance:
-        assert claim.value is not None and claim.quote is not None
         own = read_value(mark.value, self._excerpt.language)
-        theirs = read_value(claim.value, claim.language)
+        theirs = read_value(claim.value or "", claim.language)
         if compatible(own, theirs):
             return Stance.SUPPORT
-        if own.quantities and theirs.quantities:
+        figures = bool(own.quantities and theirs.quantities)
+        if figures and (own.date or theirs.date or not same_figures(own, theirs)):
             return Stance.CONTRADICT
-        if min(len(own.words), len(theirs.words)) > _PHRASE_WORDS:
-            return self._infer(mark.quote.text, claim.quote.text)
         vectors = self._toolkit.embed([own.text, theirs.text])
-        needed = _SAME_MEANING if own.language == theirs.language else _TRANSLATED_VALUE
-        return Stance.SUPPORT if vectors[0] @ vectors[1] >= needed else Stance.CONTRADICT
+        nearness = vectors[0] @ vectors[1]
+        if nearness >= _SAME_MEANING and not figures:
+            return Stance.SUPPORT
+        length = min(len(own.words), len(theirs.words))
+        phrases = length >= _PHRASE_WORDS and not (own.text.istitle() or theirs.text.istitle())
+        if nearness < _RELATED or not (phrases or figures or own.language != theirs.language):
+            return Stance.CONTRADICT
+        lead = f"{self._question.text} " if phrases else ""
+        both_ways = {
+            self._infer(lead + a.text, lead + b.text) for a, b in ((own, theirs), (theirs, own))
+        }
+        if Stance.SUPPORT in both_ways and Stance.CONTRADICT not in both_ways:
+            return Stance.SUPPORT
+        compatible_sentences = length >= _SENTENCE_WORDS and Stance.CONTRADICT not in both_ways
+        return Stance.ABSTAIN if compatible_sentences else Stance.CONTRADICT
 
     def _by_entailment(self, claim: Statement, subject: Statement) -> Stance:
+        stance = self._entailment(claim, subject)
+        if stance != Stance.SUPPORT or claim.negates:
+            return stance
+        # The model is lax about figures: it lets 1932 entail 1933.
+        text = f"{self._excerpt.source.title or ''}\n{self._excerpt.text}"
+        has_figures = gives_figures(text, self._excerpt.language, claim.text, claim.language)
+        return stance if has_figures else Stance.ABSTAIN
+
+    def _entailment(self, claim: Statement, subject: Statement) -> Stance:
         if subject.quote and subject.quote.text in self._excerpt.text:
             return Stance.CONTRADICT if claim.negates else Stance.SUPPORT
         if not self._sentences:

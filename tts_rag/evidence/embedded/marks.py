@@ -5,12 +5,13 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import regex
 
 from tts_rag.evidence.embedded.toolkit import Toolkit
-from tts_rag.evidence.parts import Excerpt, Question
+from tts_rag.evidence.parts import Excerpt, Question, Statement
 from tts_rag.evidence.reading.reader import Span
 from tts_rag.evidence.values.compare import compatible, read_value
 from tts_rag.evidence.values.names import is_short_form, name_words
@@ -23,12 +24,20 @@ YES, NO = "Yes", "No"
 _FAINTEST = -9.0  # log-odds; a reader trained on whole paragraphs is too strict with snippets
 _RUNNER_UP = 3.0  # log-odds behind the best
 _ECHO_PENALTY = 8.0
-_DENIED = 0.5
-_ENTAILMENT_WEIGHT = float(__import__("os").environ.get("EW", 4))
-_SURE_YES_OR_NO = 0.5
+_DENIED, _FLATLY_DENIED = 0.5, 0.8
+_ENTAILMENT_WEIGHT = (
+    5.0  # log-odds between a sentence that entails its answer and one that does not
+)
+_ON_TOPIC = 0.55  # cosine with the question
+_DISTANCE_WEIGHT = 50.0  # log-odds for each unit of cosine below that
+_SURE_YES_OR_NO = 0.6
+_NEAR_YES_OR_NO = 0.45
+_TEMPERATURE = 3.0  # a reader's own odds are far too sure
 _SENTENCES_TRIED = 3
+# Up to the first bracket that lacks its partner.
+_BALANCED = regex.compile(r"(?:[^()（）]|[(（][^()（）]*[)）])*")
 _EDGE = regex.compile(
-    r"^[\s,.;:!?，。；：、·)）\]|*_#-]+(?<!-(?=\d))|[\s,.;:!?，。；：、·(（\[|*_-]+$"
+    r"^[\s,.;:!?，。；：、·\]|*_#-]+(?<!-(?=\d))|[\s,.;:!?，。；：、·(（\[|*_-]+$"
 )
 
 
@@ -41,7 +50,7 @@ class Mark:
 
     @property
     def confidence(self) -> float:
-        return 1 / (1 + math.exp(-self.log_odds / 3))
+        return 1 / (1 + math.exp(-self.log_odds / _TEMPERATURE))
 
 
 def read_marks(toolkit: Toolkit, question: Question, excerpt: Excerpt) -> list[Mark]:
@@ -59,10 +68,21 @@ def read_marks(toolkit: Toolkit, question: Question, excerpt: Excerpt) -> list[M
         value = read_value(mark.value, excerpt.language)
         repeated = any(compatible(value, read_value(m.value, excerpt.language)) for m in marks)
         if len(marks) < 3 and mark.log_odds >= floor and not repeated:
-            marks.append(_checked(toolkit, question, mark))
+            marks.append(_checked(toolkit, question, mark, heading + excerpt.text))
             if not marks[-1].denied:
                 floor = max(floor, mark.log_odds - _RUNNER_UP)
     return marks
+
+
+def as_claim(mark: Mark, question: Question, excerpt: Excerpt) -> Statement:
+    return Statement(
+        f"{question.text} → {' '.join(mark.value.split())}",
+        excerpt.language,
+        value=mark.value,
+        confidence=mark.confidence,
+        quote=mark.quote,
+        basis=excerpt.text,
+    )
 
 
 def sentences_of(excerpt: Excerpt) -> list[Passage]:
@@ -95,8 +115,9 @@ def _mark(question: Question, excerpt: Excerpt, span: Span, offset: int) -> Mark
         offset += len(passage.text) + 1
     else:
         return None
-    start, end = _whole_words(passage.text, start, end)
-    value = _EDGE.sub("", passage.text[start:end])
+    paragraph_end = passage.text.find("\n\n", start + 1, end)
+    start, end = _whole_words(passage.text, start, paragraph_end if paragraph_end > 0 else end)
+    value = _EDGE.sub("", _BALANCED.match(passage.text[start:end].lstrip("(（ "))[0])  # type: ignore[index]
     if not _names_something(value, excerpt.language):
         return None
     sentences = sentence_spans(passage.text, excerpt.language)
@@ -137,17 +158,26 @@ def _names_something(value: str, language: str) -> bool:
     )
 
 
-def _checked(toolkit: Toolkit, question: Question, mark: Mark) -> Mark:
-    """Take the entailment model's opinion: readers overlook negation."""
+def _checked(toolkit: Toolkit, question: Question, mark: Mark, text: str) -> Mark:
+    """Take second opinions: a reader overlooks negation, and what the text is about."""
     sentence = mark.quote.text
     inference = toolkit.infer(sentence, f"{question.text} {mark.value}")
+
+    def entails(hypothesis: str, chance: float) -> bool:
+        return toolkit.infer(sentence, hypothesis).entails >= chance
+
     # A sentence that is merely beside the point can contradict too, so a denial must be entailed.
-    denials = (f"{question.text} Not {mark.value}.", f"It is not {mark.value}.")
-    denied = inference.contradicts >= _DENIED and any(
-        toolkit.infer(sentence, denial).entails >= _DENIED for denial in denials
+    denied = inference.entails < _DENIED and (
+        entails(f"It is not {mark.value}.", _FLATLY_DENIED)
+        or (
+            inference.contradicts >= _DENIED
+            and entails(f"{question.text} Not {mark.value}.", _DENIED)
+        )
     )
     bonus = _ENTAILMENT_WEIGHT * (inference.entails - 0.5)
-    return Mark(mark.value, mark.quote, mark.log_odds + bonus, denied)
+    nearness = (toolkit.embed([sentence, text]) @ toolkit.embed([question.text])[0]).max()
+    penalty = _DISTANCE_WEIGHT * max(_ON_TOPIC - float(nearness), 0)
+    return Mark(mark.value, mark.quote, mark.log_odds + bonus - penalty, denied)
 
 
 def _yes_or_no(toolkit: Toolkit, question: Question, excerpt: Excerpt) -> list[Mark]:
@@ -155,13 +185,21 @@ def _yes_or_no(toolkit: Toolkit, question: Question, excerpt: Excerpt) -> list[M
     sentences = [s for s in sentences_of(excerpt) if not s.text.endswith(("?", "？", "؟"))]
     if not sentences:
         return []
-    nearness = toolkit.embed([s.text for s in sentences]) @ toolkit.embed([question.text])[0]
+    # Each is read alone, and failing that after the one before it, which may say what "it" is.
+    alone = [sentence.text for sentence in sentences]
+    led = [
+        f"{before} {text}".strip()
+        for before, text in pairwise([excerpt.source.title or "", *alone])
+    ]
     statement = question.text.strip("¿?？؟ ") + "."
-    readings = []
-    for position in np.argsort(-nearness)[:_SENTENCES_TRIED]:
-        inference = toolkit.infer(sentences[position].text, statement)
-        readings += [(inference.entails, YES, position), (inference.contradicts, NO, position)]
-    chance, value, position = max(readings, key=lambda reading: reading[0] * nearness[reading[2]])
-    if chance < _SURE_YES_OR_NO or nearness[position] < 0.4:
-        return []
-    return [Mark(value, sentences[position], 3 * math.log(chance / max(1 - chance, 1e-4)))]
+    for premises in (alone, led):
+        nearness = toolkit.embed(premises) @ toolkit.embed([question.text])[0]
+        for position in np.argsort(-nearness)[:_SENTENCES_TRIED]:
+            if nearness[position] < _NEAR_YES_OR_NO:
+                break
+            inference = toolkit.infer(premises[position], statement)
+            chance, value = max((inference.entails, YES), (inference.contradicts, NO))
+            if chance >= _SURE_YES_OR_NO:
+                log_odds = _TEMPERATURE * math.log(chance / max(1 - chance, 1e-4))
+                return [Mark(value, sentences[position], log_odds)]
+    return []

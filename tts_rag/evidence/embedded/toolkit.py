@@ -37,7 +37,7 @@ class Toolkit:
         return np.stack([_vector(text, self._settings.device) for text in texts])
 
     def is_yes_no(self, question: str) -> bool:
-        return asks_yes_or_no(self.embed([question])[0])
+        return asks_yes_or_no(question, self._settings.device)
 
 
 @functools.lru_cache(maxsize=16384)

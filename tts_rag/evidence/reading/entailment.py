@@ -4,6 +4,10 @@ from __future__ import annotations
 
 import functools
 from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from tts_rag.errors import ModelError
 from tts_rag.evidence.reading.runtime import Runtime
@@ -33,18 +37,25 @@ class Entailment:
         self._columns = [columns["entailment"], columns["contradiction"]]
         self.infer = functools.lru_cache(maxsize=16384)(self._infer)
 
+    def token_states(self, text: str, layer: int) -> NDArray[np.float32]:
+        with self._runtime.running():
+            states = self._run(text, output_hidden_states=True).hidden_states[layer][0]
+            return np.asarray(states.float().cpu())
+
     def _infer(self, premise: str, hypothesis: str) -> Inference:
         with self._runtime.running():
-            inputs = self._runtime.tokenizer(
-                premise,
-                hypothesis,
-                truncation=True,
-                max_length=_MAX_TOKENS,
-                split_special_tokens=True,
-                return_tensors="pt",
-            )
-            logits = self._runtime.model(**inputs.to(self._runtime.device)).logits[0]
+            logits = self._run(premise, hypothesis).logits[0]
             return Inference(*logits.float().softmax(0)[self._columns].tolist())
+
+    def _run(self, *texts: str, output_hidden_states: bool = False) -> Any:
+        inputs = self._runtime.tokenizer(
+            *texts,
+            truncation=True,
+            max_length=_MAX_TOKENS,
+            split_special_tokens=True,
+            return_tensors="pt",
+        ).to(self._runtime.device)
+        return self._runtime.model(**inputs, output_hidden_states=output_hidden_states)
 
 
 @loaded_once

@@ -1,4 +1,4 @@
-"""Whether a question asks for yes or no: a linear probe on the multilingual encoder.
+"""Whether a question asks for yes or no: a linear probe on the NLI model's token states.
 
 Run as a module to train the shipped weights; `make weights` does.
 """
@@ -14,40 +14,46 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import load_file, save_file
 
+from tts_rag.evidence.reading.entailment import load_entailment
+from tts_rag.settings import DEFAULT_NLI
+
 WEIGHTS = Path(__file__).parents[2] / "weights" / "yes-no.safetensors"
 EXAMPLES = Path(__file__).with_name("yes_no_examples.txt")
-_OPEN_QUESTIONS = 1200
+_LAYER = 7  # middle layers know grammar best, and share it across languages
+_OPEN_QUESTIONS = 700
 
 
-def asks_yes_or_no(question_vector: NDArray[np.float32]) -> bool:
-    weights = _weights()
-    return bool(question_vector @ weights["direction"] + weights["bias"][0] > 0)
+@functools.lru_cache(maxsize=1024)
+def asks_yes_or_no(question: str, device: str) -> bool:
+    weights = load_file(WEIGHTS)
+    return bool(_features(question, device) @ weights["direction"] + weights["bias"][0] > 0)
 
 
-@functools.cache
-def _weights() -> dict[str, NDArray[np.float32]]:
-    return dict(load_file(WEIGHTS))
+def _features(question: str, device: str) -> NDArray[np.float32]:
+    """One word can decide it, so each dimension's extremes count beside its mean."""
+    states = load_entailment(DEFAULT_NLI, device).token_states(question, _LAYER)
+    states = states[1:-1] if len(states) > 2 else states  # without the start and end tokens
+    return np.concatenate([states.mean(axis=0), states.max(axis=0), states.min(axis=0)])
 
 
 def train(xquad: Path, mlqa: Path) -> None:
     from sklearn.linear_model import LogisticRegression
     from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
-    from tts_rag.encoding.encoder import load_encoder
     from tts_rag.evidence.reading.examples import read_items
 
     chance = random.Random(0)
     lines = [line for line in EXAMPLES.read_text("utf-8").splitlines() if line[0] in "+-"]
     items = chance.sample(read_items(xquad, mlqa), _OPEN_QUESTIONS)
     lines += [f"- {chance.choice(item.versions).question}" for item in items]
-    vectors = load_encoder().embed([line[2:] for line in lines])
+    features = np.stack([_features(line[2:], "auto") for line in lines])
     labels = np.array([line[0] == "+" for line in lines])
-    probe = LogisticRegression(C=30, class_weight={True: 2, False: 1}, max_iter=1000)
-    folds = StratifiedKFold(10, shuffle=True, random_state=0)
-    held_out = cross_val_predict(probe, vectors, labels, cv=folds)
+    probe = LogisticRegression(C=0.3, max_iter=1000)
+    folds = StratifiedKFold(5, shuffle=True, random_state=0)
+    held_out = cross_val_predict(probe, features, labels, cv=folds)
     print(f"Cross-validated: finds {held_out[labels].mean():.0%} of yes/no questions", end=", ")
     print(f"and takes {held_out[~labels].mean():.1%} of the others for one")
-    probe.fit(vectors, labels)
+    probe.fit(features, labels)
     weights = {"direction": probe.coef_[0], "bias": probe.intercept_}
     save_file({name: value.astype(np.float32) for name, value in weights.items()}, WEIGHTS)
 

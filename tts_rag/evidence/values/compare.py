@@ -10,8 +10,9 @@ import regex
 from tts_rag.evidence.values.dates import PartialDate, read_date
 from tts_rag.evidence.values.names import is_short_form, name_words, sound_alike
 from tts_rag.evidence.values.quantities import Quantity, read_quantities
+from tts_rag.text.words import content_words
 
-_LABEL = regex.compile(r"(?:.*\s)?(\p{Lu}\p{L}*+(?=-?\d)|^\p{Lu}\p{L}{3,}(?= \d+$))")
+_LEAD = regex.compile(r"\D+(?=\d)")
 _LONGEST_FIGURE = 120  # characters; a longer answer is compared by its words
 
 
@@ -42,20 +43,29 @@ def compatible(one: Value, other: Value) -> bool:
         if dated.date and len(plain.quantities) == 1:
             return plain.quantities[0].value == dated.date.year
     if one.quantities and other.quantities:
-        return _same_figures(one, other)
+        return same_figures(one, other) and _same_lead(one, other)
     short, full = sorted((one.words, other.words), key=lambda words: len("".join(words)))
     return is_short_form(short, full) or (
         one.language != other.language and sound_alike(short, full)
     )
 
 
-def _same_figures(one: Value, other: Value) -> bool:
+def same_kind(one: Value, other: Value) -> bool:
+    """False only for measures that no unit relates, such as metres and minutes."""
+    pairs = [(own, theirs) for own in one.quantities for theirs in other.quantities]
+    return not pairs or any(own.same_kind(theirs) for own, theirs in pairs)
+
+
+def same_figures(one: Value, other: Value) -> bool:
     few, many = sorted((one.quantities, other.quantities), key=len)
     remaining = iter(many)  # consumed as it is searched, so that order counts
-    if not all(any(quantity.equals(match) for match in remaining) for quantity in few):
-        return False
-    # "Apollo 11" is not "Soyuz 11": where a figure follows a name, the names must agree too.
-    names = [_LABEL.match(value.text) for value in (one, other)]
-    if not (names[0] and names[1]) or one.language != other.language:
+    return all(any(quantity.equals(match) for match in remaining) for quantity in few)
+
+
+def _same_lead(one: Value, other: Value) -> bool:
+    """Apollo 11 is not Soyuz 11: where words lead up to both figures, they must agree too."""
+    leads = [_LEAD.match(value.text) for value in (one, other)]
+    words = [content_words(lead[0], one.language) for lead in leads if lead]
+    if len(words) < 2 or not all(words) or one.language != other.language:
         return True
-    return names[0][1] == names[1][1]
+    return is_short_form(*sorted(words, key=lambda lead: len("".join(lead))))

@@ -39,7 +39,7 @@ def read_date(text: str, language: str) -> PartialDate | None:
     if not (has_month and regex.search(r"\d", text) and len(spans) <= 9):
         return None
     for first, last in ((0, 1), (1, 1), (0, 2), (1, 2)):
-        part = text[spans[first][0] : spans[-last][1]] if first + last < len(spans) else ""
+        part = text[spans[first][0] : spans[-last][1]] if first + last <= len(spans) else ""
         if regex.findall(r"\d+", part) == regex.findall(r"\d+", text):
             date = _parse(part, language)
             if date and date.month:

@@ -39,12 +39,18 @@ class Quantity:
             return (
                 math.isclose(self.value, other.value) or self._rounds(other) or other._rounds(self)
             )
-        if self.unit.isupper() or other.unit.isupper():
+        if self.unit.isupper() or not self.same_kind(other):
             return False
-        converted = _registry().Quantity(other.value, other.unit)
-        return bool(converted.is_compatible_with(self.unit)) and math.isclose(
-            converted.to(self.unit).magnitude, self.value, rel_tol=_CONVERSION_SLACK
-        )
+        converted = _registry().Quantity(other.value, other.unit).to(self.unit).magnitude
+        return math.isclose(converted, self.value, rel_tol=_CONVERSION_SLACK)
+
+    def same_kind(self, other: Quantity) -> bool:
+        """Whether both could measure one thing: two lengths, say, or two sums of money."""
+        if not (self.unit and other.unit):
+            return True
+        if self.unit.isupper() or other.unit.isupper():
+            return self.unit.isupper() and other.unit.isupper()
+        return bool(_registry().Unit(self.unit).is_compatible_with(other.unit))
 
     def _rounds(self, exact: Quantity) -> bool:
         """ "1.5 million" rounds 1,480,000; a plain 4 does not round 4.40."""
@@ -57,6 +63,16 @@ def read_quantities(text: str, language: str) -> tuple[Quantity, ...]:
         Quantity(number.value, number.step, _unit(number, language))
         for number in read_numbers(text, language)
     )
+
+
+def gives_figures(text: str, language: str, claim: str, claim_language: str) -> bool:
+    """Whether each figure of three digits or more in the claim stands in the text, in some form.
+
+    Smaller ones are often spelled out, or are a month in one language and a name in another.
+    """
+    given = read_quantities(text, language)
+    wanted = (figure for figure in read_quantities(claim, claim_language) if figure.value >= 100)
+    return all(any(f.value == g.value or f.equals(g) for g in given) for f in wanted)
 
 
 def _unit(number: Number, language: str) -> str | None:
