@@ -235,7 +235,7 @@ def test_a_denied_value_is_no_vote_for_it(pipeline):
 def test_the_peer_score_breaks_a_tie_against_a_source_caught_on_another_fact():
     sources = numbered(
         "The Orla bridge opened in 1932. The bridge is 412 metres long.",
-        "Walkers like the view from the Orla bridge. Its length is 412 metres. The bridge has a toll of two euros.",
+        "Walkers like the view from the Orla bridge. The bridge has a length of 412 metres.",
         "A plaque says that the Orla bridge opened in 1957. This bridge is 900 metres long.",
     )
 

@@ -62,7 +62,7 @@ class Outcome:
         """The answers on the ballot, then the other facts on which several voters speak."""
         evidence, table = self.evidence, self.evidence.table
         shared = [
-            claim
+            int(claim)
             for claim in np.flatnonzero((table.roles == Role.CONTEXT) & _leads(table.values))
             if len(set(table.voters[table.stances[:, claim] != ABSTAIN])) > 1
         ]

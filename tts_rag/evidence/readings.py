@@ -48,7 +48,7 @@ def _on_ballot(claims: Sequence[Statement], by_voter: Floats) -> Flags:
     """Which values are answers at all, and not the nearest thing in a text on another matter."""
     surest = by_voter.max(axis=0)
     firm = (surest >= FIRM) | (by_voter.sum(axis=0) >= _FIRM_TOGETHER)
-    seconders = np.minimum((by_voter > 0).sum(axis=0) - 1, 10)
+    seconders = np.clip((by_voter > 0).sum(axis=0) - 1, 0, 10)
     odds = _odds(surest) * _SECONDED**seconders
     needed = min(_LEAST_ODDS * _odds(surest).max(), float(_odds(np.float64(_CLEAR))))
     # "How long?" can mean metres or minutes, but not both at once.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -41,7 +42,7 @@ def draft_leave_one_out(
     numbers = np.unique(voters).tolist()
     if len(numbers) < 2:
         return draft_per_source(drafter, question, excerpts, journal)
-    groups = [[excerpts[row] for row in np.flatnonzero(voters != voter)] for voter in numbers]
+    groups = [list(compress(excerpts, voters != voter)) for voter in numbers]
     by_voter = dict(zip(numbers, drafter.draft(question, groups, journal), strict=True))
     return _collect([by_voter[voter] for voter in voters], leave_one_out=True)
 

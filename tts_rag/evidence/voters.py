@@ -23,7 +23,7 @@ def find_originals(sources: Sequence[Source], alike: Flags, disagree: Flags) -> 
         originals[original] = original
         family = [original]
         for member in family:  # grows: a rewrite of a rewrite is a copy too
-            for row in np.flatnonzero(alike[member] & (originals < 0)):
+            for row in np.flatnonzero(alike[member] & (originals < 0)).tolist():
                 if not disagree[row, family].any() and _descends(row, original, alike):
                     originals[row] = original
                     family.append(row)
@@ -38,7 +38,7 @@ def group_voters(sources: Sequence[Source], originals: Integers) -> Integers:
     """
     origins = {
         original: sorted(
-            {str(sources[row].origin) for row in np.flatnonzero(originals == original)}
+            {str(sources[row].origin) for row in np.flatnonzero(originals == original).tolist()}
         )
         for original in np.unique(originals)
     }

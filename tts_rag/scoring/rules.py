@@ -40,8 +40,9 @@ def default_rule(table: Table, prefer_newest: bool = False) -> Decision:
     first = hold_ballot(table, prefer_newest=prefer_newest)
     caught = first.backs(first.beaten | _doubted(first, scores)) & (scores < 0)
     say = np.where(caught, np.exp(_SHARPNESS * scores), 1.0)
-    second = hold_ballot(table, say, prefer_newest)
     answers = table.roles == Role.ANSWER
+    say[caught & first.backs(first.beaten & answers)] = 0
+    second = hold_ballot(table, say, prefer_newest)
     kept = second.backs(second.standing & answers) & ~second.backs(second.beaten & answers)
     return Decision(kept, scores)
 

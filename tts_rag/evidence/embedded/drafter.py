@@ -32,7 +32,7 @@ class ReadingDrafter:
     def _claims(self, question: Question, excerpt: Excerpt) -> list[Statement]:
         marks = read_marks(self._toolkit, question, excerpt)
         answers = [as_claim(mark, question, excerpt) for mark in marks if not mark.denied]
-        return answers + _other_facts(excerpt, marks) if answers else []
+        return answers + _other_facts(excerpt, marks)
 
 
 def _other_facts(excerpt: Excerpt, marks: Sequence[Mark]) -> list[Statement]:

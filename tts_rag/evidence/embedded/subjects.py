@@ -18,36 +18,47 @@ _CAPITALISES_NOUNS = ("de", "lb")
 _FEWEST_NAMES = 6
 _SHARED_NAMES = 0.25
 _SURE_READING = 0.9
-_STILL_CONTRADICTS = 0.9
+_STILL_CONTRADICTS = 0.2
 
 
 def about_different_things(
     toolkit: Toolkit, question: Question, one: Statement, other: Statement
 ) -> bool:
     """Whether two answers that a reader marked speak of two things."""
+    if not all(str(claim.value) in _sentence(claim) for claim in (one, other)):
+        return False  # yes and no are always rivals
+    if one.language != other.language or one.language in _CAPITALISES_NOUNS:
+        return False
     overlap = _shared_names(question, one, other)
     if overlap is not None:
         return overlap <= _SHARED_NAMES
-    if min(one.confidence, other.confidence) < _SURE_READING:
+    pairs = ((one, other), (other, one))
+    if min(one.confidence, other.confidence) < _SURE_READING or not all(
+        _names(_sentence(claim), claim.language) - _given(question, claim.value, rival.basis)
+        for claim, rival in pairs
+    ):
         return False
-    # Give both the same answer. If they still cannot both be true, they describe two things.
-    one, other = sorted((one, other), key=lambda claim: str(claim.value))
-    first, second = (
-        claim.quote.text.replace(str(claim.value), str(one.value))
-        for claim in (one, other)
-        if claim.quote
-    )
+    # Each sentence names something of its own. Give both the same answer: if they still clash,
+    # they describe two things.
+    value = min(str(one.value), str(other.value))
     return all(
-        toolkit.infer(premise, hypothesis).contradicts >= _STILL_CONTRADICTS
-        for premise, hypothesis in ((first, second), (second, first))
+        toolkit.infer(*(_sentence(c).replace(str(c.value), value) for c in pair)).contradicts
+        >= _STILL_CONTRADICTS
+        for pair in sorted(pairs, key=lambda pair: str(pair[0].value))
     )
+
+
+def _sentence(claim: Statement) -> str:
+    return claim.quote.text if claim.quote else ""
+
+
+def _given(question: Question, *texts: str | None) -> set[str]:
+    return set(split_words(fold(" ".join(filter(None, (question.text, *texts))))))
 
 
 def _shared_names(question: Question, one: Statement, other: Statement) -> float | None:
     """The share of names and years that two texts have in common, if each has enough to tell."""
-    if one.language != other.language or one.language in _CAPITALISES_NOUNS:
-        return None
-    given = set(split_words(fold(f"{question.text} {one.value} {other.value}")))
+    given = _given(question, one.value, other.value)
     own, theirs = (_names(claim.basis or "", claim.language) - given for claim in (one, other))
     fewest = min(len(own), len(theirs))
     return len(own & theirs) / fewest if fewest >= _FEWEST_NAMES else None

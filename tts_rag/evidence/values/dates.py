@@ -35,12 +35,12 @@ class PartialDate:
 def read_date(text: str, language: str) -> PartialDate | None:
     """Read a text that is a date with a month, give or take a word at either end."""
     spans = word_spans(text)
-    has_month = _NUMERIC_DATE.search(text) or regex.search(r"\p{L}{3}", text)
-    if not (has_month and regex.search(r"\d", text) and len(spans) <= 9):
+    if not regex.search(r"\d", text) or len(spans) > 9:
         return None
     for first, last in ((0, 1), (1, 1), (0, 2), (1, 2)):
         part = text[spans[first][0] : spans[-last][1]] if first + last <= len(spans) else ""
-        if regex.findall(r"\d+", part) == regex.findall(r"\d+", text):
+        could_name_month = _NUMERIC_DATE.search(part) or regex.search(r"[\p{L}\p{M}]{2}", part)
+        if could_name_month and regex.findall(r"\d+", part) == regex.findall(r"\d+", text):
             date = _parse(part, language)
             if date and date.month:
                 return date
