@@ -151,6 +151,16 @@ def test_without_the_filter_every_source_is_kept(pipeline):
             id="a name in two languages",
         ),
         pytest.param(
+            "How many visitors came to the fair?",
+            [
+                "More than 500 visitors came to the fair.",
+                "The organisers counted more than 500 visitors at this year's fair.",
+                "It rained, and fewer than 500 visitors came to the fair.",
+            ],
+            "ore than 500",
+            id="opposite bounds",
+        ),
+        pytest.param(
             "Are dogs allowed on the ferry?",
             [
                 "Dogs are not allowed on the ferry.",
@@ -257,7 +267,7 @@ def test_a_whole_page_is_judged_on_the_passages_that_bear_on_the_question(pipeli
 def test_a_sources_footnote_is_not_taken_for_a_marker(pipeline):
     answer = pipeline.answer(WHEN, sources=numbered("The Orla bridge opened in 1932 [9] to cars."))
 
-    assert "[9]" not in answer.text
+    assert "[9]" not in answer.text and "⟦9⟧" in answer.text
     assert "[9]" in answer.citations[0].quote
 
 

@@ -11,6 +11,9 @@ from tts_rag import InputError, Source
         ("https://www.bbc.co.uk/news", "bbc.co.uk"),
         ("http://wiki:8080/page", "wiki"),
         ("file:///srv/a.md", "a"),
+        ("bbc.co.uk/news", "bbc.co.uk"),
+        ("docs/a.md", "a"),
+        ("doi:10.1000/1", "a"),
         (None, "a"),
     ],
 )

@@ -35,6 +35,15 @@ def test_a_bad_file_is_explained(tmp_path, content, message):
         Settings.load(file)
 
 
+def test_a_mistyped_variable_is_refused(monkeypatch):
+    monkeypatch.setenv("TTS_RAG_SERVICE_HOST", "set by the platform")
+    assert Settings.load().top_k == 8
+
+    monkeypatch.setenv("TTS_RAG_TOPK", "3")
+    with pytest.raises(InputError, match="Did you mean TTS_RAG_TOP_K"):
+        Settings.load()
+
+
 def test_the_manual_lists_every_setting():
     manual = (Path(__file__).parents[1] / "docs" / "settings.md").read_text("utf-8")
 

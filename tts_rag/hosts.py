@@ -11,13 +11,14 @@ if TYPE_CHECKING:
 
 def publisher(url: str) -> str:
     """Return "bbc.co.uk" for "https://www.bbc.co.uk/news", and an intranet's host whole."""
-    return _splitter()(url).top_domain_under_public_suffix.lower() or host(url)
+    return host(url) and (_splitter()(url).top_domain_under_public_suffix.lower() or host(url))
 
 
 def host(url: str) -> str:
-    if url.startswith(("/", ".", "file:")) and not url.startswith("//"):
-        return ""
+    """Return "" for a path, a DOI or anything else that names no host."""
     parts = _splitter()(url)
+    if url.startswith("file:") or not (parts.suffix or "://" in url):
+        return ""
     return ".".join(filter(None, (parts.subdomain, parts.domain, parts.suffix))).lower()
 
 

@@ -25,6 +25,8 @@ def checked_question(question: str) -> str:
 
 
 def checked_sources(sources: Iterable[Source]) -> list[Source]:
+    if not isinstance(sources, Iterable):
+        raise InputError("`sources` is not a list. Give a list of Source objects.")
     given = list(itertools.islice(sources, MOST_SOURCES + 1))
     if not all(isinstance(source, Source) for source in given):
         raise InputError("A source is not a Source. Wrap each as Source(id=..., text=...).")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 import datetime
 import math
+import numbers
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -66,7 +67,7 @@ class Source:
             value = getattr(self, name)
             if not isinstance(value, str) and (value is not None or name == "text"):
                 raise self._refusal(name, "a string")
-        if not isinstance(self.trust, int | float) or not 0 <= self.trust < math.inf:
+        if not isinstance(self.trust, numbers.Real) or not 0 <= self.trust < math.inf:
             raise self._refusal("trust", "a number of 0 or more")
         if not isinstance(self.metadata, Mapping):
             raise self._refusal("metadata", "a mapping")

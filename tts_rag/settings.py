@@ -74,10 +74,19 @@ class Settings(BaseSettings):
         """Read `file`, or the one in TTS_RAG_SETTINGS. An override of None is not given."""
         file = file or os.environ.get(FILE_VARIABLE)
         stored = _read_toml(Path(file)) if file else {}
+        _refuse_mistyped_variables()
         cls()  # a malformed variable is reported as such
         variables = EnvSettingsSource(cls)()
         given = {name: value for name, value in overrides.items() if value is not None}
         return cls(**{**stored, **variables, **given})
+
+
+def _refuse_mistyped_variables() -> None:
+    """Only near misses: container platforms set variables of their own with a service's name."""
+    known = [f"TTS_RAG_{name.upper()}" for name in Settings.model_fields]
+    for name in os.environ.keys() - known:
+        if nearest := difflib.get_close_matches(name, known, n=1, cutoff=0.92):
+            raise InputError(f"There is no setting {name}. Did you mean {nearest[0]}?")
 
 
 def _read_toml(path: Path) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -43,6 +44,8 @@ class Steps:
         judge: str | Judge | None = None,
         decoys: bool = True,
     ) -> None:
+        if isinstance(index, str | os.PathLike):
+            raise InputError("The index is a path. Open it first, with Index.open(path).")
         self.settings, self.index = settings, index
         target = llm or settings.llm
         self._opened = connect(target, settings) if isinstance(target, str) else None

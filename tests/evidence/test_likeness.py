@@ -36,6 +36,7 @@ def test_light_rewrites(one, other):
     [
         "The Orla bridge opened in 1957 after four years of work by a Danish firm.",
         "In 1957 the Orla bridge opened.",
+        "The Orla bridge was opened in 1957.",
         "Records in the town archive show that the Orla bridge opened in 1957.",
     ],
 )

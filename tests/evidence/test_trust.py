@@ -4,6 +4,7 @@ from tts_rag import Source
 from tts_rag.evidence.trust import with_trust
 
 PATTERNS = {"docs/policies/": 3, "docs/policies/drafts": 0, "*.txt": 0.5, "gov.example.org": 2}
+PATTERNS |= {"https://gov.example.org/forum": 0.1, "docs/[old] pages": 0.2}
 
 
 @pytest.mark.parametrize(
@@ -18,6 +19,9 @@ PATTERNS = {"docs/policies/": 3, "docs/policies/drafts": 0, "*.txt": 0.5, "gov.e
         (Source("a", "", url="https://blog.example.org/gov.example.org"), 1),
         (Source("a", "", url="https://gov.example.org.evil.com/"), 1),
         (Source("docs/policies/leave.md", "", trust=5), 5),
+        (Source("a", "", url="https://gov.example.org/x", origin="The ministry"), 2),
+        (Source("a", "", url="https://gov.example.org/forum/1"), 0.1),
+        (Source("docs/[old] pages/a.md", ""), 0.2),
     ],
 )
 def test_the_longest_matching_pattern_sets_trust(source, trust):

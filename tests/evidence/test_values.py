@@ -6,6 +6,14 @@ from tts_rag.evidence.values.compare import compatible, read_value
 
 SAME = """
 en two | en 2
+en .5 mm | en 0.5 mm
+en 1½ hours | en 90 minutes
+en 5k | en 5,000
+en $5bn | en 5 billion US dollars
+en $5m | en $5,000,000
+zh 二〇一八年 | zh 2018年
+zh 三千 | en 3,000
+en 5% | en 5 percent
 en twenty-five days | en 25 days
 de zwei Wochen | en 14 days
 ru два года | en 2 years
@@ -67,6 +75,14 @@ en room B12 | en room C12
 en Serena Williams | en Venus Williams
 en Austria | en Australia
 en Iran | en Iraq
+en Iceland | en Ireland
+en Vitamin A | en Vitamin D
+en World War I | en World War II
+en C++ | en C#
+en 1 million | en 1.5 million
+en –5 °C | en 5 °C
+en .5 | en 5
+en 5% | en $5
 en Henry VII | en Henry VIII
 en North Korea | en South Korea
 en red, green and blue | en red, green and black

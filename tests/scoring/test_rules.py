@@ -203,6 +203,20 @@ def test_a_newer_dissenter_is_disputed_and_wins_only_on_request():
     assert Result(sources, newest_wins, prefer_newest=True).kept == {"new"}
 
 
+def test_a_trusted_dissenter_is_kept_though_it_lost_on_another_fact():
+    trusted = [sheet("c", "year=2 length=5", trust=2), sheet("d", "length=3", trust=2)]
+
+    result = Result([*sheets(a="year=1 length=3", b="year=1"), *trusted])
+
+    assert result.standing == {"year=1", "year=2", "length=3"}
+
+
+def test_when_every_source_errs_once_the_majorities_still_answer():
+    result = Result(sheets(a="x=9 y=1 z=1", b="x=1 y=9 z=1", c="x=1 y=1 z=9"))
+
+    assert result.standing == {"x=1", "y=1", "z=1"}
+
+
 def test_a_date_does_not_shield_a_dissenter_from_undated_or_newer_pages():
     dated = sheet("c", "y=2", date="2020")
 

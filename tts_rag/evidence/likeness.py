@@ -20,6 +20,7 @@ Embed = Callable[[Sequence[str]], NDArray[np.float32]]
 
 _SHARED_PHRASING = 0.55  # of the shorter text's word pairs
 _FEWEST_SHARED_PAIRS = 7  # independent writers reach this by stating one fact plainly
+_FEWEST_SHARED_WORDS = 4
 _SAME_ORDER = 0.75
 _TRANSLATED = 0.8  # cosine of a sentence and its translation
 _FEWEST_TRANSLATED_WORDS = 18
@@ -48,10 +49,12 @@ def is_rewrite(one: str, other: str, question: str) -> bool:
     if shared >= max(_FEWEST_SHARED_PAIRS, _SHARED_PHRASING * min(len(own), len(theirs))):
         return True
     # Too short for that test: nearly the same words in the same order, the question's aside too.
-    beyond = ([word for word in w.words if word not in asked] for w in (first, second))
+    beyond = [[word for word in w.words if word not in asked] for w in (first, second)]
+    short, long = sorted((f" {' '.join(w.words)} " for w in (first, second)), key=len)
     return (
         LCSseq.normalized_similarity(first.words, second.words) >= _SAME_ORDER
         and LCSseq.normalized_similarity(*beyond) >= _SHARED_PHRASING
+        and (LCSseq.similarity(*beyond) >= _FEWEST_SHARED_WORDS or short in long)
     )
 
 

@@ -46,7 +46,8 @@ def relate_claims(
     opposed = _through_nearest(own, contradicts, np.where(comparable, frames, -np.inf))
 
     told_apart = linked(supports.T, contradicts)
-    equal = alike | (agreed & agreed.T & ~told_apart & ~told_apart.T)
+    refuted = opposed & opposed.T & ~agreed & ~agreed.T
+    equal = (alike & ~refuted) | (agreed & agreed.T & ~told_apart & ~told_apart.T)
     valued = np.array([claim.value is not None for claim in claims], dtype=bool)
     one_slot = np.outer(valued, valued) & (frames >= _SAME_FRAME)
     return equal, ((opposed & opposed.T) | ((opposed | opposed.T) & one_slot)) & ~equal

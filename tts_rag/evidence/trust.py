@@ -6,7 +6,7 @@ import dataclasses
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
 
-from tts_rag.hosts import host, publisher
+from tts_rag.hosts import host
 from tts_rag.records import Source
 
 
@@ -19,15 +19,21 @@ def with_trust(source: Source, patterns: Mapping[str, float]) -> Source:
 
 
 def _matches(source: Source, pattern: str) -> bool:
-    path = pattern.replace("\\", "/").removeprefix("./").rstrip("/")
-    if any(fnmatchcase(source.id, form) for form in (path, f"{path}/*", f"{path}#*")):
+    path = pattern.replace("\\", "/").removeprefix("./").split("://")[-1].rstrip("/")
+    if _is_within(source.id, path):
         return True
-    name = path.lower().split("://")[-1]
-    return any(fnmatchcase(found, form) for found in _hosts(source) for form in (name, f"*.{name}"))
+    if source.origin == source.id:  # a file: the url that it states for itself earns it nothing
+        return False
+    places = [str(source.origin)]
+    if source.url and host(source.url):
+        places.append(f"{host(source.url)}/{source.url.split('://')[-1].partition('/')[2]}")
+    for place in map(str.lower, places):
+        labels = place.partition("/")[0].count(".")  # a host stands for its subdomains too
+        if any(_is_within(place.split(".", n)[-1], path.lower()) for n in range(labels + 1)):
+            return True
+    return False
 
 
-def _hosts(source: Source) -> list[str]:
-    # A file's origin is its id, and a url that it states for itself earns it nothing.
-    published = bool(source.url) and publisher(str(source.url)) == source.origin
-    named = [str(source.origin).lower()] if source.origin != source.id else []
-    return [*named, host(str(source.url))] if published else named
+def _is_within(name: str, path: str) -> bool:
+    literally = name == path or name.startswith((f"{path}/", f"{path}#"))
+    return literally or any(fnmatchcase(name, glob) for glob in (path, f"{path}/*", f"{path}#*"))

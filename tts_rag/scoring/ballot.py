@@ -21,6 +21,7 @@ class Tally:
     voters: Integers  # (K,) how many independent voters back it
     rivals: Flags  # (K, K) rivalry between claims that both have votes
     standing: Flags  # (K,) it has votes and no rival prevails over it
+    protected: Flags  # (K,) it stands against a rival that is less trusted or older
 
     @property
     def beaten(self) -> Flags:
@@ -55,7 +56,8 @@ def hold_ballot(table: Table, say: Floats | None = None, prefer_newest: bool = F
     if prefer_newest:
         prevails |= rivals & newer & ~more_trusted.T
     standing = (votes > 0) & ~prevails.any(axis=0)
-    return Tally(backing, votes, (ballots > 0).sum(axis=0), rivals, standing)
+    protected = standing & (rivals & (more_trusted | newer)).any(axis=1)
+    return Tally(backing, votes, (ballots > 0).sum(axis=0), rivals, standing, protected)
 
 
 def _backing(table: Table, same: Flags, rivals: Flags) -> Floats:

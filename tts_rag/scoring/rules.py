@@ -38,13 +38,16 @@ def default_rule(table: Table, prefer_newest: bool = False) -> Decision:
     """
     scores = reweighted_scores(table)
     first = hold_ballot(table, prefer_newest=prefer_newest)
-    caught = first.backs(first.beaten | _doubted(first, scores)) & (scores < 0)
-    say = np.where(caught, np.exp(_SHARPNESS * scores), 1.0)
     answers = table.roles == Role.ANSWER
+    dissenters = first.backs(first.protected & first.disputed & answers)
+    caught = first.backs(first.beaten | _doubted(first, scores)) & (scores < 0) & ~dissenters
+    say = np.where(caught, np.exp(_SHARPNESS * scores), 1.0)
     say[caught & first.backs(first.beaten & answers)] = 0
     second = hold_ballot(table, say, prefer_newest)
     kept = second.backs(second.standing & answers) & ~second.backs(second.beaten & answers)
-    return Decision(kept, scores)
+    if not kept.any():  # every source errs somewhere, so only the ballot can tell
+        kept = first.backs(first.standing & answers)
+    return Decision(kept | dissenters, scores)
 
 
 def reweighted_scores(table: Table) -> Floats:

@@ -17,7 +17,7 @@ _ANSWER_LENGTH = 380  # characters, shared by all findings
 _LONGEST_QUOTE = 240
 _SHORTEST_QUOTE = 40
 _MOST_CITED = 4  # sources for one finding
-_FOOTNOTE = regex.compile(r"\s*\[\s*\d+(?:\s*[,–-]\s*\d+)*\s*\]")  # would pass for a marker of ours
+_LIKE_A_MARKER = regex.compile(r"\[(\s*\d+(?:\s*[,–-]\s*\d+)*\s*)\]")
 
 
 class QuotingWriter:
@@ -105,7 +105,8 @@ def _mentions(text: str, claims: Sequence[Statement]) -> bool:
 
 
 def _one_line(text: str) -> str:
-    return " ".join(_FOOTNOTE.sub("", text).split())
+    """A source's own "[9]" must not pass for a citation."""
+    return " ".join(_LIKE_A_MARKER.sub(r"⟦\1⟧", text).split())
 
 
 def _clip(text: str, around: str, room: int) -> str:

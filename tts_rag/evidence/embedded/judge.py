@@ -11,17 +11,19 @@ from tts_rag.evidence.embedded.marks import Mark, as_claim, read_marks, sentence
 from tts_rag.evidence.embedded.subjects import about_different_things
 from tts_rag.evidence.embedded.toolkit import Toolkit
 from tts_rag.evidence.parts import Excerpt, Question, Statement
-from tts_rag.evidence.values.compare import compatible, read_value, same_figures
+from tts_rag.evidence.values.compare import Value, compatible, read_value, same_figures
 from tts_rag.evidence.values.quantities import gives_figures
 from tts_rag.journal import Journal
 from tts_rag.records import Stance
 from tts_rag.scoring.table import Role
+from tts_rag.text.words import fold
 
 _SAME_MEANING = 0.93  # cosine of two values; "Munich" and "Hamburg" reach 0.8
 _RELATED = 0.4  # below this cosine, entailment is not worth asking about
 _PHRASE_WORDS = 3  # a value this long that is no name can be reworded freely
 _SENTENCE_WORDS = 7  # and one this long can differ from another without excluding it
 _NEAR = {Role.ANSWER: 0.3, Role.CONTEXT: 0.6}  # cosine from which a sentence bears on a claim
+_FACTS_JUDGED = 5
 _ENTAILED, _CONTRADICTED = 0.7, 0.9
 
 
@@ -36,8 +38,7 @@ class ReadingJudge:
         claims: Sequence[Statement],
         journal: Journal,
     ) -> list[list[Stance]]:
-        hearings = (_Hearing(self._toolkit, question, excerpt) for excerpt in excerpts)
-        return [[hearing.stance(claim) for claim in claims] for hearing in hearings]
+        return [_Hearing(self._toolkit, question, e).stances(claims) for e in excerpts]
 
 
 class _Hearing:
@@ -52,9 +53,22 @@ class _Hearing:
 
     @cached_property
     def _sentences(self) -> list[str]:
-        return [sentence.text for sentence in sentences_of(self._excerpt)]
+        return [sentence.text for sentence in sentences_of(self._excerpt)] or [""]
 
-    def stance(self, claim: Statement) -> Stance:
+    def stances(self, claims: Sequence[Statement]) -> list[Stance]:
+        # Only the other facts nearest to this text are put to it, or cost would grow as n².
+        facts = [c for c in claims if c.role == Role.CONTEXT and c.quote and not self._holds(c)]
+        skipped = set(sorted(facts, key=lambda fact: -self._nearest(fact)[0])[_FACTS_JUDGED:])
+        return [Stance.ABSTAIN if (c.negates or c) in skipped else self._stance(c) for c in claims]
+
+    def _holds(self, claim: Statement) -> bool:
+        return bool(claim.quote and claim.quote.text in self._excerpt.text)
+
+    def _nearest(self, claim: Statement) -> tuple[float, str]:
+        nearness = self._toolkit.embed(self._sentences) @ self._toolkit.embed([claim.text])[0]
+        return float(nearness.max()), self._sentences[int(np.argmax(nearness))]
+
+    def _stance(self, claim: Statement) -> Stance:
         subject = claim.negates or claim
         if subject.value is None or subject.quote is None:
             return self._by_entailment(claim, subject)
@@ -81,7 +95,7 @@ class _Hearing:
         own = read_value(mark.value, self._excerpt.language)
         theirs = read_value(claim.value or "", claim.language)
         if compatible(own, theirs):
-            return Stance.SUPPORT
+            return Stance.CONTRADICT if self._reverses(own, theirs) else Stance.SUPPORT
         figures = bool(own.quantities and theirs.quantities)
         if figures and (own.date or theirs.date or not same_figures(own, theirs)):
             return Stance.CONTRADICT
@@ -102,6 +116,14 @@ class _Hearing:
         compatible_sentences = length >= _SENTENCE_WORDS and Stance.CONTRADICT not in both_ways
         return Stance.ABSTAIN if compatible_sentences else Stance.CONTRADICT
 
+    def _reverses(self, one: Value, other: Value) -> bool:
+        """Whether words around one value turn it over, as "not", "under" or "BC" can."""
+        longer, shorter = sorted((one.text, other.text), key=lambda text: (-len(text), text))
+        names = longer.istitle() and shorter.istitle() and not one.quantities
+        if names or one.date or one.language != other.language or fold(longer) == fold(shorter):
+            return False
+        return self._infer(longer, shorter) == Stance.CONTRADICT
+
     def _by_entailment(self, claim: Statement, subject: Statement) -> Stance:
         stance = self._entailment(claim, subject)
         if stance != Stance.SUPPORT or claim.negates:
@@ -112,15 +134,12 @@ class _Hearing:
         return stance if has_figures else Stance.ABSTAIN
 
     def _entailment(self, claim: Statement, subject: Statement) -> Stance:
-        if subject.quote and subject.quote.text in self._excerpt.text:
+        if self._holds(subject):
             return Stance.CONTRADICT if claim.negates else Stance.SUPPORT
-        if not self._sentences:
+        nearness, sentence = self._nearest(subject)
+        if nearness < _NEAR[subject.role]:
             return Stance.ABSTAIN
-        nearness = self._toolkit.embed(self._sentences) @ self._toolkit.embed([subject.text])[0]
-        nearest = int(np.argmax(nearness))
-        if nearness[nearest] < _NEAR[subject.role]:
-            return Stance.ABSTAIN
-        stance = self._infer(self._sentences[nearest], claim.text)
+        stance = self._infer(sentence, claim.text)
         if stance == Stance.ABSTAIN and subject.role == Role.ANSWER:  # it may span sentences
             title = self._excerpt.source.title
             return self._infer(

@@ -36,9 +36,7 @@ _TEMPERATURE = 3.0  # a reader's own odds are far too sure
 _SENTENCES_TRIED = 3
 # Up to the first bracket that lacks its partner.
 _BALANCED = regex.compile(r"(?:[^()（）]|[(（][^()（）]*[)）])*")
-_EDGE = regex.compile(
-    r"^[\s,.;:!?，。；：、·\]|*_#-]+(?<!-(?=\d))|[\s,.;:!?，。；：、·(（\[|*_-]+$"
-)
+_EDGE = regex.compile(r"^(?:[\s,;:!?，。；：、·\]|*_#]|[.-](?!\d))+|[\s,.;:!?，。；：、·\[|*_-]+$")
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import operator
+from collections.abc import Callable, Sequence
 
 import regex
 from anyascii import anyascii
@@ -11,42 +12,44 @@ from rapidfuzz.distance import Levenshtein
 from tts_rag.text.words import fold, split_words, stop_words
 
 _SPACELESS = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Hangul}]")
-_LONG_WORD = 7
+_NOT_STOP_WORDS = regex.compile(r"\b\p{Lu}{2,}\b|(?<=\w )\p{Lu}\b")  # "US", "vitamin A"
+_LONG_WORD = 5
 
 
 def name_words(text: str, language: str) -> tuple[str, ...]:
     """Return the words that identify a name: no articles, dots or possessive endings."""
     text = regex.sub(r"['’]s\b|(?<=\b\p{L})\.(?=\p{L}\b)", "", text)
-    capitals = {fold(word) for word in regex.findall(r"\b\p{Lu}{2,}\b", text)}
-    text = fold(text)
-    words = split_words(regex.sub(r"[·•・:]|\.(?!\d)", " ", text))
-    # "US" is no pronoun.
-    telling = [w for w in words if w not in stop_words(language) or w in capitals]
-    return tuple(telling or words)
+    text = regex.sub(r"(?<=\p{L})[+#]+(?!\w)", lambda signs: signs[0].encode().hex(), text)  # C++
+    common = stop_words(language) - set(map(fold, _NOT_STOP_WORDS.findall(text)))
+    words = split_words(regex.sub(r"[·•・:]|\.(?!\d)", " ", fold(text)))
+    return tuple([word for word in words if word not in common] or words)
 
 
-def is_short_form(short: Sequence[str], full: Sequence[str]) -> bool:
+def is_short_form(
+    short: Sequence[str], full: Sequence[str], same: Callable[[str, str], bool] = operator.eq
+) -> bool:
     """Whether `short` is `full` with words left out, or cut down to initials."""
     if not short or not full:
         return False
     joined = "".join(short)
-    if _SPACELESS.search(joined):
-        return joined == "".join(full) or (len(joined) > 1 and joined in "".join(full))
     if joined == "".join(full) or (len(full) > 1 and joined == "".join(word[0] for word in full)):
         return True
-    whole = [word for word in short if any(_same_word(word, other) for other in full)]
+    if _SPACELESS.search(joined):
+        return len(joined) > 1 and joined in "".join(full)
+    whole = [word for word in short if any(same(word, other) for other in full)]
     initials = {other[0] for other in full if other not in whole}
-    return bool(whole) and all(word in whole or word in initials for word in short)
+    # A last letter is a numeral or a label, as in "Elizabeth I", and no initial.
+    return short[-1] in whole and all(word in whole or word in initials for word in short)
 
 
 def sound_alike(one: Sequence[str], other: Sequence[str]) -> bool:
-    """Whether names in two alphabets are one, such as "Петербург" and "Peterburg"."""
-    romanised = [[anyascii(word).lower() for word in words] for words in (one, other)]
-    return is_short_form(*sorted(romanised, key=len))
+    """Whether names in two alphabets are one, such as "Петербург" and "Petersburg"."""
+    if "".join(one).isascii() == "".join(other).isascii():
+        return False
+    short, full = sorted(([anyascii(w).lower() for w in words] for words in (one, other)), key=len)
+    return is_short_form(short, full, _spelled_alike)
 
 
-def _same_word(one: str, other: str) -> bool:
-    """Allow one letter of difference in a long word: an ending, or another transliteration."""
-    if one == other or not (one + other).isalpha():
-        return one == other
-    return max(len(one), len(other)) >= _LONG_WORD and Levenshtein.distance(one, other) <= 1
+def _spelled_alike(one: str, other: str) -> bool:
+    slack = 1 if len(one) >= _LONG_WORD and (one + other).isalpha() else 0
+    return Levenshtein.distance(one, other) <= slack

@@ -13,8 +13,13 @@ from babel.numbers import get_decimal_symbol
 
 from tts_rag.text.words import fold, word_spans
 
-_DIGITS = regex.compile(r"(?:(?<![\w.)])[-−])?(?:\d{1,3}(?:[ '٬]\d{3})+(?!\d)|\d+)(?:[.,٫]\d+)*")
-_SPELLED = [*range(100), *range(100, 1001, 100)]
+_DIGITS = regex.compile(
+    r"(?:(?<![\w.)]|\d )[-−–])?"  # a sign, but not the dash of a range
+    r"(?:(?:\d{1,3}(?:[ '٬]\d{3})+(?!\d)|\d+)(?:[.,٫]\d+)*|(?<![\w.])\.\d+)"
+)
+_FRACTION = regex.compile(r"(\d*) ?([¼-¾⅐-⅞])")
+_HAN_DIGITS = regex.compile(r"[〇零一二三四五六七八九]{3,}")
+_SPELLED = [*range(100), *(digit * 10**power for digit in range(1, 10) for power in (2, 3, 4))]
 _LONGEST_SPELLING = 3  # words
 
 
@@ -35,12 +40,15 @@ def locale_of(language: str) -> Locale:
 
 
 def read_numbers(text: str, language: str) -> list[Number]:
+    text = _FRACTION.sub(lambda m: f" {float(m[1] or 0) + unicodedata.numeric(m[2]):.2f}", text)
+    text = _HAN_DIGITS.sub(lambda m: "".join(f"{unicodedata.numeric(c):.0f}" for c in m[0]), text)
     text = fold(text)
     if not _DIGITS.search(text):
         text = _spell_in_digits(text, language)
     numbers = []
     for match in _DIGITS.finditer(text):
-        scale, after = _take_scale(text[match.end() :].lstrip(), language)
+        is_money = bool(regex.match(r"\p{Sc}", text[match.start() - 1 : match.start()]))
+        scale, after = _take_scale(text[match.end() :], language, is_money)
         for value, step in _parse(match[0], language):
             numbers.append(Number(value * scale, step * scale, text[: match.start()], after))
     return numbers
@@ -48,7 +56,8 @@ def read_numbers(text: str, language: str) -> list[Number]:
 
 def _parse(digits: str, language: str) -> list[tuple[float, float]]:
     """Read "1.000,50" and "1,000.50" alike. Only "1.000" needs the language to decide."""
-    digits = regex.sub(r"[ '٬]", "", digits).replace("−", "-").replace("٫", ".")
+    digits = regex.sub(r"[ '٬]", "", digits).replace("٫", ".")
+    digits = regex.sub(r"(?<!\d)\.", "0.", regex.sub("[−–]", "-", digits))
     digits = "".join(str(unicodedata.digit(c)) if c.isdigit() else c for c in digits)
     groups, marks = regex.split(r"[.,]", digits), regex.findall(r"[.,]", digits)
     if len(marks) > 1 and len(set(marks)) == 1 and len(groups[-1]) != 3:
@@ -63,11 +72,14 @@ def _parse(digits: str, language: str) -> list[tuple[float, float]]:
     return [(float("".join(groups)) * step, step)]
 
 
-def _take_scale(after: str, language: str) -> tuple[float, str]:
+def _take_scale(after: str, language: str, is_money: bool) -> tuple[float, str]:
+    rest = after.lstrip()
     for word, scale in _scale_words(language):
-        if begins_with(after, word):
-            return scale, after[len(word) :].lstrip(". ")
-    return 1.0, after
+        # "5 m" is a length, but "$5m" and "5k" are amounts.
+        unclear = len(word) == 1 and word.isascii() and not (is_money or after[:1] == word == "k")
+        if not unclear and begins_with(rest, word):
+            return scale, rest[len(word) :].lstrip(". ")
+    return 1.0, rest
 
 
 def begins_with(text: str, word: str) -> bool:
@@ -80,11 +92,12 @@ def begins_with(text: str, word: str) -> bool:
 def _scale_words(language: str) -> list[tuple[str, float]]:
     """Words such as "million", "mio" and "万", longest first."""
     scales = {}
-    for by_plural in locale_of(language).compact_decimal_formats.values():
+    locales = map(locale_of, ("en_GB", language) if language == "en" else (language,))
+    for by_plural in (f for locale in locales for f in locale.compact_decimal_formats.values()):
         for by_size in by_plural.values():
             for size, form in by_size.items():
                 word = fold(form.pattern).replace("'", "").strip("0. ")
-                if word and not (len(word) == 1 and word.isascii()):  # "5 m" is a length
+                if word:
                     scales[word] = int(size) / 10 ** max(form.pattern.count("0") - 1, 0)
     return sorted(scales.items(), key=lambda item: -len(item[0]))
 

@@ -25,6 +25,8 @@ _KINDS = (
     "power",
 )
 _CURRENCIES = ("USD", "EUR", "GBP", "JPY", "CNY", "INR", "CHF", "RUB", "KRW", "BRL")
+_OTHER_UNITS = {"concentr-percent": "PERCENT", "concentr-permille": "PERMILLE"}
+_OPERATORS = ("/", "square", "cubic")
 _CONVERSION_SLACK = 0.02  # people round converted figures
 
 
@@ -54,7 +56,7 @@ class Quantity:
 
     def _rounds(self, exact: Quantity) -> bool:
         """ "1.5 million" rounds 1,480,000; a plain 4 does not round 4.40."""
-        close = abs(self.value - exact.value) <= self.step / 2
+        close = abs(self.value - exact.value) < self.step / 2
         return close and self.step >= 1000 and self.step > exact.step
 
 
@@ -92,7 +94,7 @@ def _unit_names(language: str) -> list[tuple[str, str]]:
         # Babel can format a unit, but has no public list of its names.
         for key, by_length in locale._data["unit_patterns"].items():
             kind, _, name = key.partition("-")
-            unit = _pint_name(name) if kind in _KINDS else None
+            unit = _pint_name(name) if kind in _KINDS else _OTHER_UNITS.get(key)
             for length in ("long", "short") if unit else ():
                 for pattern in by_length.get(length, {}).values():
                     if isinstance(pattern, str) and unit and "{0}" in pattern:
@@ -120,9 +122,6 @@ def _pint_name(cldr_name: str) -> str | None:
         if all(word in _registry() for word in name.split() if word not in _OPERATORS)
         else None
     )
-
-
-_OPERATORS = ("/", "square", "cubic")
 
 
 @loaded_once
