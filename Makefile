@@ -23,10 +23,13 @@ lint: $(READY)
 weights: $(READY)  ## Train the weights that ship in the package again
 	$(BIN)/python -m tts_rag.evidence.reading.training $(DATA)/xquad $(DATA)/triples/mlqa-dev.jsonl
 	$(BIN)/python -m tts_rag.evidence.reading.yes_no $(DATA)/xquad $(DATA)/triples/mlqa-dev.jsonl
+	$(BIN)/tts-rag align $(DATA)/triples/mlqa-dev.jsonl --light --out reports/retriever
+	cp reports/retriever/3_Dense/model.safetensors tts_rag/weights/retriever.safetensors
 
-eval: $(READY)  ## Measure the filter; reports go to reports/
+eval: $(READY)  ## Measure the filter and the retriever; reports go to reports/
 	$(BIN)/tts-rag eval filtering $(DATA)/conflicts/*.jsonl --out reports/filtering
 	$(BIN)/tts-rag eval attacks $(DATA)/conflicts/rgb-en.jsonl --out reports/attacks
+	$(BIN)/python eval/inclination.py $(DATA)
 
 # The torch release that the tests and the figures in docs/ ran on.
 $(READY): pyproject.toml

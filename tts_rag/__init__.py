@@ -9,6 +9,7 @@ from tts_rag.errors import InputError, LLMError, ModelError, StorageError, TTSRa
 from tts_rag.records import Answer, Citation, Claim, Hit, Selection, Source, Verdict
 
 if TYPE_CHECKING:
+    from tts_rag.encoding.loss import AlignmentLoss
     from tts_rag.index import Index
     from tts_rag.llm import LLM, Message, Reply, Request
     from tts_rag.pipeline import Pipeline
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "LLM",
+    "AlignmentLoss",
     "Answer",
     "Citation",
     "Claim",
@@ -40,6 +42,7 @@ __all__ = [
 ]
 
 _LOADED_ON_USE = {
+    "AlignmentLoss": "encoding.loss",
     "Decision": "scoring.table",
     "Index": "index",
     "LLM": "llm",

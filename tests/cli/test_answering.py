@@ -30,6 +30,8 @@ def test_the_demo_drops_the_planted_page_and_counts_its_copies_once(run, sample_
     assert "corroborated" in output.splitlines()[0] and "1932" in output.splitlines()[1]
     assert "dropped: contradicted" in rows[0] and "Says 1957;" in rows[0]
     assert ["dropped: copy" in row for row in rows[1:]] == [True] * 3
+    assert "-0." in rows[0] or "-1.00" in rows[0]
+    assert output.count("contradicted") == 1 and "off topic" in output
     assert "+ supports" in output
 
 
@@ -107,7 +109,7 @@ def test_labels_and_answers_never_reach_the_pipeline(run, tmp_path, monkeypatch)
 
 def test_help_loads_no_heavy_library():
     script = (
-        "import sys, tts_rag.cli; from tts_rag import *;"
+        "import sys, tts_rag.cli; from tts_rag import Index, Pipeline;"
         "print({'torch', 'faiss', 'spacy'} & set(sys.modules))"
     )
 

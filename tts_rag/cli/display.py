@@ -34,7 +34,7 @@ def show_answer(console: Console, answer: Answer, explain: bool) -> None:
     if answer.citations:
         console.print(_citations(answer))
     if answer.verdicts:
-        console.print(_verdicts(answer))
+        console.print(_verdicts(answer, console.width))
     if explain and answer.claims:
         for first in range(0, len(answer.claims), _CLAIMS_PER_GRID):
             console.print(_grid(answer, first))
@@ -55,9 +55,10 @@ def _citations(answer: Answer) -> Table:
     return table
 
 
-def _verdicts(answer: Answer) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
-    table.add_column("Source", overflow="fold")
+def _verdicts(answer: Answer, width: int) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    longest = max(len(verdict.source_id) for verdict in answer.verdicts)
+    table.add_column("Source", overflow="fold", width=max(min(longest, width // 3 + 4), 6))
     table.add_column("Verdict", no_wrap=True)
     table.add_column("Score", justify="right", no_wrap=True)
     table.add_column("Reason", overflow="fold")

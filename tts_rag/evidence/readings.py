@@ -12,7 +12,7 @@ import numpy as np
 
 from tts_rag.evidence.parts import Statement
 from tts_rag.evidence.values.compare import read_value, same_kind
-from tts_rag.scoring.table import Flags, Floats, Integers
+from tts_rag.scoring.table import ABSTAIN, Flags, Floats, Integers
 
 FIRM = 0.5  # a reading this sure can put its value on the ballot
 _FIRM_TOGETHER = 0.8  # and so can fainter ones of several voters that add up to this
@@ -27,7 +27,7 @@ def pool_readings(
 ) -> Floats:
     """Return (S, K): the share of a vote that each source puts behind each claim it drafted."""
     confidence = drafted * np.array([claim.confidence for claim in claims])
-    read = np.array([bool(claim.value and claim.quote) for claim in claims], dtype=bool)
+    read = _were_read(claims)
     if not (drafted & read).any():
         return confidence
     same = values[:, None] == values
@@ -42,6 +42,20 @@ def pool_readings(
         if merit.any():
             held[row] &= ~read | same[merit.argmax()]
     return held * (_FAINT_VOTE + (1 - _FAINT_VOTE) * confidence)
+
+
+def without_misreadings(
+    stances: Integers, claims: Sequence[Statement], drafted: Flags, ballots: Floats
+) -> Integers:
+    """A source whose every reading was thrown out is on another matter, and so abstains."""
+    read = _were_read(claims)
+    misread = (drafted & read).any(axis=1) & ~(ballots * read).any(axis=1)
+    return np.where(np.outer(misread, read), ABSTAIN, stances)
+
+
+def _were_read(claims: Sequence[Statement]) -> Flags:
+    subjects = (claim.negates or claim for claim in claims)
+    return np.array([bool(claim.value and claim.quote) for claim in subjects], dtype=bool)
 
 
 def _on_ballot(claims: Sequence[Statement], by_voter: Floats) -> Flags:

@@ -9,7 +9,7 @@ import numpy as np
 from tts_rag.evidence import rivalry
 from tts_rag.evidence.likeness import Embed
 from tts_rag.evidence.parts import Statement
-from tts_rag.evidence.readings import pool_readings
+from tts_rag.evidence.readings import FIRM, pool_readings, without_misreadings
 from tts_rag.evidence.schedules import Drafts
 from tts_rag.evidence.voters import find_originals, group_voters
 from tts_rag.records import Source
@@ -41,10 +41,12 @@ def tabulate(
     originals = find_originals(sources, lookalikes, disagree | disagree.T)
     voters = group_voters(sources, originals)
     values = rivalry.number_values(equal, _holders(claims, own, voters))
+    ballots = pool_readings(claims, drafted, values, voters)
+    firm = np.array([(claim.negates or claim).confidence >= FIRM for claim in claims], dtype=bool)
     table = Table(
-        stances=stances,
-        drafted=pool_readings(claims, drafted, values, voters),
-        scored=_scored(listed, alike, voters, drafts.leave_one_out),
+        stances=without_misreadings(stances, claims, drafted, ballots),
+        drafted=ballots,
+        scored=_scored(listed & firm, alike, voters, drafts.leave_one_out),
         voters=voters,
         trust=np.array([source.trust for source in sources], dtype=float),
         dates=np.array([s.day.toordinal() if s.day else 0 for s in sources], dtype=np.int64),

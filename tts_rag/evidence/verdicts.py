@@ -10,7 +10,7 @@ from tts_rag.evidence.outcome import Outcome
 from tts_rag.records import Kind, Verdict
 from tts_rag.scoring.table import CONTRADICT, Role
 
-_MOST_NAMED = 3
+_LONGEST_LIST = 30  # characters
 
 
 def verdicts_of(outcome: Outcome) -> tuple[Verdict, ...]:
@@ -34,7 +34,7 @@ def _explain(outcome: Outcome, row: int) -> tuple[Kind, str]:
         return Kind.LOW_SCORE, "Its trust is 0."
     held = outcome.answers(outcome.everyone.backing[row] > 0)
     if held and source.id in evidence.originals:
-        return Kind.COPY, f"Repeats {evidence.originals[source.id]}; they count once."
+        return Kind.COPY, f"Repeats {evidence.originals[source.id]}; counts once."
     if not held:
         denied = [
             c
@@ -44,7 +44,7 @@ def _explain(outcome: Outcome, row: int) -> tuple[Kind, str]:
         if denied:
             return (
                 Kind.CONTRADICTED,
-                f"Offers no firm answer against {_wording(outcome, denied[0])}.",
+                f"Denies {_wording(outcome, denied[0])} and offers nothing else.",
             )
         return Kind.OFF_TOPIC, "Does not answer the question."
     standing = [claim for claim in held if outcome.final.standing[claim]]
@@ -102,6 +102,6 @@ def _wording(outcome: Outcome, claim: int) -> str:
 
 
 def _list(names: Sequence[str]) -> str:
-    if len(names) > _MOST_NAMED:
-        names = [*names[: _MOST_NAMED - 1], f"{len(names) - _MOST_NAMED + 1} more"]
+    if len(names) > 1 and len(", ".join(names)) > _LONGEST_LIST:
+        names = [names[0], f"{len(names) - 1} more"]
     return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))

@@ -40,16 +40,18 @@ class QuotingWriter:
 def _by_quotability(finding: Finding, brief: Brief) -> list[Witness]:
     """Prefer a quote free of outvoted values, in the question's language, and borne out by others.
 
-    A source can be right on the answer and wrong on the rest of its sentence.
+    A source can be right on the answer and wrong on the other names and figures in its sentence.
     """
     words = {excerpt: set(split_words(fold(excerpt.text))) for excerpt in brief.excerpts}
-    asked = set(split_words(fold(brief.question.text)))
+    asked = set(content_words(brief.question.text, brief.question.language))
 
     def faults(witness: Witness) -> tuple[bool, bool, float]:
         quote, language = _quote(witness).text, witness.excerpt.language
         elsewhere = set().union(*(said for by, said in words.items() if by != witness.excerpt))
-        own = set(content_words(quote, language))
-        borne_out = len(own & asked) + len(own & elsewhere) - len(own - elsewhere)
+        own = split_words(quote)
+        details = {fold(word) for word in own[1:] if word[0].isupper() or word[0].isdigit()} - asked
+        on_point = len(asked.intersection(map(fold, own)))
+        borne_out = on_point + len(details & elsewhere) - len(details - elsewhere)
         return _mentions(quote, brief.rejected), language != brief.question.language, -borne_out
 
     return sorted(finding.witnesses, key=faults)
