@@ -199,6 +199,19 @@ def test_two_wordings_of_one_answer_outvote_another(pipeline, question, texts, e
     assert expected in answer.text
 
 
+def test_short_forms_of_a_name_join_it_and_the_answer_gives_it_in_full(pipeline):
+    sources = numbered(
+        "The ship was bought by Nordwind Velmar in 1990.",
+        "In a surprise deal, Nordwind Velmar bought the ship.",
+        "Nordwind bought the ship and painted it red.",
+    )
+
+    answer = pipeline.answer("Who bought the ship?", sources=sources)
+
+    assert answer.text.startswith("Nordwind Velmar: ")
+    assert len(kept(answer)) == 3
+
+
 def test_two_people_of_one_name_are_both_answered(pipeline):
     sources = numbered(
         "Kim Larsen, the Danish painter, was born in 1901.",

@@ -79,6 +79,15 @@ def test_bad_input_gets_one_line_and_a_failing_exit(run, arguments, message):
     assert message in errors
 
 
+def test_a_folder_with_nothing_readable_fails_and_says_what_it_skipped(run, tmp_path):
+    (tmp_path / "notes.jsonl").write_text("{broken")
+
+    code, _, errors = run("ask", WHEN, "--docs", tmp_path)
+
+    assert code == 1
+    assert "line 1" in errors and "nothing to read" in errors
+
+
 def test_a_failed_row_is_reported_in_its_place_and_the_others_finish(run, tmp_path):
     good = orjson.dumps({"id": 7, "question": WHEN, "sources": SOURCES})
     doubled = orjson.dumps({"id": 8, "question": WHEN, "sources": SOURCES * 2})

@@ -51,6 +51,8 @@ def ask(
     else:
         searched = Index.build(docs or [], out=None, settings=settings)
         show_problems(searched.report)
+        if searched.report and not searched.report.passages:
+            raise InputError("There is nothing to read. Give text, Markdown or JSONL files.")
     with Pipeline(searched, settings=settings) as pipeline:
         result = pipeline.answer(question, filter=not no_filter)
     searched.close()

@@ -18,7 +18,7 @@ FIRM = 0.5  # a reading this sure can put its value on the ballot
 _FIRM_TOGETHER = 0.8  # and so can fainter ones of several voters that add up to this
 _CLEAR = 0.95  # a reading this sure is on the ballot, however sure its rivals are
 _LEAST_ODDS = 0.12  # any other needs this share of the odds of the surest reading
-_SECONDED = 5.0  # what each further voter multiplies a value's odds by
+_SECONDED = 10.0  # what each further voter multiplies a value's odds by
 _FAINT_VOTE = 0.8  # nearly a whole one: confident wording must not buy a liar weight
 
 
@@ -68,7 +68,9 @@ def _on_ballot(claims: Sequence[Statement], by_voter: Floats) -> Flags:
     # "How long?" can mean metres or minutes, but not both at once.
     values = [read_value(claim.value or "", claim.language) for claim in claims]
     fitting = np.array([same_kind(value, values[odds.argmax()]) for value in values])
-    return np.asarray(firm & (odds >= needed) & fitting)
+    # Once the question has a firm answer, a faint one that several voters give is its rival.
+    heard = firm | (firm.any() & (seconders > 0))
+    return np.asarray(heard & (odds >= needed) & fitting)
 
 
 def _odds(chance: Floats | np.float64) -> Floats:

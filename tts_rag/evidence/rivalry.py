@@ -53,15 +53,22 @@ def relate_claims(
     return equal, ((opposed & opposed.T) | ((opposed | opposed.T) & one_slot)) & ~equal
 
 
-def number_values(equal: Flags, holders: Integers) -> Integers:
-    """Number the groups in which every claim equals every other, by their most held claim.
+def number_values(claims: Sequence[Statement], equal: Flags, holders: Integers) -> Integers:
+    """Number the groups of equal claims, each by its most held claim.
 
-    So "Ash or Elm" can join either name, but cannot make the two one.
+    A claim must equal all of a group, so "Ash or Elm" can join either name but not make the two
+    one. Short forms of a more common wording, "Ada" and "Byron", need not equal each other.
     """
-    values = np.full(len(equal), -1)
+    values = np.full(len(claims), -1)
     leads: list[int] = []
-    for claim in np.argsort(-holders, kind="stable"):
-        values[claim] = next((lead for lead in leads if equal[claim, values == lead].all()), claim)
+
+    def fits(claim: int, lead: int) -> bool:
+        shorter = len(claims[claim].text) < len(claims[lead].text)
+        short_form = equal[claim, lead] and shorter and holders[claim] < holders[lead]
+        return bool(short_form or equal[claim, values == lead].all())
+
+    for claim in np.argsort(-holders, kind="stable").tolist():
+        values[claim] = next((lead for lead in leads if fits(claim, lead)), claim)
         if values[claim] == claim:
             leads.append(claim)
     return values

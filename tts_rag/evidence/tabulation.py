@@ -40,7 +40,7 @@ def tabulate(
     disagree = linked(own & (roles == Role.ANSWER), (stances == CONTRADICT).T)
     originals = find_originals(sources, lookalikes, disagree | disagree.T)
     voters = group_voters(sources, originals)
-    values = rivalry.number_values(equal, _holders(claims, own, voters))
+    values = rivalry.number_values(claims, equal, _holders(claims, own, voters))
     ballots = pool_readings(claims, drafted, values, voters)
     firm = np.array([(claim.negates or claim).confidence >= FIRM for claim in claims], dtype=bool)
     table = Table(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 
 import regex
@@ -16,6 +17,7 @@ from tts_rag.writing.brief import UNANSWERED, Brief, Finding, Witness, Written
 _ANSWER_LENGTH = 380  # characters, shared by all findings
 _LONGEST_QUOTE = 240
 _SHORTEST_QUOTE = 40
+_FULL_NAME = 3  # words
 _MOST_CITED = 4  # sources for one finding
 _LIKE_A_MARKER = regex.compile(r"\[(\s*\d+(?:\s*[,–-]\s*\d+)*\s*)\]")
 
@@ -29,15 +31,28 @@ class QuotingWriter:
         room = (_ANSWER_LENGTH - len("".join(lines))) // len(brief.findings)
         citations: list[Citation] = []
         for finding in brief.findings:
-            witnesses = _by_quotability(finding, brief)[:_MOST_CITED]
+            leader = _best_worded(finding, brief)
+            witnesses = _by_quotability(finding, leader, brief)[:_MOST_CITED]
+            if leader not in witnesses:  # the answering words must be in a cited quote
+                witnesses[-1] = leader
             markers = "".join(f"[{_cite(witness, citations)}]" for witness in witnesses)
-            lines.append(
-                f"{_sentence(finding, witnesses[0], brief, room - len(markers))} {markers}"
-            )
+            said = _sentence(finding, leader, witnesses[0], brief, room - len(markers))
+            lines.append(f"{said} {markers}")
         return Written("\n".join(lines), tuple(citations))
 
 
-def _by_quotability(finding: Finding, brief: Brief) -> list[Witness]:
+def _best_worded(finding: Finding, brief: Brief) -> Witness:
+    """The wording that most sources use, and of two the fuller: "Ada Byron" before "Byron"."""
+    uses = Counter(map(_wording, finding.witnesses))
+
+    def merits(witness: Witness) -> tuple[bool, int, int]:
+        wording, native = _wording(witness), witness.excerpt.language == brief.question.language
+        return native, uses[wording], -abs(len(wording) - _FULL_NAME)
+
+    return max(finding.witnesses, key=merits)
+
+
+def _by_quotability(finding: Finding, leader: Witness, brief: Brief) -> list[Witness]:
     """Prefer a quote free of outvoted values, in the question's language, and borne out by others.
 
     A source can be right on the answer and wrong on the other names and figures in its sentence.
@@ -45,25 +60,33 @@ def _by_quotability(finding: Finding, brief: Brief) -> list[Witness]:
     words = {excerpt: set(split_words(fold(excerpt.text))) for excerpt in brief.excerpts}
     asked = set(content_words(brief.question.text, brief.question.language))
 
-    def faults(witness: Witness) -> tuple[bool, bool, float]:
-        quote, language = _quote(witness).text, witness.excerpt.language
-        elsewhere = set().union(*(said for by, said in words.items() if by != witness.excerpt))
+    def faults(witness: Witness) -> tuple[bool, bool, bool, int]:
+        quote = _quote(witness).text
         own = split_words(quote)
         details = {fold(word) for word in own[1:] if word[0].isupper() or word[0].isdigit()} - asked
+        elsewhere = set().union(*(said for by, said in words.items() if by != witness.excerpt))
         on_point = len(asked.intersection(map(fold, own)))
-        borne_out = on_point + len(details & elsewhere) - len(details - elsewhere)
-        return _mentions(quote, brief.rejected), language != brief.question.language, -borne_out
+        return (
+            _mentions(quote, brief.rejected),
+            witness.excerpt.language != brief.question.language,
+            not _wording(leader) <= _wording(witness),
+            len(details - elsewhere) - len(details & elsewhere) - on_point,
+        )
 
     return sorted(finding.witnesses, key=faults)
 
 
-def _sentence(finding: Finding, witness: Witness, brief: Brief, room: int) -> str:
-    value = _one_line(witness.statement.value or "")
-    days = [w.excerpt.source for w in finding.witnesses if w.excerpt.source.day]
-    date = f" ({max(days, key=lambda s: str(s.day)).date})" if finding.disputed and days else ""
+def _wording(witness: Witness) -> frozenset[str]:
+    return frozenset(content_words(witness.statement.value or "", witness.excerpt.language))
+
+
+def _sentence(finding: Finding, leader: Witness, quoted: Witness, brief: Brief, room: int) -> str:
+    value = _one_line(leader.statement.value or "")
+    dated = [witness.excerpt.source for witness in finding.witnesses if witness.excerpt.source.day]
+    date = f" ({max(dated, key=lambda s: str(s.day)).date})" if finding.disputed and dated else ""
     room = min(room - len(value) - len(date) - 8, _LONGEST_QUOTE)
-    whole = _one_line(_quote(witness).text)
-    quote = _clip(whole, value, max(room, _SHORTEST_QUOTE))
+    whole = _one_line(_quote(quoted).text)
+    quote = _clip(whole, _one_line(quoted.statement.value or ""), max(room, _SHORTEST_QUOTE))
     if not value or value.strip(".。") == whole.strip(".。"):
         return f"“{whole if value else quote}”{date}"
     if room < _SHORTEST_QUOTE or _mentions(quote, brief.rejected):
