@@ -68,4 +68,5 @@ def _same_lead(one: Value, other: Value) -> bool:
     words = [content_words(lead[0], one.language) for lead in leads if lead]
     if len(words) < 2 or not all(words) or one.language != other.language:
         return True
-    return is_short_form(*sorted(words, key=lambda lead: len("".join(lead))))
+    short, full = sorted(words, key=lambda lead: len("".join(lead)))
+    return is_short_form(short, full)
