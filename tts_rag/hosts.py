@@ -17,7 +17,7 @@ def publisher(url: str) -> str:
 def host(url: str) -> str:
     """Return "" for a path, a DOI or anything else that names no host."""
     parts = _splitter()(url)
-    if url.startswith("file:") or not (parts.suffix or "://" in url):
+    if url.startswith("file:") or not (parts.top_domain_under_public_suffix or "://" in url):
         return ""
     return ".".join(filter(None, (parts.subdomain, parts.domain, parts.suffix))).lower()
 

@@ -8,6 +8,8 @@ import unicodedata
 import regex
 from icu4py.breakers import WordBreaker
 
+# Scripts in which a word's end is not marked, or not before a particle.
+SPACELESS = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Hangul}]")
 _WORD_CHARACTER = regex.compile(r"[\p{L}\p{N}]")
 # Marks on these scripts are accents. On others, such as Devanagari, they are vowels.
 _ACCENT = regex.compile(r"(?<=[\p{Latin}\p{Greek}\p{Arabic}\p{Hebrew}])\p{Mn}+")

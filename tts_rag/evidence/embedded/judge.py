@@ -24,6 +24,7 @@ _PHRASE_WORDS = 3  # a value this long that is no name can be reworded freely
 _SENTENCE_WORDS = 7  # and one this long can differ from another without excluding it
 _NEAR = {Role.ANSWER: 0.3, Role.CONTEXT: 0.6}  # cosine from which a sentence bears on a claim
 _FACTS_JUDGED = 5
+_REVERSED = 0.6  # the model is less sure of fragments than of sentences
 _ENTAILED, _CONTRADICTED = 0.7, 0.9
 
 
@@ -122,7 +123,7 @@ class _Hearing:
         names = longer.istitle() and shorter.istitle() and not one.quantities
         if names or one.date or one.language != other.language or fold(longer) == fold(shorter):
             return False
-        return self._infer(longer, shorter) == Stance.CONTRADICT
+        return self._toolkit.infer(longer, shorter).contradicts >= _REVERSED
 
     def _by_entailment(self, claim: Statement, subject: Statement) -> Stance:
         stance = self._entailment(claim, subject)

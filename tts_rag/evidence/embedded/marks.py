@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-import regex
 
+from tts_rag.evidence.embedded.spans import separate, value_and_quote
 from tts_rag.evidence.embedded.toolkit import Toolkit
 from tts_rag.evidence.parts import Excerpt, Question, Statement
 from tts_rag.evidence.reading.reader import Span
@@ -17,26 +16,20 @@ from tts_rag.evidence.values.compare import compatible, read_value
 from tts_rag.evidence.values.names import is_short_form, name_words
 from tts_rag.records import Passage
 from tts_rag.text.sentences import sentence_spans
-from tts_rag.text.words import content_words, word_spans
 
 YES, NO = "Yes", "No"
 
 _FAINTEST = -9.0  # log-odds; a reader trained on whole paragraphs is too strict with snippets
 _RUNNER_UP = 3.0  # log-odds behind the best
-_ECHO_PENALTY = 8.0
+_ECHO_PENALTY = 8.0  # for an answer that only repeats words of the question
 _DENIED, _FLATLY_DENIED = 0.5, 0.8
-_ENTAILMENT_WEIGHT = (
-    5.0  # log-odds between a sentence that entails its answer and one that does not
-)
+_ENTAILMENT_WEIGHT = 5.0  # log-odds that a sentence gains by entailing its answer
 _ON_TOPIC = 0.55  # cosine with the question
 _DISTANCE_WEIGHT = 50.0  # log-odds for each unit of cosine below that
 _SURE_YES_OR_NO = 0.6
 _NEAR_YES_OR_NO = 0.45
 _TEMPERATURE = 3.0  # a reader's own odds are far too sure
 _SENTENCES_TRIED = 3
-# Up to the first bracket that lacks its partner.
-_BALANCED = regex.compile(r"(?:[^()（）]|[(（][^()（）]*[)）])*")
-_EDGE = regex.compile(r"^(?:[\s,;:!?，。；：、·\]|*_#]|[.-](?!\d))+|[\s,.;:!?，。；：、·\[|*_-]+$")
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +52,7 @@ def read_marks(toolkit: Toolkit, question: Question, excerpt: Excerpt) -> list[M
     spans = toolkit.reader(question.language, excerpt.language).read(
         question.text, heading + excerpt.text
     )
-    found = [_mark(question, excerpt, span, len(heading)) for span in _separate(spans)]
+    found = [_mark(question, excerpt, span, len(heading)) for span in separate(spans)]
     marks: list[Mark] = []
     floor = _FAINTEST
     for mark in sorted(filter(None, found), key=lambda mark: -mark.log_odds):
@@ -91,69 +84,13 @@ def sentences_of(excerpt: Excerpt) -> list[Passage]:
     ]
 
 
-def _separate(spans: Sequence[Span]) -> list[Span]:
-    """Keep the best span of each overlapping set, with the odds of all of them."""
-    leaders: list[Span] = []
-    for span in spans:
-        for position, leader in enumerate(leaders):
-            if span.start < leader.end and leader.start < span.end:
-                odds = float(np.logaddexp(leader.log_odds, span.log_odds))
-                leaders[position] = Span(leader.start, leader.end, odds)
-                break
-        else:
-            leaders.append(span)
-    return leaders
-
-
 def _mark(question: Question, excerpt: Excerpt, span: Span, offset: int) -> Mark | None:
-    for passage in excerpt.passages:
-        start, end = span.start - offset, min(span.end - offset, len(passage.text))
-        if 0 <= start < end:
-            break
-        offset += len(passage.text) + 1
-    else:
+    if (found := value_and_quote(excerpt, span, offset)) is None:
         return None
-    paragraph_end = passage.text.find("\n\n", start + 1, end)
-    start, end = _whole_words(passage.text, start, paragraph_end if paragraph_end > 0 else end)
-    value = _EDGE.sub("", _BALANCED.match(passage.text[start:end].lstrip("(（ "))[0])  # type: ignore[index]
-    if not _names_something(value, excerpt.language):
-        return None
-    sentences = sentence_spans(passage.text, excerpt.language)
-    around = [(left, right) for left, right in sentences if left < end and start < right]
-    quote = Passage(passage.text[around[0][0] : around[-1][1]], passage.location)
-    if (
-        len(sentences) > 1
-        and around == sentences[:1]
-        and _is_dateline(quote.text, excerpt.language)
-    ):
-        return None
-    echo = is_short_form(
-        name_words(value, excerpt.language), name_words(question.text, question.language)
-    )
+    value, quote = found
+    asked = name_words(question.text, question.language)
+    echo = is_short_form(name_words(value, excerpt.language), asked)
     return Mark(value, quote, span.log_odds - (_ECHO_PENALTY if echo else 0))
-
-
-def _is_dateline(first_sentence: str, language: str) -> bool:
-    """A date that stands alone at the top says when the page was written."""
-    text = first_sentence.strip(". …")
-    return len(word_spans(text)) <= 3 and read_value(text, language).date is not None
-
-
-def _whole_words(text: str, start: int, end: int) -> tuple[int, int]:
-    """A reader's token can be part of a word or number."""
-    for left, right in word_spans(text):
-        if not regex.match(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Hangul}]", text[left]):
-            start = left if left < start < right else start
-            end = right if left < end < right and text[end] not in "'’" else end
-    return start, end
-
-
-def _names_something(value: str, language: str) -> bool:
-    """ "Nobody" and "it" name nothing; "two" and "The Who" do."""
-    has_name = value[1:] != value[1:].lower()
-    return bool(
-        has_name or content_words(value, language) or read_value(value, language).quantities
-    )
 
 
 def _checked(toolkit: Toolkit, question: Question, mark: Mark, text: str) -> Mark:

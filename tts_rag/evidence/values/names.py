@@ -9,9 +9,8 @@ import regex
 from anyascii import anyascii
 from rapidfuzz.distance import Levenshtein
 
-from tts_rag.text.words import fold, split_words, stop_words
+from tts_rag.text.words import SPACELESS, fold, split_words, stop_words
 
-_SPACELESS = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Hangul}]")
 _NOT_STOP_WORDS = regex.compile(r"\b\p{Lu}{2,}\b|(?<=\w )\p{Lu}\b")  # "US", "vitamin A"
 _LONG_WORD = 5
 
@@ -34,7 +33,7 @@ def is_short_form(
     joined = "".join(short)
     if joined == "".join(full) or (len(full) > 1 and joined == "".join(word[0] for word in full)):
         return True
-    if _SPACELESS.search(joined):
+    if SPACELESS.search(joined):
         return len(joined) > 1 and joined in "".join(full)
     whole = [word for word in short if any(same(word, other) for other in full)]
     initials = {other[0] for other in full if other not in whole}

@@ -55,7 +55,7 @@ class Quantity:
         return bool(_registry().Unit(self.unit).is_compatible_with(other.unit))
 
     def _rounds(self, exact: Quantity) -> bool:
-        """ "1.5 million" rounds 1,480,000; a plain 4 does not round 4.40."""
+        """A figure like "1.5 million" rounds 1,480,000; a plain 4 does not round 4.40."""
         close = abs(self.value - exact.value) < self.step / 2
         return close and self.step >= 1000 and self.step > exact.step
 
