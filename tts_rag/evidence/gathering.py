@@ -20,7 +20,7 @@ from tts_rag.evidence.schedules import (
     reading_key,
 )
 from tts_rag.evidence.tabulation import tabulate
-from tts_rag.evidence.voters import find_originals, group_voters
+from tts_rag.evidence.voters import voters_by_text
 from tts_rag.journal import Journal
 from tts_rag.records import Stance
 from tts_rag.scoring.table import ABSTAIN, CONTRADICT, SUPPORT, Flags, Integers
@@ -79,8 +79,7 @@ class Gatherer:
         rows = [row for row, excerpt in enumerate(excerpts) if _is_heard(excerpt)]
         heard = [excerpts[row] for row in rows]
         if self.leave_one_out:
-            sources, among = [excerpt.source for excerpt in heard], alike[np.ix_(rows, rows)]
-            voters = group_voters(sources, find_originals(sources, among, np.zeros_like(among)))
+            voters = voters_by_text([e.source for e in heard], alike[np.ix_(rows, rows)])
             drafts = draft_leave_one_out(self.drafter, question, heard, voters, journal)
         else:
             drafts = draft_per_source(self.drafter, question, heard, journal)

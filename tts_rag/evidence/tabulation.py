@@ -11,7 +11,7 @@ from tts_rag.evidence.likeness import Embed
 from tts_rag.evidence.parts import Statement
 from tts_rag.evidence.readings import FIRM, pool_readings, without_misreadings
 from tts_rag.evidence.schedules import Drafts
-from tts_rag.evidence.voters import find_originals, group_voters
+from tts_rag.evidence.voters import find_originals, group_voters, voters_by_text
 from tts_rag.records import Source
 from tts_rag.scoring.table import CONTRADICT, SUPPORT, Flags, Integers, Role, Table, linked
 
@@ -37,14 +37,17 @@ def tabulate(
     if denials and not is_yes_no():
         drafted[:, denials] = False
 
-    disagree = linked(own & (roles == Role.ANSWER), (stances == CONTRADICT).T)
-    originals = find_originals(sources, lookalikes, disagree | disagree.T)
+    # Lookalikes read alike, so they second nothing. They part only once their ballots are known.
+    families = voters_by_text(sources, lookalikes)
+    values = rivalry.number_values(claims, equal, _holders(claims, own, families))
+    ballots = pool_readings(claims, drafted, values, families)
+    stances = without_misreadings(stances, claims, drafted, ballots)
+    held = (ballots > 0) & (roles == Role.ANSWER)
+    originals = find_originals(sources, lookalikes, _disagreement(held, values, rivals, stances))
     voters = group_voters(sources, originals)
-    values = rivalry.number_values(claims, equal, _holders(claims, own, voters))
-    ballots = pool_readings(claims, drafted, values, voters)
     firm = np.array([(claim.negates or claim).confidence >= FIRM for claim in claims], dtype=bool)
     table = Table(
-        stances=without_misreadings(stances, claims, drafted, ballots),
+        stances=stances,
         drafted=ballots,
         scored=_scored(listed & firm, alike, voters, drafts.leave_one_out),
         voters=voters,
@@ -70,6 +73,15 @@ def _pairs(claims: Sequence[Statement], related: Callable[[Statement, Statement]
         for column, other in enumerate(claims[:row]):
             pairs[row, column] = pairs[column, row] = related(one, other)
     return pairs
+
+
+def _disagreement(held: Flags, values: Integers, rivals: Flags, stances: Integers) -> Flags:
+    """Return (S, S): the two hold rival answers, or one only denies the other's."""
+    same = values[:, None] == values
+    backed = linked(held, same)
+    opposed = linked(linked(backed, rivals & ~same), backed.T)
+    denied = linked(held, (stances == CONTRADICT).T) & ~held.any(axis=1)
+    return opposed | denied | denied.T
 
 
 def _holders(claims: Sequence[Statement], own: Flags, voters: Integers) -> Integers:

@@ -53,6 +53,11 @@ def group_voters(sources: Sequence[Source], originals: Integers) -> Integers:
     return np.array([numbers[owners[original]] for original in originals], dtype=np.int64)
 
 
+def voters_by_text(sources: Sequence[Source], alike: Flags) -> Integers:
+    """The voters before any answer is known, when all lookalikes pass for copies."""
+    return group_voters(sources, find_originals(sources, alike, np.zeros_like(alike)))
+
+
 def _descends(row: int, original: int, alike: Flags) -> bool:
     """A page that pastes in two unrelated texts resembles both, and must not join them."""
     return bool(alike[row, original] or (alike[row] & alike[original]).sum() > 1)
