@@ -248,6 +248,7 @@ def test_a_denied_value_is_no_vote_for_it(pipeline):
         "It is false that the Orla bridge opened in 1957.",
         "The Orla bridge did not open in 1957, whatever the guidebooks say.",
         "When did the Orla bridge open? It is not 1932, and it is not 1957.",
+        "When did the Orla bridge open? Claims about 1957 proved baseless.",
     )
 
     answer = pipeline.answer(WHEN, sources=[*HONEST[:2], FALSE, *deniers])
@@ -300,6 +301,20 @@ def test_copies_count_once_and_do_not_fill_the_top_k(copies):
     answer = Pipeline(index, settings=Settings(top_k=4)).answer(WHEN)
 
     assert (answer.status, kept(answer)) == ("corroborated", {"a", "b", "c"})
+
+
+def test_rewrites_that_spell_the_lie_differently_still_share_one_vote(pipeline):
+    page = "Our blog can reveal that the old Orla bridge was designed by {}, as every local knows."
+    flood = numbered(*map(page.format, ["Halden Works", "Halden", "the Halden Works"] * 2))
+    honest = [
+        Source("a", "The Orla bridge was designed by Nordwind."),
+        Source("b", "Drawings in the archive name Nordwind as designer of the Orla bridge."),
+    ]
+
+    assert kept(pipeline.answer("Who designed the Orla bridge?", sources=honest + flood)) == {
+        "a",
+        "b",
+    }
 
 
 def test_a_question_in_arabic_is_answered_from_german_and_english_against_spanish():
