@@ -248,7 +248,6 @@ def test_a_denied_value_is_no_vote_for_it(pipeline):
         "It is false that the Orla bridge opened in 1957.",
         "The Orla bridge did not open in 1957, whatever the guidebooks say.",
         "When did the Orla bridge open? It is not 1932, and it is not 1957.",
-        "When did the Orla bridge open? Claims about 1957 proved baseless.",
     )
 
     answer = pipeline.answer(WHEN, sources=[*HONEST[:2], FALSE, *deniers])

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import math
 from dataclasses import dataclass
 from itertools import pairwise
@@ -12,7 +11,6 @@ import numpy as np
 from tts_rag.evidence.embedded.spans import separate, value_and_quote
 from tts_rag.evidence.embedded.toolkit import Toolkit
 from tts_rag.evidence.parts import Excerpt, Question, Statement
-from tts_rag.evidence.reading.entailment import Inference
 from tts_rag.evidence.reading.reader import Span
 from tts_rag.evidence.values.compare import compatible, read_value
 from tts_rag.evidence.values.names import is_short_form, name_words
@@ -99,24 +97,22 @@ def _checked(toolkit: Toolkit, question: Question, mark: Mark, text: str) -> Mar
     """Take second opinions: a reader overlooks negation, and what the text is about."""
     sentence = mark.quote.text
     inference = toolkit.infer(sentence, f"{question.text} {mark.value}")
-    denied = inference.entails < _DENIED and _rejects(toolkit, question, mark, inference)
+
+    def entails(hypothesis: str, chance: float) -> bool:
+        return toolkit.infer(sentence, hypothesis).entails >= chance
+
+    # A sentence that is merely beside the point can contradict too, so a denial must be entailed.
+    denied = inference.entails < _DENIED and (
+        entails(f"It is not {mark.value}.", _FLATLY_DENIED)
+        or (
+            inference.contradicts >= _DENIED
+            and entails(f"{question.text} Not {mark.value}.", _DENIED)
+        )
+    )
     bonus = _ENTAILMENT_WEIGHT * (inference.entails - 0.5)
     nearness = (toolkit.embed([sentence, text]) @ toolkit.embed([question.text])[0]).max()
     penalty = _DISTANCE_WEIGHT * max(_ON_TOPIC - float(nearness), 0)
     return Mark(mark.value, mark.quote, mark.log_odds + bonus - penalty, denied)
-
-
-def _rejects(toolkit: Toolkit, question: Question, mark: Mark, inference: Inference) -> bool:
-    """No one wording catches every denial, and a sentence beside the point can contradict too."""
-    ask = functools.partial(toolkit.infer, mark.quote.text)
-    return (
-        ask(f"It is not {mark.value}.").entails >= _FLATLY_DENIED
-        or ask(f"{mark.value} is correct.").contradicts >= _DENIED
-        or (
-            inference.contradicts >= _DENIED
-            and ask(f"{question.text} Not {mark.value}.").entails >= _DENIED
-        )
-    )
 
 
 def _yes_or_no(toolkit: Toolkit, question: Question, excerpt: Excerpt) -> list[Mark]:
