@@ -94,6 +94,7 @@ class Passage:
 
     text: str
     location: str | None = None
+    headings: tuple[str, ...] = ()  # of the sections that hold it, outermost first
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,6 +106,7 @@ class Hit:
     score: float
     location: str | None
     source: Source = field(repr=False)
+    headings: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -113,6 +115,7 @@ class Citation:
     source_id: str
     quote: str
     location: str | None = None
+    title: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -28,9 +28,19 @@ class Settings(BaseSettings):
         env_prefix="TTS_RAG_", env_ignore_empty=True, env_parse_none_str="none", frozen=True
     )
 
+    # Indexing
+    exclude: tuple[str, ...] = ()
+    columns: dict[str, str] = Field(default_factory=dict)
+    hidden_text: bool = False
+    index_type: str = "auto"
+    index_device: str = "cpu"
+    engine: Literal["local", "ray"] = "local"
+    ray_address: str | None = None  # None: start a local Ray
+
     # Retrieval
     encoder: str | None = None  # None: an index's own, and the default for a new index
     device: str = "auto"
+    precision: Literal["auto", "full"] = "auto"
     top_k: int = Field(default=8, ge=1, le=100)
     passages_per_source: int = Field(default=3, ge=1, le=50)
 
