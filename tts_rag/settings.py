@@ -8,7 +8,7 @@ import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, SecretStr, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict, SettingsError
 
 from tts_rag.errors import InputError
@@ -19,6 +19,16 @@ FILE_VARIABLE = "TTS_RAG_SETTINGS"
 
 Part = Literal["embedded", "llm"]
 Weight = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+
+
+class ApiKey(BaseModel):
+    """A key to the endpoint, and the part of the index that it opens."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    key: SecretStr
+    name: str | None = None  # for the log
+    where: dict[str, Any] | None = None
 
 
 class Settings(BaseSettings):
@@ -71,6 +81,22 @@ class Settings(BaseSettings):
     vllm_gpu_memory: float = Field(default=0.8, gt=0, le=1)
     vllm_options: dict[str, Any] = Field(default_factory=dict)
 
+    # Endpoint
+    api_key: SecretStr | None = None
+    api_keys: tuple[ApiKey, ...] = ()
+    serve_host: str = Field(default="127.0.0.1", min_length=1)
+    serve_port: int = Field(default=8400, ge=0, le=65535)
+    serve_without_key: bool = False
+    serve_allowed_hosts: tuple[str, ...] = ()
+    serve_allowed_origins: tuple[str, ...] = ()
+    serve_max_body: int = Field(default=8 << 20, ge=1024)  # bytes
+    serve_max_sources: int = Field(default=100, ge=1, le=200)
+    serve_workers: int | None = Field(default=None, ge=1)  # None: by what does the work
+    serve_queue: int = Field(default=64, ge=0)
+    serve_timeout: float = Field(default=300, gt=0, allow_inf_nan=False)
+    serve_grace: float = Field(default=20, ge=0, allow_inf_nan=False)
+    serve_log_text: bool = False
+
     def __init__(self, **values: Any) -> None:
         try:
             super().__init__(**values)
@@ -95,6 +121,8 @@ def _refuse_mistyped_variables() -> None:
     """Only near misses: container platforms set variables of their own with a service's name."""
     known = [f"TTS_RAG_{name.upper()}" for name in Settings.model_fields]
     for name in os.environ.keys() - known:
+        if name.startswith("TTS_RAG_SERVICE_"):  # Kubernetes; a near miss of TTS_RAG_SERVE_
+            continue
         if nearest := difflib.get_close_matches(name, known, n=1, cutoff=0.92):
             raise InputError(f"There is no setting {name}. Did you mean {nearest[0]}?")
 
@@ -114,6 +142,8 @@ def _explain(problem: Any) -> str:
     name = ".".join(map(str, problem["loc"]))
     if problem["type"] != "extra_forbidden":
         return f"The setting {name} is wrong: {problem['msg']}."
+    if name.startswith("api_keys."):
+        return f"There is no setting {name}. A key has {', '.join(ApiKey.model_fields)}."
     nearest = difflib.get_close_matches(name, Settings.model_fields, n=1)
     fix = f"Did you mean {nearest[0]}?" if nearest else "Remove it."
     return f"There is no setting {name}. {fix}"
