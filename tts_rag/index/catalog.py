@@ -14,7 +14,7 @@ import orjson
 
 from tts_rag.errors import StorageError
 from tts_rag.index.folder import REBUILD
-from tts_rag.records import Hit, Source
+from tts_rag.records import Hit, Passage, Source
 
 FILE = "catalog.sqlite"
 
@@ -28,7 +28,7 @@ CREATE TABLE sources (
 );
 CREATE TABLE passages (
     number INTEGER PRIMARY KEY, source INTEGER NOT NULL, text TEXT NOT NULL, location TEXT,
-    language TEXT NOT NULL
+    language TEXT NOT NULL, headings TEXT
 );
 CREATE INDEX passages_by_source ON passages (source);
 """
@@ -69,6 +69,14 @@ class PassageRow(NamedTuple):
     text: str
     location: str | None
     language: str
+    headings: str | None  # a JSON list
+
+
+class StoredSource(NamedTuple):
+    source: Source  # its details; the text is in the passages
+    passages: tuple[Passage, ...]
+    numbers: tuple[int, ...]  # of the passages, in this generation
+    languages: tuple[str, ...]  # of the passages
 
 
 class Catalog:
@@ -82,13 +90,15 @@ class Catalog:
         self._added = 0
         if create:
             self._database.executescript(_SCHEMA)
+        columns = {row[1] for row in self.query("PRAGMA table_info(passages)")}
+        self._headings = "headings" if "headings" in columns else "NULL"
 
     def add(self, source: SourceRow, passages: Sequence[PassageRow]) -> None:
         number = self._database.execute(
             f"INSERT INTO sources ({_SOURCE_COLUMNS}) VALUES (?,?,?,?,?,?,?,?,?,?,?)", source
         ).lastrowid
         self._database.executemany(
-            "INSERT INTO passages VALUES (?,?,?,?,?)",
+            "INSERT INTO passages VALUES (?,?,?,?,?,?)",
             [(self._added + offset, number, *row) for offset, row in enumerate(passages)],
         )
         self._added += len(passages)
@@ -103,32 +113,61 @@ class Catalog:
 
     def passages_of(self, source_id: str) -> list[PassageRow]:
         rows = self.query(
-            "SELECT text, location, p.language FROM passages p "
+            f"SELECT text, location, p.language, {self._headings} FROM passages p "
             "JOIN sources s ON s.number = p.source WHERE id = ? ORDER BY p.number",
             source_id,
         )
         return [PassageRow(*row) for row in rows]
 
-    def texts(self) -> Iterator[list[tuple[str, str | None, str]]]:
+    def texts(self) -> Iterator[list[Any]]:
         """Yield pages of each passage's text, title and language, in number order."""
         return self._pages(
-            "SELECT text, title, p.language FROM passages p "
+            f"SELECT text, title, p.language, {self._headings} FROM passages p "
             "JOIN sources s ON s.number = p.source ORDER BY p.number"
         )
 
     def hits(self, numbers: Sequence[int], scores: Sequence[float]) -> list[Hit]:
         rows = self.query(
             "SELECT s.id, text, origin, title, url, date, coalesce(s.language, p.language), trust, "
-            "metadata, location FROM json_each(?) wanted "
+            f"metadata, location, {self._headings} FROM json_each(?) wanted "
             "JOIN passages p ON p.number = wanted.value JOIN sources s ON s.number = p.source "
             "ORDER BY wanted.key",
             json.dumps(numbers),
         )
         hits = []
-        for (*fields, metadata, location), score in zip(rows, scores, strict=True):
+        for (*fields, metadata, location, headings), score in zip(rows, scores, strict=True):
             source = Source(*[*fields, orjson.loads(metadata)])
-            hits.append(Hit(source.id, source.text, score, location, source))
+            hits.append(
+                Hit(source.id, source.text, score, location, source, read_headings(headings))
+            )
         return hits
+
+    def stored(self, condition: str, values: Sequence[Any]) -> Iterator[StoredSource]:
+        """Yield each source that has passages that meet the condition, with those passages."""
+        found = self.query(
+            "SELECT DISTINCT s.number FROM sources s JOIN passages p ON s.number = p.source "
+            f"WHERE {condition} ORDER BY s.number",
+            *values,
+        )
+        for (number,) in found:
+            [(source_id, *details, metadata)] = self.query(
+                "SELECT id, origin, title, url, date, language, trust, metadata FROM sources "
+                "WHERE number = ?",
+                number,
+            )
+            rows = self.query(
+                f"SELECT text, location, {self._headings}, p.number, p.language FROM sources s "
+                f"JOIN passages p ON s.number = p.source WHERE s.number = ? AND ({condition}) "
+                "ORDER BY p.number",
+                number,
+                *values,
+            )
+            yield StoredSource(
+                Source(source_id, "", *[*details, orjson.loads(metadata)]),
+                tuple(Passage(row[0], row[1], read_headings(row[2])) for row in rows),
+                tuple(row[3] for row in rows),
+                tuple(row[4] for row in rows),
+            )
 
     def count(self, table: str) -> int:
         return int(self.query(f"SELECT count(*) FROM {table}")[0][0])
@@ -155,6 +194,10 @@ class Catalog:
         cursor = self._database.execute(sql)
         while page := cursor.fetchmany(_PAGE):
             yield page
+
+
+def read_headings(stored: str | None) -> tuple[str, ...]:
+    return tuple(orjson.loads(stored)) if stored else ()
 
 
 def _storable(value: Any) -> Any:

@@ -8,7 +8,7 @@ import shutil
 import sqlite3
 import tempfile
 import weakref
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Self
 
@@ -16,11 +16,11 @@ from safetensors import SafetensorError
 
 from tts_rag.errors import InputError, StorageError
 from tts_rag.index.build import BuildReport, build_generation
-from tts_rag.index.catalog import Catalog
+from tts_rag.index.catalog import Catalog, StoredSource
 from tts_rag.index.folder import REBUILD, current_generation, sole_writer
 from tts_rag.index.manifest import Manifest
 from tts_rag.index.ranking import ADAPTER, Ranker
-from tts_rag.index.where import matching_passages
+from tts_rag.index.where import Where, as_sql, both, matching_passages
 from tts_rag.ingest.files import find_root
 from tts_rag.records import Hit, Source
 from tts_rag.settings import Settings
@@ -36,6 +36,7 @@ class Index:
 
     def __init__(self, generation: Path, settings: Settings) -> None:
         self.path = generation.parents[1]
+        self._generation = generation
         self.report: BuildReport | None = None  # of the build that returned this index
         self._manifest = Manifest.read(generation)
         encoder = self._manifest.load_encoder(settings, self.path)
@@ -99,6 +100,19 @@ class Index:
         query = query.encode("utf-8", "replace").decode()
         numbers, scores = self._ranker.rank(query, min(operator.index(k), len(self)), allowed)
         return self._catalog.hits(numbers.tolist(), scores.tolist())
+
+    # The next three serve the pipeline, the audit and the server. They are not public.
+
+    def stored_source(self, source_id: str, where: Where | None = None) -> StoredSource | None:
+        return next(self.stored_sources(both({"id": source_id}, where)), None)
+
+    def stored_sources(self, where: Where | None = None) -> Iterator[StoredSource]:
+        """Yield every source with those of its passages that meet `where`, in order."""
+        return self._catalog.stored(*as_sql(where))
+
+    def is_superseded(self) -> bool:
+        """Whether a build has published another generation since this one was opened."""
+        return current_generation(self.path) != self._generation
 
     def close(self) -> None:
         """Release the files, and remove a temporary index."""

@@ -22,6 +22,7 @@ from numpy.typing import NDArray
 
 from tts_rag.encoding.adapter import Adapter, adapt, shipped_adapter
 from tts_rag.encoding.encoder import Encoder, Vectors, load_encoder
+from tts_rag.index.catalog import read_headings
 from tts_rag.index.dense import DenseIndex
 from tts_rag.index.lexical import LexicalIndex
 from tts_rag.index.subwords import SubwordIndex
@@ -38,7 +39,7 @@ _CODE_BONUS = 0.3
 _PHRASE_BONUS = 0.5
 _RARE = 5  # passages; more with the bonus could fill a top ten with one language
 
-Page = Sequence[tuple[str, str | None, str]]  # each passage's text, title and language
+Page = Sequence[tuple[str, str | None, str, str | None]]  # text, title, language and headings
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,8 +61,9 @@ class Ranker:
         def titled() -> Iterable[tuple[str, str]]:
             # A later passage often leaves out the subject that the title names.
             for page in pages():
-                for text, title, language in page:
-                    yield (f"{title}\n{text}" if title and title not in text else text), language
+                for text, title, language, headings in page:
+                    names = dict.fromkeys([title, *read_headings(headings)])
+                    yield "\n".join([*(n for n in names if n and n not in text), text]), language
 
         vectors = (adapt(embed([row[0] for row in page]), adapter) for page in pages())
         split = encoder.vocabulary.subwords
@@ -136,7 +138,7 @@ def rank_passages(question: str, texts: Sequence[str], settings: Settings) -> Ve
     scores = np.zeros(len(texts), np.float32)
     if texts:
         encoder = load_encoder(settings.encoder, settings.device)
-        page = [(text, None, detect_language(text)) for text in texts]
+        page = [(text, None, detect_language(text), None) for text in texts]
         ranker = Ranker.build(
             encoder,
             shipped_adapter(encoder.name),

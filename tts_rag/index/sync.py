@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -70,7 +71,10 @@ class Synchroniser:
         likely = [given or detect_language(source.text)]
         return [
             PassageRow(
-                p.text, document.location or p.location, given or detect_language(p.text, likely)
+                p.text,
+                document.location or p.location,
+                given or detect_language(p.text, likely),
+                json.dumps(p.headings) if p.headings else None,
             )
             for p in split_passages(source, self._encoder)
         ]

@@ -16,7 +16,20 @@ from tts_rag.index.catalog import Catalog
 from tts_rag.records import Source
 from tts_rag.text.languages import base_language
 
+Where = Mapping[str, Any]
 Clause = tuple[str, list[Any]]
+
+
+def both(first: Where | None, second: Where | None) -> Where | None:
+    """Return a filter that is no wider than either. None stands for everything."""
+    if first is None or second is None:
+        return second if first is None else first
+    return {"all": [first, second]}
+
+
+def as_sql(where: Where | None) -> Clause:
+    """Return a condition on sources `s` and passages `p`. A bad filter raises InputError."""
+    return _all_of({} if where is None else where)
 
 
 def matching_passages(
@@ -131,4 +144,5 @@ _CONDITIONS: dict[str, Callable[[Any], Clause]] = {
     "date": _date,
     "metadata": _metadata,
     "not": _negation,
+    "all": lambda filters: _join([_all_of(where) for where in _listed(filters)], "AND"),
 }
