@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import datetime
 import functools
+import unicodedata
 from dataclasses import dataclass
 from typing import Any
 
 import regex
 from babel.dates import format_skeleton
 
-from tts_rag.evidence.values.numbers import locale_of
+from tts_rag.evidence.values.numbers import locale_of, western_years
 from tts_rag.text.words import word_spans
 
 # A part that the text lacks is taken from the base, so it differs between these two.
@@ -34,6 +35,7 @@ class PartialDate:
 
 def read_date(text: str, language: str) -> PartialDate | None:
     """Read a text that is a date with a month, give or take a word at either end."""
+    text = western_years(unicodedata.normalize("NFKC", text))
     spans = word_spans(text)
     if not regex.search(r"\d", text) or len(spans) > 9:
         return None

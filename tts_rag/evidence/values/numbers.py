@@ -13,14 +13,23 @@ from babel.numbers import get_decimal_symbol
 
 from tts_rag.text.words import fold, word_spans
 
-_DIGITS = regex.compile(
+DIGITS = regex.compile(
     r"(?:(?<![\w.)]|\d )[-−–])?"  # a sign, but not the dash of a range
     r"(?:(?:\d{1,3}(?:[ '٬]\d{3})+(?!\d)|\d+)(?:[.,٫]\d+)*|(?<![\w.])\.\d+)"
 )
 _FRACTION = regex.compile(r"(\d*) ?([¼-¾⅐-⅞])")
 _HAN_DIGITS = regex.compile(r"[〇零一二三四五六七八九]{3,}")
+_HAN_SCALES = {"百": 1e2, "千": 1e3, "万": 1e4, "萬": 1e4, "億": 1e8, "亿": 1e8, "兆": 1e12}
+# "1万5000" and "3千", but not "150万", which is rounded, nor "3千米", where the scale is the unit's.
+HAN_SUM = regex.compile(
+    r"(?<![\d.,])(?:(?:\d[\d,]*[百千万萬億亿兆]+)+\d[\d,]*(?<!,)[百千万萬億亿]*"
+    r"|\d[\d,]*[百千](?![米克瓦卡帕分])[万萬億亿]?)"
+)
+_ERAS = {"令和": 2018, "平成": 1988, "昭和": 1925, "大正": 1911, "明治": 1867}  # the year before
+ERA_YEAR = regex.compile(rf"({'|'.join(_ERAS)}) ?(\d{{1,2}}|元)(?= ?年)")
 _SPELLED = [*range(100), *(digit * 10**power for digit in range(1, 10) for power in (2, 3, 4))]
 _LONGEST_SPELLING = 3  # words
+_INSIDE_WORD = regex.compile(r"[\p{Latin}\p{Cyrillic}\p{Greek}]{2}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,16 +51,35 @@ def locale_of(language: str) -> Locale:
 def read_numbers(text: str, language: str) -> list[Number]:
     text = _FRACTION.sub(lambda m: f" {float(m[1] or 0) + unicodedata.numeric(m[2]):.2f}", text)
     text = _HAN_DIGITS.sub(lambda m: "".join(f"{unicodedata.numeric(c):.0f}" for c in m[0]), text)
-    text = fold(text)
-    if not _DIGITS.search(text):
+    text = HAN_SUM.sub(lambda m: _add_up(m[0]), western_years(fold(text)))
+    if not DIGITS.search(text):
         text = _spell_in_digits(text, language)
     numbers = []
-    for match in _DIGITS.finditer(text):
-        is_money = bool(regex.match(r"\p{Sc}", text[match.start() - 1 : match.start()]))
-        scale, after = _take_scale(text[match.end() :], language, is_money)
+    for match in DIGITS.finditer(text):
+        scale, taken = scale_after(text[match.end() :], language, text[: match.start()])
+        after = text[match.end() + taken :].lstrip(". " if taken else None)
         for value, step in _parse(match[0], language):
             numbers.append(Number(value * scale, step * scale, text[: match.start()], after))
     return numbers
+
+
+def western_years(text: str) -> str:
+    """Write Japanese era years as common ones: 令和6年 is 2024年."""
+    return ERA_YEAR.sub(lambda m: str(_ERAS[m[1]] + int(m[2].replace("元", "1"))), text)
+
+
+def _add_up(written: str) -> str:
+    """Hundreds and thousands add up within a group; a larger scale multiplies the whole group."""
+    total = group = last = 0.0
+    for piece in regex.findall(r"\d+|\D", written.replace(",", "")):
+        scale = _HAN_SCALES.get(piece)
+        if scale is None:
+            last = float(piece)
+        elif scale < 1e4:
+            group, last = group + last * scale, 0.0
+        else:
+            total, group, last = total + (group + last) * scale, 0.0, 0.0
+    return f"{total + group + last:.0f}"
 
 
 def _parse(digits: str, language: str) -> list[tuple[float, float]]:
@@ -72,20 +100,21 @@ def _parse(digits: str, language: str) -> list[tuple[float, float]]:
     return [(float("".join(groups)) * step, step)]
 
 
-def _take_scale(after: str, language: str, is_money: bool) -> tuple[float, str]:
+def scale_after(after: str, language: str, before: str) -> tuple[float, int]:
+    """The worth of a word such as "million" that follows a number, and the characters it takes."""
     rest = after.lstrip()
+    is_money = bool(regex.match(r"\p{Sc}", before[-1:]))
     for word, scale in _scale_words(language):
         # "5 m" is a length, but "$5m" and "5k" are amounts.
         unclear = len(word) == 1 and word.isascii() and not (is_money or after[:1] == word == "k")
         if not unclear and begins_with(rest, word):
-            return scale, rest[len(word) :].lstrip(". ")
-    return 1.0, rest
+            return scale, len(after) - len(rest) + len(word)
+    return 1.0, 0
 
 
 def begins_with(text: str, word: str) -> bool:
     """Whether the text begins with the whole word, where its script marks word ends."""
-    ends_inside = regex.match(r"[\p{Latin}\p{Cyrillic}\p{Greek}]{2}", text[len(word) - 1 :])
-    return text.startswith(word) and not ends_inside
+    return text.startswith(word) and not _INSIDE_WORD.match(text, len(word) - 1)
 
 
 @functools.cache
@@ -108,16 +137,17 @@ def _spell_in_digits(text: str, language: str) -> str:
     with contextlib.suppress(ValueError):  # it composes any number, but knows few languages
         if (composed := alpha2digit(text, language, threshold=0)) != text:
             return composed
-    spellings, spans = _spellings(language), word_spans(text)
+    spelled, spans = spellings(language), word_spans(text)
     for first, (start, _) in enumerate(spans):
         for _, end in reversed(spans[first : first + _LONGEST_SPELLING]):
-            if text[start:end] in spellings:
-                return f"{text[:start]}{spellings[text[start:end]]}{text[end:]}"
+            if text[start:end] in spelled:
+                return f"{text[:start]}{spelled[text[start:end]]}{text[end:]}"
     return text
 
 
 @functools.cache
-def _spellings(language: str) -> dict[str, int]:
+def spellings(language: str) -> dict[str, int]:
+    """Folded number words and their values."""
     from unicode_rbnf import RbnfEngine
 
     if language not in RbnfEngine.get_supported_languages():

@@ -7,6 +7,7 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
+import regex
 from babel.dates import get_period_names
 
 from tts_rag.evidence.values.numbers import Number, begins_with, locale_of, read_numbers
@@ -26,6 +27,18 @@ _KINDS = (
 )
 _CURRENCIES = ("USD", "EUR", "GBP", "JPY", "CNY", "INR", "CHF", "RUB", "KRW", "BRL")
 _OTHER_UNITS = {"concentr-percent": "PERCENT", "concentr-permille": "PERMILLE"}
+# Everyday names that CLDR lacks.
+_EVERYDAY = {
+    "JPY": ("円", "日元", "yen"),
+    "USD": ("ドル", "dollar", "dollars", "us$"),
+    "EUR": ("ユーロ",),
+    "PERCENT": ("per cent",),
+    "month": ("ヶ月", "ケ月", "カ月", "ヵ月", "箇月"),
+    "week": ("週",),
+    "day": ("営業日", "稼働日", "労働日", "个工作日", "工作日"),
+}
+_PERIODS = ("day", "week", "month", "year", "hour", "minute")
+_NEXT_WORDS = regex.compile(r"(?:(\p{L}{4,})[ -])?(\p{L}+)")
 _OPERATORS = ("/", "square", "cubic")
 _CONVERSION_SLACK = 0.02  # people round converted figures
 
@@ -54,6 +67,13 @@ class Quantity:
             return self.unit.isupper() and other.unit.isupper()
         return bool(_registry().Unit(self.unit).is_compatible_with(other.unit))
 
+    @property
+    def kind(self) -> str:
+        """What it measures, such as "[time]". Each currency is a kind, and "" is a bare number."""
+        if not self.unit or self.unit.isupper():
+            return self.unit or ""
+        return _dimension(self.unit)
+
     def _rounds(self, exact: Quantity) -> bool:
         """A figure like "1.5 million" rounds 1,480,000; a plain 4 does not round 4.40."""
         close = abs(self.value - exact.value) < self.step / 2
@@ -78,12 +98,49 @@ def gives_figures(text: str, language: str, claim: str, claim_language: str) -> 
 
 
 def _unit(number: Number, language: str) -> str | None:
+    return unit_before(number.before, language)[0] or unit_after(number.after, language)[0]
+
+
+def unit_before(text: str, language: str) -> tuple[str | None, int]:
+    """The currency that ends a folded text, and how many characters it takes."""
+    head = text.rstrip()
     for name, unit in _unit_names(language):
-        if begins_with(number.after.lstrip("- "), name):
-            return unit
-        if not name.isalpha() and unit in _CURRENCIES and number.before.rstrip().endswith(name):
-            return unit
-    return None
+        if unit in _CURRENCIES and head.endswith(name):
+            rest = head.removesuffix(name)
+            is_code = name == unit.lower() and not rest[-1:].isalpha()
+            # In "5 € 10 days" the sign belongs to the number before it.
+            is_taken = head != text and rest.rstrip()[-1:].isdigit()
+            if (is_code or not name.isalpha()) and not is_taken:
+                return unit, len(text) - len(rest)
+    return None, 0
+
+
+def unit_after(text: str, language: str) -> tuple[str | None, int]:
+    """The unit that begins a folded text, and how many characters it takes."""
+    rest = text.removeprefix(",-").lstrip("- ")
+    gap = len(text) - len(rest)
+    for name, unit in _unit_names(language):
+        if begins_with(rest, name):
+            return unit, gap + len(name)
+    # A period may be qualified or inflected: "working days", "Arbeitstagen".
+    if words := _NEXT_WORDS.match(rest):
+        for place in (1, 2):
+            for ending, unit in _period_endings(language):
+                if words[place] and ending.search(words[place]):
+                    return unit, gap + words.end(place)
+    return None, 0
+
+
+@functools.cache
+def _period_endings(language: str) -> list[tuple[regex.Pattern[str], str]]:
+    patterns = locale_of(language)._data["unit_patterns"]
+    endings = []
+    for unit in _PERIODS:
+        forms = patterns.get(f"duration-{unit}", {}).get("long", {})
+        plural = fold(str(forms.get("other", ""))).replace("{0}", "").strip()
+        if len(plural) > 3:
+            endings.append((regex.compile(rf"{regex.escape(plural)}[ns]?$"), unit))
+    return endings
 
 
 @functools.cache
@@ -107,6 +164,8 @@ def _unit_names(language: str) -> list[tuple[str, str]]:
         for half, name in get_period_names(locale=locale).items():
             if half in ("am", "pm"):
                 names |= dict.fromkeys((fold(name), ".".join(half)), half.upper())
+    for everyday, written_as in _EVERYDAY.items():
+        names = dict.fromkeys(written_as, everyday) | names
     names.pop("", None)
     names.pop("in", None)  # far more often a preposition than inches
     return sorted(names.items(), key=lambda item: -len(item[0]))
@@ -122,6 +181,11 @@ def _pint_name(cldr_name: str) -> str | None:
         if all(word in _registry() for word in name.split() if word not in _OPERATORS)
         else None
     )
+
+
+@functools.cache
+def _dimension(unit: str) -> str:
+    return str(_registry().Unit(unit).dimensionality)
 
 
 @loaded_once
