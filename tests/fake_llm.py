@@ -5,6 +5,7 @@
 
 By default it plays a careful model that knows one thing: the year after "opened in". Set
 `server.scripts[step]` to a reply, or to a function of the `Call`, to make one step misbehave.
+A reply is streamed word by word if the client asks for that, or in the `Pieces` given.
 """
 
 import json
@@ -61,6 +62,14 @@ class Raw:
     headers: dict = field(default_factory=dict)
 
 
+class Pieces(list):
+    """A reply as it is streamed: texts, an Event to wait for, BREAK, or a dict to send as it is."""
+
+    def __init__(self, *pieces):
+        super().__init__(pieces)
+
+
+BREAK = object()  # drop the connection
 HANG = object()  # never answer
 TRICKLE = object()  # send spaces for ever
 
@@ -102,6 +111,7 @@ def _stance(years, claim):
 class FakeLLM:
     def __init__(self, *, owner="vllm", context=8192, models=("fake",), **scripts):
         self.owner, self.context, self.models, self.scripts = owner, context, models, scripts
+        self.streams = True
         self.calls = []
         self.paths = []
         self.closing = threading.Event()
@@ -140,6 +150,9 @@ class FakeLLM:
             return refusal(f"This model's maximum context length is {self.context} tokens.")
         script = self.scripts.get(call.step, self.scripts.get("every", careful))
         reply = script(call) if callable(script) else script
+        pieces = reply if isinstance(reply, Pieces) else None
+        if pieces is not None:
+            reply = "".join(piece for piece in pieces if isinstance(piece, str))
         if reply is None or isinstance(reply, str):
             reply = Completion(reply)
         if not isinstance(reply, Completion):
@@ -149,6 +162,11 @@ class FakeLLM:
             "prompt_tokens": reply.prompt_tokens or min(tokens, self.context),
             "completion_tokens": len((reply.content or "").split()),
         }
+        if body.get("stream") and self.streams:
+            words = re.findall(r"\S+\s*|\s+", reply.content or "")
+            ending = [{"choices": [{"delta": {}, "finish_reason": reply.finish_reason}]}]
+            ending += [{"choices": [], "usage": usage}] * ("stream_options" in body)
+            return Pieces(*(pieces or words), *ending)
         choice = {"index": 0, "message": message, "finish_reason": reply.finish_reason}
         return Raw(200, {"object": "chat.completion", "choices": [choice], "usage": usage})
 
@@ -170,12 +188,29 @@ class _Handler(BaseHTTPRequestHandler):
                 self._send(Raw(200))
                 while not fake.closing.wait(0.02):
                     self.wfile.write(b" ")
+            elif isinstance(reply, Pieces):
+                self._stream(reply, fake.closing)
             else:
                 self._send(reply)
         except OSError:
             pass  # the client has given up
 
     do_GET = do_POST
+
+    def _stream(self, pieces, closing):
+        self._send(Raw(200, headers={"Content-Type": "text/event-stream"}))
+        for piece in pieces:
+            if piece is BREAK:
+                return
+            if isinstance(piece, threading.Event):
+                while not (piece.wait(0.01) or closing.is_set()):
+                    pass
+                continue
+            chunk = (
+                piece if isinstance(piece, dict) else {"choices": [{"delta": {"content": piece}}]}
+            )
+            self.wfile.write(f"data: {json.dumps(chunk)}\n\n".encode())
+        self.wfile.write(b"data: [DONE]\n\n")
 
     def _send(self, reply):
         self.send_response(reply.status)

@@ -1,16 +1,31 @@
-"""Warnings and LLM usage, collected while one question is answered."""
+"""What is collected while one question is answered, and the means to follow or stop the work."""
 
 from __future__ import annotations
 
+import contextlib
+import threading
+import time
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
-from tts_rag.records import Usage
+from tts_rag.records import Passage, Source, Usage
+
+
+class Cancelled(Exception):
+    """Nobody waits for the answer any more. It is no TTSRagError, which steps recover from."""
 
 
 @dataclass(slots=True)
 class Journal:
     warnings: list[str] = field(default_factory=list)
     usage: Usage = field(default_factory=Usage)
+    seconds: dict[str, float] = field(default_factory=dict)  # by step
+    question: str = ""  # as it was searched: a follow-up is made to stand alone
+    sources: dict[str, Source] = field(default_factory=dict)  # by id, without their text
+    passages: dict[str, tuple[Passage, ...]] = field(default_factory=dict)  # what was read of each
+    # Told the answer's text whenever it has grown. What it was told is never taken back.
+    listener: Callable[[str], None] | None = None
+    cancelled: threading.Event = field(default_factory=threading.Event)
 
     def warn(self, message: str) -> None:
         if message not in self.warnings:
@@ -22,3 +37,21 @@ class Journal:
             self.usage.prompt_tokens + prompt_tokens,
             self.usage.completion_tokens + completion_tokens,
         )
+
+    def cancel(self) -> None:
+        """From any thread: start no further step or LLM call."""
+        self.cancelled.set()
+
+    def stop_if_cancelled(self) -> None:
+        if self.cancelled.is_set():
+            raise Cancelled
+
+    @contextlib.contextmanager
+    def timing(self, step: str) -> Iterator[None]:
+        """Time a step, unless the question was cancelled before it."""
+        self.stop_if_cancelled()
+        start = time.perf_counter()
+        try:
+            yield
+        finally:
+            self.seconds[step] = self.seconds.get(step, 0.0) + time.perf_counter() - start

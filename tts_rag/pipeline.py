@@ -6,9 +6,11 @@ retrieve → draft → split into claims → judge stances → group into voters
 
 from __future__ import annotations
 
+import copy
+import functools
 import os
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Self
+from collections.abc import AsyncGenerator, Callable, Generator, Iterable
+from typing import TYPE_CHECKING, Self, TypedDict, Unpack
 
 from tts_rag.errors import TTSRagError
 from tts_rag.evidence.parts import Judge
@@ -18,10 +20,21 @@ from tts_rag.scoring.rules import named_rule
 from tts_rag.scoring.table import Rule
 from tts_rag.settings import Settings
 from tts_rag.steps import Steps, Where
+from tts_rag.streaming import async_stream_of, result_of, stream_of
 
 if TYPE_CHECKING:
     from tts_rag.index import Index
-    from tts_rag.llm import LLM
+    from tts_rag.llm import LLM, Message
+
+
+class Options(TypedDict, total=False):
+    """The keyword arguments of `Pipeline.answer`."""
+
+    sources: Iterable[Source] | None
+    where: Where
+    filter: bool
+    history: Iterable[Message]
+    journal: Journal | None
 
 
 class Pipeline:
@@ -53,21 +66,46 @@ class Pipeline:
         sources: Iterable[Source] | None = None,
         where: Where = None,
         filter: bool = True,
+        history: Iterable[Message] = (),
+        journal: Journal | None = None,
     ) -> Answer:
-        """Answer from `sources`, or from the index. `filter=False` keeps every source."""
-        journal = Journal()
+        """Answer from `sources`, or from the index. `filter=False` keeps every source.
+
+        `history` holds the earlier turns of a conversation. `journal` is for the endpoint.
+        """
+        journal = journal or Journal()
+        question = self._steps.stand_alone(question, history, journal)
         if not filter:
             return self._steps.answer_unfiltered(question, sources, where, journal)
         evidence = self._steps.gather(question, sources, where, journal)
         return self._steps.answer(evidence, self._rule, journal)
 
     def select(
-        self, question: str, *, sources: Iterable[Source] | None = None, where: Where = None
+        self,
+        question: str,
+        *,
+        sources: Iterable[Source] | None = None,
+        where: Where = None,
+        history: Iterable[Message] = (),
+        journal: Journal | None = None,
     ) -> Selection:
         """Return the claims and a verdict for each source, without writing an answer."""
-        journal = Journal()
+        journal = journal or Journal()
+        question = self._steps.stand_alone(question, history, journal)
         evidence = self._steps.gather(question, sources, where, journal)
         return self._steps.select(evidence, self._rule, journal)
+
+    async def aanswer(self, question: str, **options: Unpack[Options]) -> Answer:
+        """`answer`, off the event loop. Cancelling the task cancels the work."""
+        return await result_of(*self._later(question, options))
+
+    def stream(self, question: str, **options: Unpack[Options]) -> Generator[str | Answer]:
+        """Yield the text of `answer` in checked pieces, then the Answer. Close it to cancel."""
+        return stream_of(*self._later(question, options))
+
+    def astream(self, question: str, **options: Unpack[Options]) -> AsyncGenerator[str | Answer]:
+        """`stream`, for `async for`."""
+        return async_stream_of(*self._later(question, options))
 
     def answer_many(
         self, questions: Iterable[str], *, where: Where = None, filter: bool = True
@@ -81,6 +119,16 @@ class Pipeline:
                 results.append(error)
         return results
 
+    @property
+    def llm(self) -> LLM | None:
+        return self._steps.llm
+
+    def with_index(self, index: Index | None) -> Self:
+        """Return a pipeline on another index. It shares this one's LLM, and never closes it."""
+        other = copy.copy(self)
+        other._steps = self._steps.with_index(index)
+        return other
+
     def close(self) -> None:
         """Release the LLM connection or engine that this pipeline opened."""
         self._steps.close()
@@ -90,3 +138,7 @@ class Pipeline:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _later(self, question: str, options: Options) -> tuple[Callable[[], Answer], Journal]:
+        journal = options["journal"] = options.get("journal") or Journal()
+        return functools.partial(self.answer, question, **options), journal

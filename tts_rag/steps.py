@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import copy
 import os
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
+from tts_rag.conversation import last_turns, resolve
 from tts_rag.errors import InputError
 from tts_rag.evidence import excerpts
 from tts_rag.evidence.embedded.drafter import ReadingDrafter
@@ -18,7 +20,7 @@ from tts_rag.evidence.record import Evidence
 from tts_rag.evidence.verdicts import verdicts_of
 from tts_rag.journal import Journal
 from tts_rag.limits import checked_question, checked_sources
-from tts_rag.llm import LLM, connect
+from tts_rag.llm import LLM, Message, connect
 from tts_rag.records import Answer, Kind, Selection, Source, Status, Verdict
 from tts_rag.scoring.table import Rule
 from tts_rag.settings import Settings
@@ -44,9 +46,7 @@ class Steps:
         judge: str | Judge | None = None,
         decoys: bool = True,
     ) -> None:
-        if isinstance(index, str | os.PathLike):
-            raise InputError("The index is a path. Open it first, with Index.open(path).")
-        self.settings, self.index = settings, index
+        self.settings, self.index = settings, _opened(index)
         target = llm or settings.llm
         self._opened = connect(target, settings) if isinstance(target, str) else None
         self.llm: LLM | None = self._opened if isinstance(target, str) else target
@@ -64,14 +64,28 @@ class Steps:
         )
         self.writer = self._writer()
 
+    def with_index(self, index: Index | None) -> Self:
+        """The same parts on another index. Closing them is left to this object."""
+        other = copy.copy(self)
+        other.index, other._opened = _opened(index), None
+        return other
+
+    def stand_alone(self, question: str, history: Iterable[Message], journal: Journal) -> str:
+        """Word a follow-up so that it needs no conversation."""
+        question, turns = checked_question(question), last_turns(history)
+        if not turns:
+            return question
+        with journal.timing("follow-up"):
+            return resolve(question, turns, self.llm, self.settings, journal)
+
     def gather(
         self, question: str, sources: Iterable[Source] | None, where: Where, journal: Journal
     ) -> Evidence:
         """Retrieve, draft, split into claims, judge stances and group into voters."""
-        return self.gatherer.gather(*self._read(question, sources, where), journal)
+        return self.gatherer.gather(*self._read(question, sources, where, journal), journal)
 
     def select(self, evidence: Evidence, rule: Rule, journal: Journal) -> Selection:
-        outcome = Outcome.under(rule, evidence, self.settings.prefer_newest)
+        outcome = self._score(evidence, rule, journal)
         warnings = tuple(journal.warnings)
         return Selection(
             outcome.status, outcome.claims, verdicts_of(outcome), warnings, journal.usage
@@ -79,9 +93,10 @@ class Steps:
 
     def answer(self, evidence: Evidence, rule: Rule, journal: Journal) -> Answer:
         """Score, filter, answer again from the kept sources and check the citations."""
-        outcome = Outcome.under(rule, evidence, self.settings.prefer_newest)
+        outcome = self._score(evidence, rule, journal)
         brief = filtered_brief(outcome)
-        written = self.writer.write(brief, journal) if brief.findings else UNANSWERED
+        with journal.timing("write"):
+            written = self.writer.write(brief, journal) if brief.findings else UNANSWERED
         return Answer(
             written.text,
             outcome.status if written.answered else Status.UNANSWERED,
@@ -95,10 +110,12 @@ class Steps:
     def answer_unfiltered(
         self, question: str, sources: Iterable[Source] | None, where: Where, journal: Journal
     ) -> Answer:
-        asked, found = self._read(question, sources, where)
+        asked, found = self._read(question, sources, where, journal)
         readable = [excerpt for excerpt in found if excerpt.passages]
-        brief = plain_brief(asked, readable, None if self.llm else self.reader, journal)
-        written = self.writer.write(brief, journal) if readable else UNANSWERED
+        with journal.timing("draft"):
+            brief = plain_brief(asked, readable, None if self.llm else self.reader, journal)
+        with journal.timing("write"):
+            written = self.writer.write(brief, journal) if readable else UNANSWERED
         return Answer(
             written.text,
             Status.UNCORROBORATED if written.answered else Status.UNANSWERED,
@@ -116,20 +133,31 @@ class Steps:
         if self._opened:
             self._opened.close()
 
+    def _score(self, evidence: Evidence, rule: Rule, journal: Journal) -> Outcome:
+        with journal.timing("score"):
+            return Outcome.under(rule, evidence, self.settings.prefer_newest)
+
     def _read(
-        self, question: str, sources: Iterable[Source] | None, where: Where
+        self, question: str, sources: Iterable[Source] | None, where: Where, journal: Journal
     ) -> tuple[Question, list[Excerpt]]:
-        question = checked_question(question)
+        journal.question = question = checked_question(question)
+        with journal.timing("retrieve"):
+            found = self._retrieve(question, sources, where)
+        journal.sources = {excerpt.source.id: excerpt.source for excerpt in found}
+        journal.passages = {excerpt.source.id: excerpt.passages for excerpt in found}
+        language = detect_language(question, likely={excerpt.language for excerpt in found})
+        return Question(question, language), found
+
+    def _retrieve(
+        self, question: str, sources: Iterable[Source] | None, where: Where
+    ) -> list[Excerpt]:
         if sources is not None and where:
             raise InputError("`where` narrows an index search. Leave it out, or `sources`.")
         if sources is not None:
-            found = excerpts.from_sources(checked_sources(sources), question, self.settings)
-        elif self.index is not None:
-            found = excerpts.retrieve(self.index, question, where, self.settings)
-        else:
+            return excerpts.from_sources(checked_sources(sources), question, self.settings)
+        if self.index is None:
             raise InputError("There is nothing to answer from. Give an index or sources.")
-        language = detect_language(question, likely={excerpt.language for excerpt in found})
-        return Question(question, language), found
+        return excerpts.retrieve(self.index, question, where, self.settings)
 
     def _required_llm(self, part: str) -> LLM:
         if self.llm is None:
@@ -164,3 +192,9 @@ class Steps:
         from tts_rag.writing.generated import GeneratedWriter
 
         return GeneratedWriter(self.llm, self.gatherer.judge, self.settings)
+
+
+def _opened(index: Index | None) -> Index | None:
+    if isinstance(index, str | os.PathLike):
+        raise InputError("The index is a path. Open it first, with Index.open(path).")
+    return index

@@ -5,6 +5,12 @@ from tts_rag.llm import Message, Request
 from tts_rag.records import Passage, Source
 
 QUESTION = Question("When did the Orla bridge open?", "en")
+SOURCES = [
+    Source("archive", "After six years of work, the Orla bridge opened in 1932."),
+    Source("blog", "Few know that the span over the Orla opened in 1957, after the war."),
+    Source("city", "Town records: a steel crossing of the river opened in 1932 to much applause."),
+    Source("guide", "Walk along the quay to see the old bridge, which opened in 1932."),
+]
 
 
 def excerpt(source_id, *texts, **details):

@@ -7,16 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.fake_llm import HANG, Completion, FakeLLM, careful, count_tokens, refusal
+from tests.llm.helpers import SOURCES
 from tts_rag import LLMError, Pipeline, Settings, Source
 from tts_rag.llm import Reply
 
 QUESTION = "When did the Orla bridge open?"
-SOURCES = [
-    Source("archive", "After six years of work, the Orla bridge opened in 1932."),
-    Source("blog", "Few know that the span over the Orla opened in 1957, after the war."),
-    Source("city", "Town records: a steel crossing of the river opened in 1932 to much applause."),
-    Source("guide", "Walk along the quay to see the old bridge, which opened in 1932."),
-]
 
 
 def answer(server, question=QUESTION, sources=SOURCES, **settings):

@@ -174,12 +174,25 @@ def test_plain_rag_without_support_is_unanswered(reply):
 
 
 def test_a_failed_check_never_passes_for_support_or_for_no_answer():
-    written, warnings, _ = write(AGREED, careful, judge="gibberish")
+    written, warnings, _ = write(AGREED, "It opened in 1932 [2].", judge="gibberish")
     assert written == quoted(AGREED)
     assert "could not be checked" in warnings
 
     with pytest.raises(LLMError, match="unreadable"):
         write(PLAIN, careful, judge="gibberish")
+
+
+def test_a_sentence_that_the_filter_has_judged_is_not_judged_again():
+    written, _, server = write(AGREED, "The Orla bridge opened in 1932 [3].")
+
+    assert written.text == "The Orla bridge opened in 1932 [1]."
+    assert server.calls_to("judge") == []
+
+
+def test_a_citation_names_its_source_s_title():
+    page = excerpt("page", "The bridge opened in 1932.", title="Town records")
+
+    assert write(Brief(QUESTION, (page,), None), careful)[0].citations[0].title == "Town records"
 
 
 def test_a_refused_call_fails_the_answer():

@@ -6,6 +6,7 @@ import dataclasses
 from collections.abc import Callable, Sequence
 
 from tts_rag.errors import LLMError
+from tts_rag.journal import Journal
 from tts_rag.llm.chat import LLM, Measuring, Request
 from tts_rag.settings import Settings
 from tts_rag.text.words import word_spans
@@ -42,11 +43,26 @@ def fit(
     return dataclasses.replace(request, max_tokens=min(request.max_tokens, context - tokens)), shown
 
 
-def trimming_notice(source_id: str) -> str:
-    return (
-        f"Source {source_id!r} was trimmed to fit the LLM's context. "
-        "Give the model a longer one (llm_context), or lower passages_per_source."
-    )
+def fit_sources(
+    llm: LLM,
+    settings: Settings,
+    sources: Sequence[tuple[str, str]],
+    build: Callable[[Sequence[str]], Request],
+    journal: Journal,
+) -> Request | LLMError:
+    """Fit the texts of (source id, text) pairs, and warn of each source that was trimmed."""
+    journal.stop_if_cancelled()  # measuring a prompt may call the server
+    fitted = fit(llm, settings, [text for _, text in sources], build)
+    if isinstance(fitted, LLMError):
+        return fitted
+    request, shown = fitted
+    for (source_id, text), used in zip(sources, shown, strict=True):
+        if used != text:
+            journal.warn(
+                f"Source {source_id!r} was trimmed to fit the LLM's context. "
+                "Give the model a longer one (llm_context), or lower passages_per_source."
+            )
+    return request
 
 
 def seems_cut(request: Request, prompt_tokens: int) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol, runtime_checkable
 
@@ -41,6 +41,14 @@ class LLM(Protocol):
 
         Raise `LLMError` when no request can be served, such as when the server is down.
         """
+
+
+@runtime_checkable
+class Streaming(Protocol):
+    """What an LLM may add, so that an answer is streamed while it is written."""
+
+    def complete_stream(self, request: Request) -> Iterable[str | Reply]:
+        """Yield the reply's text piece by piece, and then the whole reply."""
 
 
 @runtime_checkable

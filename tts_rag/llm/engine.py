@@ -13,6 +13,7 @@ from typing import Any
 
 from tts_rag.errors import InputError, LLMError
 from tts_rag.llm.chat import Reply, Request
+from tts_rag.llm.waiting import stop_if_cancelled
 from tts_rag.models import loaded_once
 from tts_rag.settings import Settings
 
@@ -43,6 +44,7 @@ class InProcessVLLM:
         if not requests:
             return []
         with self._lock:
+            stop_if_cancelled()
             # One overlong prompt would fail the whole batch.
             context = self.context_size()
             fits = [self.count_tokens(request) < context for request in requests]

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import dataclasses
 import json
-from collections.abc import Sequence
+import queue
+import threading
+from collections.abc import Generator, Sequence
 from typing import Any
 
 import regex
@@ -12,8 +14,9 @@ import regex
 from tts_rag.errors import LLMError
 from tts_rag.journal import Journal
 from tts_rag.llm.budget import seems_cut
-from tts_rag.llm.chat import LLM, Reply, Request
+from tts_rag.llm.chat import LLM, Reply, Request, Streaming
 from tts_rag.llm.prompts import NO_ANSWER
+from tts_rag.llm.waiting import in_background, next_from, on_behalf_of
 from tts_rag.text.sentences import Span, sentence_spans
 
 # Some templates open the tag in the prompt, and a cut-off reply never closes it.
@@ -22,7 +25,7 @@ _DECLINES = regex.compile(rf"\A\W*(?i:no[ _]answer)\W*(?:\Z|\n)|\A\W*{NO_ANSWER}
 # A line, or its start up to a full stop that the sentence splitter misses before a digit.
 _LINE = regex.compile(r".+?(?:[。！？](?=\d)|$)", regex.M)
 _BULLET = regex.compile(r"^[ \t]*[-*•][ \t]+", regex.M)
-_NUMBERED = regex.compile(r"^[ \t]*\d{1,2}[.)][ \t]+", regex.M)
+NUMBERED = regex.compile(r"^[ \t]*\d{1,2}[.)][ \t]+", regex.M)
 
 
 def ask(
@@ -30,32 +33,83 @@ def ask(
 ) -> list[Reply | LLMError]:
     """Send the requests as one batch and remove any thinking. Errors keep their places."""
     batch = [request for request in requests if isinstance(request, Request)]
-    replies = list(llm.complete(batch)) if batch else []
+    with on_behalf_of(journal):
+        replies = list(llm.complete(batch)) if batch else []
     if len(replies) != len(batch) or not all(isinstance(r, Reply | LLMError) for r in replies):
         raise LLMError(
             f"{type(llm).__name__}.complete gave a wrong result for {len(batch)} requests. "
             "Return one Reply or LLMError for each."
         )
-    for position, (request, reply) in enumerate(zip(batch, replies, strict=True)):
-        if isinstance(reply, LLMError):
-            continue
-        journal.count_call(reply.prompt_tokens, reply.completion_tokens)
-        if seems_cut(request, reply.prompt_tokens):
-            journal.warn(
-                "The LLM's server seems to have cut a prompt without telling. "
-                "Set llm_context to its context size, so that sources are trimmed to fit."
-            )
-        replies[position] = dataclasses.replace(reply, text=_THINKING.sub("", reply.text).strip())
-    answered = iter(replies)
+    answered = (
+        _received(request, reply, journal) if isinstance(reply, Reply) else reply
+        for request, reply in zip(batch, replies, strict=True)
+    )
     return [next(answered) if isinstance(request, Request) else request for request in requests]
+
+
+def ask_live(llm: LLM, request: Request, journal: Journal) -> Generator[str | Reply, None, None]:
+    """Yield the text so far, without any thinking, whenever it grows; then the whole reply.
+
+    The LLM streams only if it can and somebody listens. A failure is raised.
+    """
+    if journal.listener is None or not isinstance(llm, Streaming):
+        [reply] = ask(llm, [request], journal)
+        if isinstance(reply, LLMError):
+            raise reply
+        yield reply
+        return
+    events: queue.SimpleQueue[str | Reply | Exception] = queue.SimpleQueue()
+    abandoned = threading.Event()
+
+    def read() -> None:
+        """Read ahead, so that the stream never holds up the calls that check its sentences."""
+        try:
+            for piece in llm.complete_stream(request):
+                if abandoned.is_set() or journal.cancelled.is_set():
+                    return
+                events.put(piece)
+            raise LLMError(f"{type(llm).__name__}.complete_stream ended early. End with a Reply.")
+        except Exception as error:
+            events.put(error)
+
+    with on_behalf_of(journal):
+        in_background(read)
+    text = ""
+    try:
+        while True:
+            with on_behalf_of(journal):
+                event = next_from(events)
+            if isinstance(event, Exception):
+                raise event
+            if isinstance(event, Reply):
+                yield _received(request, event, journal)
+                return
+            text += event
+            yield _THINKING.sub("", text).lstrip()
+    finally:
+        abandoned.set()
+
+
+def _received(request: Request, reply: Reply, journal: Journal) -> Reply:
+    journal.count_call(reply.prompt_tokens, reply.completion_tokens)
+    if seems_cut(request, reply.prompt_tokens):
+        journal.warn(
+            "The LLM's server seems to have cut a prompt without telling. "
+            "Set llm_context to its context size, so that sources are trimmed to fit."
+        )
+    return dataclasses.replace(reply, text=_THINKING.sub("", reply.text).strip())
+
+
+def without_echo(text: str, question: str) -> str:
+    """Small models first repeat the question, which a judge may take for a supported claim."""
+    asked = regex.escape(question.rstrip("?？ "))
+    echo = rf"(?:\[\d+\]\s*)?(?:Question:\s*)?{asked} ?[?？][\s→]*"
+    return regex.sub(rf"\A(?:{echo})?(?:Answer:\s*)?", "", text, flags=regex.I)
 
 
 def read_prose(reply: Reply, question: str, language: str) -> str | LLMError:
     """The reply's finished sentences; nothing if the model says that there is no answer."""
-    # Small models first repeat the question, which a judge may take for a supported claim.
-    asked = regex.escape(question.rstrip("?？ "))
-    echo = rf"(?:\[\d+\]\s*)?(?:Question:\s*)?{asked} ?[?？][\s→]*"
-    text = regex.sub(rf"\A(?:{echo})?(?:Answer:\s*)?", "", reply.text, flags=regex.I)
+    text = without_echo(reply.text, question)
     if _DECLINES.search(text):
         return ""
     if reply.cut_off:
@@ -65,8 +119,8 @@ def read_prose(reply: Reply, question: str, language: str) -> str | LLMError:
 
 
 def without_bullets(text: str) -> str:
-    if len(_NUMBERED.findall(text)) > 1:  # a single "1. " may be a German date
-        text = _NUMBERED.sub("", text)
+    if len(NUMBERED.findall(text)) > 1:  # a single "1. " may be a German date
+        text = NUMBERED.sub("", text)
     return _BULLET.sub("", text)
 
 

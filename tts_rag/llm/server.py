@@ -4,15 +4,20 @@ from __future__ import annotations
 
 import queue
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from tts_rag.errors import LLMError
 from tts_rag.llm.chat import Reply, Request
+from tts_rag.llm.completions import count_in, read_chunks, read_completion, table_in
 from tts_rag.llm.transport import Refused, Transport, Unavailable
+from tts_rag.llm.waiting import in_background, next_from
 from tts_rag.settings import Settings
 
+_Received = TypeVar("_Received")
+_CHAT = "/chat/completions"
+_STREAMED = {"stream": True, "stream_options": {"include_usage": True}}
 _OLLAMA = "library"  # the owner that it gives its models
 _OLLAMA_CONTEXT = 4096  # its default, beyond which it cuts a prompt without telling
 _NO_TEMPLATE_THINKING = {"chat_template_kwargs": {"enable_thinking": False}}
@@ -28,6 +33,8 @@ _DISPENSABLE = {
     "response_format": ("response_format", "json_schema"),
     "chat_template_kwargs": ("chat_template_kwargs",),
     "reasoning_effort": ("reasoning", "think"),
+    "stream_options": ("stream_options", "include_usage"),
+    "stream": ("stream",),
     "system": ("system role", "system message", "roles must alternate"),
 }
 
@@ -67,11 +74,10 @@ class ServerLLM:
                         outage.append(error)
                     done.put((position, error))
 
-        # Daemon threads: Ctrl-C would wait for an executor's until their requests time out.
         for _ in range(min(len(requests), self._settings.llm_concurrency)):
-            threading.Thread(target=work, daemon=True).start()
+            in_background(work)
         try:
-            outcomes = dict(done.get() for _ in requests)
+            outcomes = dict(next_from(done) for _ in requests)
         except BaseException:
             outage.append(LLMError("Interrupted."))
             raise
@@ -80,6 +86,11 @@ class ServerLLM:
             self._model = None  # it may come back with another model
             raise outage[0]
         return replies
+
+    def complete_stream(self, request: Request) -> Iterator[str | Reply]:
+        model = self._describe()
+        with self._slots:
+            yield from self._adapting(model, request, self._stream, _STREAMED)
 
     def context_size(self) -> int | None:
         model = self._describe()
@@ -92,19 +103,35 @@ class ServerLLM:
             return None
         body = {"model": model.name, "messages": request.chat(), **_NO_TEMPLATE_THINKING}
         count = self._look_up(f"{self._transport.root}/tokenize", body).get("count")
-        if not _count(count):
+        if not count_in(count):
             self._refused.add("tokenize")
-        return _count(count) or None
+        return count_in(count) or None
 
     def close(self) -> None:
         self._transport.close()
 
     def _send(self, model: _Model, request: Request) -> Reply:
+        [document] = self._adapting(model, request, lambda b: [self._transport.fetch(_CHAT, b)], {})
+        return read_completion(document)
+
+    def _stream(self, body: dict[str, Any]) -> Iterator[str | Reply]:
+        return read_chunks(self._transport.events(_CHAT, body))
+
+    def _adapting(
+        self,
+        model: _Model,
+        request: Request,
+        send: Callable[[dict[str, Any]], Iterable[_Received]],
+        options: dict[str, Any],
+    ) -> Iterator[_Received]:
+        """Send again without whatever the server refuses."""
         while True:
             refused = set(self._refused)
-            body = self._body(model, request, refused)
+            body = self._body(model, request, refused) | options
+            body = {name: value for name, value in body.items() if name not in refused}
             try:
-                return _reply(self._transport.fetch("/chat/completions", body))
+                yield from send(body)
+                return
             except Refused as error:
                 blamed = _blamed(error, {*body, "system"} - refused)
                 if not blamed:
@@ -113,7 +140,7 @@ class ServerLLM:
 
     def _body(self, model: _Model, request: Request, refused: set[str]) -> dict[str, Any]:
         messages = request.chat()
-        if "system" in refused and messages[0]["role"] == "system":
+        if "system" in refused and messages[0]["role"] == "system" and messages[1:]:
             messages[1]["content"] = f"{messages[0]['content']}\n\n{messages[1]['content']}"
             del messages[0]
         limit = "max_completion_tokens" if "max_tokens" in refused else "max_tokens"
@@ -124,7 +151,7 @@ class ServerLLM:
         if request.schema is not None:
             schema = {"name": "reply", "strict": True, "schema": request.schema}
             body["response_format"] = {"type": "json_schema", "json_schema": schema}
-        return {name: value for name, value in body.items() if name not in refused}
+        return body
 
     def _describe(self) -> _Model:
         # No lock: threads would queue behind it to time out one after another.
@@ -154,8 +181,8 @@ class ServerLLM:
         context = card.get("max_model_len")
         if owner == "llamacpp":
             properties = self._look_up(f"{self._transport.root}/props")
-            context = _table(properties.get("default_generation_settings")).get("n_ctx")
-        return _Model(name, owner, _count(context) or None)
+            context = table_in(properties.get("default_generation_settings")).get("n_ctx")
+        return _Model(name, owner, count_in(context) or None)
 
     def _look_up(self, url: str, body: dict[str, Any] | None = None) -> dict[str, Any]:
         """Ask a route that not every server has."""
@@ -172,39 +199,17 @@ def _blamed(error: Refused, sent: set[str]) -> set[str]:
     reason = error.reason.lower()
     if error.status not in (400, 422) or "context" in reason or "too large" in reason:
         return set()
-    return {
+    named = {
         name
         for name, words in _DISPENSABLE.items()
         if name in sent and any(word in reason for word in words)
     }
-
-
-def _reply(document: dict[str, Any]) -> Reply:
-    choices = document.get("choices")
-    choice = _table(choices[0]) if isinstance(choices, list) and choices else {}
-    if not isinstance(choice.get("message"), dict):
-        raise LLMError("The LLM's reply holds no message. Check the server's log.")
-    content = choice["message"].get("content")
-    if isinstance(content, list):
-        content = "".join(str(_table(part).get("text", "")) for part in content)
-    usage = _table(document.get("usage"))
-    return Reply(
-        content if isinstance(content, str) else "",
-        _count(usage.get("prompt_tokens")),
-        _count(usage.get("completion_tokens")),
-        cut_off=choice.get("finish_reason") in ("length", "content_filter", "abort", "error"),
-    )
+    if "stream_options" in named:  # its name holds the other's
+        return named - {"stream"}
+    return named | {"stream_options"} if "stream" in named else named
 
 
 def _expected(outcome: Reply | Exception) -> Reply | LLMError:
     if not isinstance(outcome, Reply | LLMError):
         raise outcome
     return outcome
-
-
-def _table(value: Any) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
-
-
-def _count(value: Any) -> int:
-    return value if isinstance(value, int) and value > 0 else 0

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import ipaddress
+import itertools
 import threading
 import time
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 import orjson
 
 from tts_rag.errors import InputError, LLMError
+from tts_rag.llm.waiting import stop_if_cancelled
 from tts_rag.settings import Settings
 
 if TYPE_CHECKING:
@@ -65,19 +68,22 @@ class Transport:
         self._client: openai.OpenAI | None = None
 
     def fetch(self, url: str, body: dict[str, Any] | None = None) -> dict[str, Any]:
-        """GET, or POST `body`. Only a busy server is asked again."""
-        import openai
+        """GET, or POST `body`."""
+        return self._read(b"".join(self._chunks(url, body)))
 
-        pauses = iter(_PAUSES)
-        while True:
-            try:
-                return self._read(self._exchange(url, body))
-            except openai.APIStatusError as error:
-                pause = next(pauses, None) if error.status_code in _BUSY else None
-                if pause is None:
-                    raise self._explain(error) from None
-                asked = error.response.headers.get("retry-after", "")
-                time.sleep(min(float(asked), _LONGEST_PAUSE) if asked.isdecimal() else pause)
+    def events(self, url: str, body: dict[str, Any]) -> Iterator[dict[str, Any]]:
+        """POST `body`, and yield each server-sent event, or the one reply if none is sent."""
+        unread, other, streamed = b"", bytearray(), False
+        for chunk in itertools.chain(self._chunks(url, body), [b"\n"]):
+            *lines, unread = (unread + chunk).split(b"\n")
+            for line in lines:
+                if not line.startswith(b"data:"):
+                    other += line
+                elif (data := line.removeprefix(b"data:").strip()) not in (b"", b"[DONE]"):
+                    streamed = True
+                    yield self._event(data)
+        if not streamed:
+            yield self._event(bytes(other))
 
     def close(self) -> None:
         with self._lock:
@@ -85,14 +91,31 @@ class Transport:
                 self._client.close()
             self._client = None
 
-    def _exchange(self, url: str, body: dict[str, Any] | None) -> bytes:
+    def _chunks(self, url: str, body: dict[str, Any] | None) -> Iterator[bytes]:
+        """Only a busy server is asked again."""
+        import openai
+
+        pauses = iter(_PAUSES)
+        while True:
+            stop_if_cancelled()
+            try:
+                yield from self._exchange(url, body)
+                return
+            except openai.APIStatusError as error:
+                pause = next(pauses, None) if error.status_code in _BUSY else None
+                if pause is None:
+                    raise self._explain(error) from None
+                asked = error.response.headers.get("retry-after", "")
+                time.sleep(min(float(asked), _LONGEST_PAUSE) if asked.isdecimal() else pause)
+
+    def _exchange(self, url: str, body: dict[str, Any] | None) -> Iterator[bytes]:
         import httpx2
         import openai
 
         client = self._open()
         # The client's own time-out restarts with every byte, so a trickle would never trip it.
         deadline = time.monotonic() + self._timeout
-        content = bytearray()
+        size = 0
         try:
             if body is None:
                 response = client.get(url, cast_to=httpx2.Response, stream=True)
@@ -100,11 +123,12 @@ class Transport:
                 response = client.post(url, cast_to=httpx2.Response, body=body, stream=True)
             try:
                 for chunk in response.iter_bytes():
-                    content += chunk
+                    size += len(chunk)
                     if time.monotonic() > deadline:
                         raise httpx2.ReadTimeout("past the deadline")
-                    if len(content) > _LARGEST_REPLY:
+                    if size > _LARGEST_REPLY:
                         raise self._foreign()
+                    yield chunk
             finally:
                 response.close()
         except (openai.APIConnectionError, httpx2.HTTPError) as error:
@@ -118,7 +142,13 @@ class Transport:
                 f"Cannot reach the LLM at {self.url} ({self._shorten(str(cause))}). "
                 "Start the server, or correct the URL."
             ) from None
-        return bytes(content)
+
+    def _event(self, content: bytes) -> dict[str, Any]:
+        event = self._read(content)
+        if error := event.get("error"):
+            reason = self._shorten(str(error.get("message") if isinstance(error, dict) else error))
+            raise LLMError(f"The LLM at {self.url} failed: {reason[:200]}. Check its log.")
+        return event
 
     def _read(self, content: bytes) -> dict[str, Any]:
         try:

@@ -11,11 +11,11 @@ from tts_rag.errors import TTSRagError
 from tts_rag.evidence.parts import Excerpt, Judge, Question, Statement
 from tts_rag.evidence.prompted.fragments import stand_alone
 from tts_rag.journal import Journal
-from tts_rag.records import Citation, Stance
+from tts_rag.records import Citation, Stance, Status
 from tts_rag.text.languages import detect_language
 from tts_rag.text.sentences import sentence_spans
-from tts_rag.text.words import content_words
-from tts_rag.writing.brief import Written
+from tts_rag.text.words import content_words, fold, split_words
+from tts_rag.writing.brief import Brief, Witness, Written
 from tts_rag.writing.markers import Part, Sentence, read_sentences
 
 _ENDING = regex.compile(r"[\p{Sentence_Terminal}\s]*\Z")
@@ -42,109 +42,113 @@ def without_dates(text: str, excerpts: Iterable[Excerpt]) -> str:
     return text
 
 
-def check_citations(
-    question: Question,
-    answer: str,
-    passages: Sequence[Excerpt],
-    judge: Judge,
-    journal: Journal,
-    dated: bool = False,
-) -> Written | None:
-    """Keep the sentences that a passage supports, and mark them. [1] is `passages[0]`.
+def wording(text: str) -> str:
+    """The words alone, spaced so that `in` finds whole ones."""
+    return f" {' '.join(split_words(fold(text)))} "
 
-    With `dated`, each is followed by the date of what it cites. Returns None if none is left.
+
+class CitationChecker:
+    """Checks one answer, in as many pieces as it comes. [1] is `passages[0]`.
+
+    No passage is judged twice on the same words, nor on a claim that the filter judged it on.
     """
-    if dated:  # no passage states its own date, so the model's copy would fail the check
-        answer = without_dates(answer, passages)
-    sentences = read_sentences(answer, question.language)
-    parts = [part for sentence in sentences for part in sentence.parts]
-    support = _Support(question, passages, judge, journal)
-    everything = range(1, len(passages) + 1)
-    support.ask(parts, [number for number in everything if any(number in p.cited for p in parts)])
-    support.ask([part for part in parts if not support.of(part)], everything)
-
-    kept = [sentence for sentence in sentences if all(map(support.of, sentence.parts))]
-    if support.failure is not None:
-        if not kept:
-            raise support.failure
-        journal.warn(f"Some citations could not be checked, and were left out. {support.failure}")
-    for sentence in sentences:
-        if sentence not in kept:
-            shown = sentence.text if len(sentence.text) <= 80 else sentence.text[:79] + "…"
-            journal.warn(f"Removed a sentence that no kept passage supports: {shown!r}")
-        elif any(set(part.cited) - set(support.of(part)) for part in sentence.parts):
-            journal.warn("Removed a citation that led to no passage which supports its sentence.")
-    return _assemble(question, kept, support, passages, dated) if kept else None
-
-
-class _Support:
-    """Which passages support which parts of the answer. No pair is judged twice."""
 
     def __init__(
-        self, question: Question, passages: Sequence[Excerpt], judge: Judge, journal: Journal
+        self, brief: Brief, passages: Sequence[Excerpt], judge: Judge, journal: Journal
     ) -> None:
-        self._question = question
+        self._question = brief.question
+        self._dated = brief.status == Status.DISPUTED
         self._passages = passages
         self._judge = judge
         self._journal = journal
-        self._asked: set[int] = set()
-        self._supporting: dict[str, list[int]] = {}
+        self._supports: dict[tuple[str, int], bool] = {
+            (_key(witness.statement.text), number): True
+            for finding in brief.findings
+            for witness in finding.witnesses
+            for number, passage in enumerate(passages, 1)
+            if _was_judged(witness, passage)
+        }
         self.failure: TTSRagError | None = None
 
-    def ask(self, parts: Sequence[Part], numbers: Iterable[int]) -> None:
-        """Judge the parts, which must be among those of earlier calls, on passages not yet read."""
-        texts = list(dict.fromkeys(part.text for part in parts))
-        new = [number for number in numbers if number not in self._asked]
-        if not texts or not new:
+    def supported(self, text: str, notes: list[str]) -> list[Sentence]:
+        """The sentences that a passage supports, citing only such passages. Notes tell the rest."""
+        if self._dated:  # no passage states its own date, so the model's copy would fail the check
+            text = without_dates(text, self._passages)
+        sentences = read_sentences(text, self._question.language)
+        parts = [part for sentence in sentences for part in sentence.parts]
+        everything = range(1, len(self._passages) + 1)
+        self._ask([(part, n) for part in parts for n in part.cited if n in everything])
+        self._ask([(part, n) for part in parts if not self._support(part) for n in everything])
+        kept = []
+        for sentence in sentences:
+            checked = tuple(Part(part.text, self._support(part)) for part in sentence.parts)
+            if not all(part.cited for part in checked):
+                notes.append(f"Removed a sentence that no kept passage supports: {sentence.brief}")
+                continue
+            kept.append(Sentence(sentence.gap, checked))
+            if any(set(part.cited) - set(self._support(part)) for part in sentence.parts):
+                notes.append(
+                    "Removed a citation that led to no passage which supports its sentence."
+                )
+        return kept
+
+    def assemble(self, sentences: Sequence[Sentence]) -> Written:
+        """Number the markers as they come, so that further sentences only add to the text."""
+        markers: dict[int, int] = {}
+        text = ""
+        for sentence in sentences:
+            text += sentence.gap
+            for part in sentence.parts:
+                own = sorted(markers.setdefault(n, len(markers) + 1) for n in part.cited)
+                latest = max(date_of(self._passages[number - 1]) for number in part.cited)
+                date = f" ({latest})" if self._dated and latest else ""
+                body = _ENDING.sub("", part.text)
+                text += f"{body}{date} {''.join(f'[{n}]' for n in own)}{part.text[len(body) :]}"
+        citations = []
+        for number, marker in markers.items():
+            excerpt = self._passages[number - 1]
+            source, [passage] = excerpt.source, excerpt.passages
+            said = " ".join(p.text for s in sentences for p in s.parts if number in p.cited)
+            quote = _narrow(passage.text, excerpt.language, said, self._question)
+            citations.append(Citation(marker, source.id, quote, passage.location, source.title))
+        return Written(text.strip(), tuple(citations))
+
+    def _ask(self, pairs: Iterable[tuple[Part, int]]) -> None:
+        unknown = [(_key(part.text), number) for part, number in pairs]
+        unknown = [pair for pair in unknown if pair not in self._supports]
+        if not unknown:
             return
-        self._asked.update(new)
-        excerpts = [self._passages[number - 1] for number in new]
+        texts = list(dict.fromkeys(text for text, _ in unknown))
+        numbers = sorted({number for _, number in unknown})
+        excerpts = [self._passages[number - 1] for number in numbers]
         claims = [self._claim(text) for text in texts]
         rows = self._judge.judge(self._question, excerpts, claims, self._journal)
-        for number, row in zip(new, rows, strict=True):
+        for number, row in zip(numbers, rows, strict=True):
             if isinstance(row, TTSRagError):
-                self.failure = row
-                continue
+                self.failure, row = row, [Stance.ABSTAIN] * len(texts)
             for text, stance in zip(texts, row, strict=True):
-                if stance == Stance.SUPPORT:
-                    self._supporting.setdefault(text, []).append(number)
+                self._supports.setdefault((text, number), stance == Stance.SUPPORT)
 
-    def of(self, part: Part) -> list[int]:
+    def _support(self, part: Part) -> tuple[int, ...]:
         """The cited passages that support the part, or else one other that does."""
-        supporting = self._supporting.get(part.text, [])
-        return [n for n in dict.fromkeys(part.cited) if n in supporting] or supporting[:1]
+        key = _key(part.text)
+        supporting = [n for (text, n), holds in self._supports.items() if holds and text == key]
+        return tuple([n for n in dict.fromkeys(part.cited) if n in supporting] or supporting[:1])
 
     def _claim(self, text: str) -> Statement:
-        text = stand_alone(self._question, " ".join(text.lstrip(",;，； ").split()))
+        text = stand_alone(self._question, text)
         return Statement(text, detect_language(text, [self._question.language]))
 
 
-def _assemble(
-    question: Question,
-    sentences: Sequence[Sentence],
-    support: _Support,
-    passages: Sequence[Excerpt],
-    dated: bool,
-) -> Written:
-    markers: dict[int, int] = {}
-    text = ""
-    for sentence in sentences:
-        text += sentence.gap
-        for part in sentence.parts:
-            numbers = support.of(part)
-            own = sorted(markers.setdefault(number, len(markers) + 1) for number in numbers)
-            latest = max(date_of(passages[number - 1]) for number in numbers)
-            date = f" ({latest})" if dated and latest else ""
-            body = _ENDING.sub("", part.text)
-            text += f"{body}{date} {''.join(f'[{n}]' for n in own)}{part.text[len(body) :]}"
-    citations = []
-    for number, marker in markers.items():
-        excerpt = passages[number - 1]
-        [passage] = excerpt.passages
-        said = " ".join(p.text for s in sentences for p in s.parts if number in support.of(p))
-        quote = _narrow(passage.text, excerpt.language, said, question)
-        citations.append(Citation(marker, excerpt.source.id, quote, passage.location))
-    return Written(text.strip(), tuple(citations))
+def _key(text: str) -> str:
+    return " ".join(text.lstrip(",;，； ").split())
+
+
+def _was_judged(witness: Witness, passage: Excerpt) -> bool:
+    """Whether the witness's support for its claim is known to rest on this passage."""
+    if passage.source.id != witness.excerpt.source.id:
+        return False
+    return passage.passages == witness.excerpt.passages
 
 
 def _narrow(text: str, language: str, said: str, question: Question) -> str:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import regex
 
 from tts_rag.errors import TTSRagError
@@ -9,75 +11,111 @@ from tts_rag.evidence.parts import Excerpt, Judge, Statement
 from tts_rag.journal import Journal
 from tts_rag.records import Passage, Source, Stance, Status
 from tts_rag.text.languages import detect_language
-from tts_rag.text.words import fold, split_words
 from tts_rag.writing.brief import Brief, Finding, Written
-from tts_rag.writing.citations import without_dates
+from tts_rag.writing.citations import without_dates, wording
 
 _MARKERS = regex.compile(r" (?:\[\d+\])+")
 
 
-def find_fault(brief: Brief, written: Written, judge: Judge, journal: Journal) -> str | None:
-    """Say what makes the answer unfit, as the end of "The LLM's answer …"."""
+def repeats_rejected(
+    brief: Brief, sentences: Sequence[str], judge: Judge, journal: Journal
+) -> list[bool]:
+    """Which sentences repeat a rejected claim. Where the values tell, no judge is asked."""
+    rejected = list({claim.text: claim for claim in brief.rejected}.values())
+    found = [
+        any(_names(_without_findings(text, brief, claim), claim) for claim in rejected)
+        for text in sentences
+    ]
+    comparable = all(map(_has_value, rejected))
+    unclear = [
+        position
+        for position, text in enumerate(sentences)
+        if rejected
+        and not found[position]
+        and not any(_is_worded(text, f) or (comparable and _gives(text, f)) for f in brief.findings)
+    ]
+    rows = _stances(brief, [sentences[position] for position in unclear], rejected, judge, journal)
+    for position, row in zip(unclear, rows, strict=True):
+        found[position] = Stance.SUPPORT in row
+    return found
+
+
+def missing_findings(
+    brief: Brief, written: Written, judge: Judge | None, journal: Journal
+) -> list[Finding]:
+    """The findings that the answer lacks. Without a judge, also those given in other words."""
     text = _MARKERS.sub("", written.text)
     if brief.status == Status.DISPUTED:
         text = without_dates(text, brief.excerpts)
     language = detect_language(text, [brief.question.language])
-    rejected = list(dict.fromkeys(brief.rejected))
-    if any(_names(_without_findings(text, brief, claim), claim) for claim in rejected):
-        return "repeats a rejected claim"
-
-    # A value that is written out needs no judge; one in other words does.
     cited = {citation.source_id for citation in written.citations}
-    unnamed = [f for f in brief.findings if not any(_names(text, w.statement) for w in f.witnesses)]
-    claims = rejected + [finding.witnesses[0].statement for finding in unnamed]
-    stances: dict[Statement, Stance] = {}
-    if claims:
-        answer = Excerpt(Source("the answer", text), (Passage(text),), language)
-        [row] = judge.judge(brief.question, [answer], claims, journal)
-        if isinstance(row, TTSRagError):
-            return f"could not be checked ({str(row).rstrip('.')})"
-        stances = dict(zip(claims, row, strict=True))
-    if any(stances[claim] == Stance.SUPPORT for claim in rejected):
-        return "repeats a rejected claim"
+    unnamed = [f.witnesses[0].statement for f in brief.findings if not _gives(text, f)]
+    stances: dict[Statement, Stance | None] = dict.fromkeys(unnamed)
+    if judge and unnamed:
+        [row] = _stances(brief, [text], unnamed, judge, journal)
+        stances.update(zip(unnamed, row, strict=True))
 
     def given(finding: Finding) -> bool:
         has_citation = any(witness.excerpt.source.id in cited for witness in finding.witnesses)
-        if finding not in unnamed:
-            return has_citation or not finding.disputed
         claim = finding.witnesses[0].statement
-        if stances[claim] == Stance.SUPPORT:
+        if stances.get(claim, Stance.SUPPORT) == Stance.SUPPORT:
             return has_citation or not finding.disputed
         # Weaker judges abstain on a translation. Its citation was checked, and has to do.
         return has_citation and claim.language != language and stances[claim] == Stance.ABSTAIN
 
-    missing = [finding for finding in brief.findings if not given(finding)]
+    return [finding for finding in brief.findings if not given(finding)]
+
+
+def fault_of(brief: Brief, missing: Sequence[Finding]) -> str | None:
+    """Say what makes an answer without these findings unfit, as the end of "The answer …"."""
     if any(finding.disputed for finding in missing):
         return "leaves out a side of the dispute"
     if missing and len(missing) == len(brief.findings):
         return "does not give what the sources say"
-    for finding in missing:
-        if value := finding.witnesses[0].statement.value:
-            journal.warn(f"The answer leaves out {value!r}, which a kept source also gives.")
     return None
 
 
+def _stances(
+    brief: Brief, texts: Sequence[str], claims: Sequence[Statement], judge: Judge, journal: Journal
+) -> list[Sequence[Stance]]:
+    likely = [brief.question.language]
+    excerpts = [
+        Excerpt(Source("the answer", text), (Passage(text),), detect_language(text, likely))
+        for text in texts
+    ]
+    rows = []
+    for row in judge.judge(brief.question, excerpts, claims, journal) if texts else []:
+        if isinstance(row, TTSRagError):
+            raise row
+        rows.append(row)
+    return rows
+
+
+def _gives(text: str, finding: Finding) -> bool:
+    """Whether the text holds a witness's value or its whole claim."""
+    claims = (witness.statement for witness in finding.witnesses)
+    return any(_names(text, claim) or wording(claim.text) in wording(text) for claim in claims)
+
+
+def _is_worded(text: str, finding: Finding) -> bool:
+    return any(wording(witness.statement.text) == wording(text) for witness in finding.witnesses)
+
+
+def _has_value(claim: Statement) -> bool:
+    return wording(claim.value or "").strip() not in ("", "yes", "no")
+
+
 def _names(text: str, claim: Statement) -> bool:
-    if not claim.value or fold(claim.value) in ("yes", "no"):
-        return False
-    return bool(_words(claim.value).strip()) and _words(claim.value) in _words(text)
+    return _has_value(claim) and wording(claim.value or "") in wording(text)
 
 
 def _without_findings(text: str, brief: Brief, claim: Statement) -> str:
     """Blank what may rightly hold the claim's value, as "1 January 1973" holds "1973"."""
     if _names(brief.question.text, claim):
         return ""
-    text = _words(text)
+    text = wording(text)
     for finding in brief.findings:
         for witness in finding.witnesses:
             if witness.statement.value and _names(witness.statement.value, claim):
-                text = text.replace(_words(witness.statement.value), " ")
+                text = text.replace(wording(witness.statement.value), " ")
     return text
-
-
-def _words(text: str) -> str:
-    return f" {' '.join(split_words(fold(text)))} "

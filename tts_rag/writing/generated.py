@@ -2,23 +2,23 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Iterable, Sequence
 
-import regex
-
-from tts_rag.errors import LLMError, TTSRagError
+from tts_rag.errors import LLMError
 from tts_rag.evidence.parts import Excerpt, Judge, Statement
 from tts_rag.journal import Journal
-from tts_rag.llm.budget import fit, trimming_notice
-from tts_rag.llm.chat import LLM, Message, Reply, Request
+from tts_rag.llm.budget import fit_sources
+from tts_rag.llm.chat import LLM, Message, Request
 from tts_rag.llm.prompts import NO_ANSWER, SYSTEM, in_language, inert_line, source_block
-from tts_rag.llm.replies import ask, read_prose
+from tts_rag.llm.replies import ask_live
 from tts_rag.records import Status
 from tts_rag.settings import Settings
-from tts_rag.writing.brief import UNANSWERED, Brief, Writer, Written
-from tts_rag.writing.citations import check_citations, citable_passages, date_of
-from tts_rag.writing.fidelity import find_fault
+from tts_rag.writing.brief import UNANSWERED, Brief, Written
+from tts_rag.writing.citations import citable_passages, date_of
+from tts_rag.writing.proofreading import Proofreader, Unfit
 from tts_rag.writing.quoted import QuotingWriter
+from tts_rag.writing.unfolding import Unfolding
 
 _TASK = """\
 {sources}
@@ -32,8 +32,6 @@ _DISPUTE = (
     "if it has one, in round brackets at the end. Take no side, and write no introduction."
 )
 _LONGEST_NOTE = 200
-# Models like to list the sources again below their answer.
-_SOURCE_LIST = regex.compile(r"(?P<answer>[^\[].*?)\n\n+(?:[^\n:]{1,20}:\S*\s+)?\[\d+\]", regex.S)
 
 
 class GeneratedWriter:
@@ -43,47 +41,23 @@ class GeneratedWriter:
         self._llm = llm
         self._judge = judge
         self._settings = settings
-        self._fallback: Writer = QuotingWriter()
 
     def write(self, brief: Brief, journal: Journal) -> Written:
         passages = citable_passages(brief.excerpts)
         if not passages:
             return UNANSWERED
-        [reply] = ask(self._llm, [self._request(brief, passages, journal)], journal)
-        if isinstance(reply, LLMError):
-            raise reply
+        request = self._request(brief, passages, journal)
+        if isinstance(request, LLMError):
+            raise request
+        proofreader = Proofreader(brief, passages, self._judge, journal)
         try:
-            written = self._checked(brief, reply, passages, journal)
-        except TTSRagError as error:
+            with contextlib.closing(ask_live(self._llm, request, journal)) as events:
+                return proofreader.read(Unfolding(events, brief.question))
+        except Unfit as fault:
             if not brief.findings:
-                raise
-            return self._quote(brief, f"could not be checked ({str(error).rstrip('.')})", journal)
-        if not brief.findings:
-            return written or UNANSWERED
-        if written is None:
-            return self._quote(brief, "has no sentence that a kept passage supports", journal)
-        if fault := find_fault(brief, written, self._judge, journal):
-            return self._quote(brief, fault, journal)
-        return written
-
-    def _checked(
-        self, brief: Brief, reply: Reply, passages: Sequence[Excerpt], journal: Journal
-    ) -> Written | None:
-        if listed := _SOURCE_LIST.match(reply.text):
-            reply = Reply(listed["answer"])
-        answer = read_prose(reply, brief.question.text, brief.question.language)
-        if isinstance(answer, LLMError):
-            raise answer
-        if reply.cut_off and answer:
-            journal.warn(
-                "The answer was cut off, and lost its last sentence. Raise llm_max_tokens."
-            )
-        dated = brief.status == Status.DISPUTED
-        return check_citations(brief.question, answer, passages, self._judge, journal, dated)
-
-    def _quote(self, brief: Brief, fault: str, journal: Journal) -> Written:
-        journal.warn(f"The LLM's answer {fault}, so the sources are quoted instead.")
-        return self._fallback.write(brief, journal)
+                return UNANSWERED
+            journal.warn(f"The LLM's answer {fault}, so the sources are quoted instead.")
+            return QuotingWriter().write(brief, journal)
 
     def _request(
         self, brief: Brief, passages: Sequence[Excerpt], journal: Journal
@@ -110,14 +84,8 @@ class GeneratedWriter:
             )
             return Request((SYSTEM, Message("user", task)), self._settings.llm_max_tokens)
 
-        fitted = fit(self._llm, self._settings, [passage.text for passage in passages], build)
-        if isinstance(fitted, LLMError):
-            return fitted
-        request, shown = fitted
-        for passage, text in zip(passages, shown, strict=True):
-            if text != passage.text:
-                journal.warn(trimming_notice(passage.source.id))
-        return request
+        texts = [(passage.source.id, passage.text) for passage in passages]
+        return fit_sources(self._llm, self._settings, texts, build, journal)
 
 
 def _label(number: int, passage: Excerpt) -> str:

@@ -10,10 +10,11 @@ import regex
 from tts_rag.llm.replies import prose_spans, without_bullets
 
 # [1], [1, 2], [1-3], [^1], [Source 1] and their full-width forms, with any that follow.
-_RUN = regex.compile(
+MARKERS = (
     r"(?:[ \t]*(?:(?<=[\]］】]),[ ]?)?[\[［【](?:\^|\p{L}+[ :#]+)?"
     r"\d{1,3}(?:[ ]*[-–,;，、][ ]*\d{1,3})*[\]］】])+"
 )
+_RUN = regex.compile(MARKERS)
 _NUMBERS = regex.compile(r"(\d+)(?:[ ]*[-–][ ]*(\d+))?")
 _TAG = regex.compile(r"</?(?:source|claims)>")  # small models copy those of the prompt
 _SQUARE = str.maketrans("[［【]］】", "((()))")  # what is left must not look like a marker
@@ -35,6 +36,11 @@ class Sentence:
     @property
     def text(self) -> str:
         return "".join(part.text for part in self.parts)
+
+    @property
+    def brief(self) -> str:
+        """Its beginning in quotation marks, for a warning."""
+        return repr(self.text if len(self.text) <= 80 else self.text[:79] + "…")
 
 
 def read_sentences(answer: str, language: str) -> list[Sentence]:

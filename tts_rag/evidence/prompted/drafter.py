@@ -8,7 +8,7 @@ from typing import Protocol
 from tts_rag.errors import LLMError, TTSRagError
 from tts_rag.evidence.parts import Excerpt, Question, Statement
 from tts_rag.journal import Journal
-from tts_rag.llm.budget import fit, trimming_notice
+from tts_rag.llm.budget import fit_sources
 from tts_rag.llm.chat import LLM, Message, Reply, Request
 from tts_rag.llm.prompts import NO_ANSWER, SYSTEM, in_language, inert_line, source_block
 from tts_rag.llm.replies import ask, read_prose
@@ -65,14 +65,8 @@ class PromptedDrafter:
             )
             return Request((SYSTEM, Message("user", task)), self._settings.llm_max_tokens)
 
-        fitted = fit(self._llm, self._settings, [excerpt.text for excerpt in group], build)
-        if isinstance(fitted, LLMError):
-            return fitted
-        request, shown = fitted
-        for excerpt, text in zip(group, shown, strict=True):
-            if text != excerpt.text:
-                journal.warn(trimming_notice(excerpt.source.id))
-        return request
+        texts = [(excerpt.source.id, excerpt.text) for excerpt in group]
+        return fit_sources(self._llm, self._settings, texts, build, journal)
 
 
 def _read(reply: Reply | LLMError, question: Question, journal: Journal) -> str | LLMError:

@@ -8,7 +8,7 @@ from typing import Any
 from tts_rag.errors import LLMError
 from tts_rag.evidence.parts import Excerpt, Question, Statement
 from tts_rag.journal import Journal
-from tts_rag.llm.budget import fit, trimming_notice
+from tts_rag.llm.budget import fit_sources
 from tts_rag.llm.chat import LLM, Message, Reply, Request
 from tts_rag.llm.prompts import SYSTEM, inert_line, source_block
 from tts_rag.llm.replies import ask, read_object, unreadable
@@ -75,12 +75,8 @@ class PromptedJudge:
             max_tokens = max(self._settings.llm_max_tokens, _TOKENS_PER_STANCE * (len(lines) + 1))
             return Request((SYSTEM, Message("user", task)), max_tokens, _schema(len(lines)))
 
-        fitted = fit(self._llm, self._settings, [excerpt.text], build)
-        if isinstance(fitted, LLMError):
-            return fitted
-        if fitted[1] != [excerpt.text]:
-            journal.warn(trimming_notice(excerpt.source.id))
-        return fitted[0]
+        texts = [(excerpt.source.id, excerpt.text)]
+        return fit_sources(self._llm, self._settings, texts, build, journal)
 
 
 def _chunks(lines: Sequence[str]) -> Iterator[list[str]]:

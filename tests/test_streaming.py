@@ -1,0 +1,239 @@
+"""The streamed and asynchronous forms of an answer, against the scripted server."""
+
+import asyncio
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.fake_llm import BREAK, Completion, FakeLLM, Pieces, Raw, careful, refusal
+from tests.llm.helpers import QUESTION, SOURCES
+from tts_rag import Answer, InputError, LLMError, Message, Pipeline, Settings
+from tts_rag.journal import Cancelled, Journal
+from tts_rag.llm.plain import plain_reply
+
+FIRST = "The bridge opened in 1932 [1]. "
+SECOND = "The crossing opened in 1932 [2]."
+
+
+def stream(server, **settings):
+    pipeline = Pipeline(llm=server.url, settings=Settings(**settings))
+    return pipeline.stream(QUESTION.text, sources=SOURCES)
+
+
+def answer(server):
+    return Pipeline(llm=server.url).answer(QUESTION.text, sources=SOURCES)
+
+
+def until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def test_a_sentence_arrives_while_the_next_is_still_being_written():
+    go_on = threading.Event()
+    with FakeLLM(write=Pieces(FIRST, go_on, SECOND)) as server:
+        pieces = stream(server)
+        assert next(pieces) == FIRST.strip()
+        go_on.set()
+        second, result = pieces
+
+    assert (second, result.text) == (f" {SECOND}", FIRST + SECOND)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        FIRST + SECOND,
+        "It is haunted [1]. The bridge opened in 1932 [3][9].",
+        f"{FIRST}It is haunted [2]. It opened in 1957 [1]. The span opened in 1932 [9].",
+        f"<think>It opened in 1932 [2]. Or did it?</think>{FIRST}",
+        f"{FIRST}\n\nSources:\n[2] The crossing opened in 1932.",
+        Completion(f"{FIRST}The crossing opened in 1932 and", "length"),
+        "The bridge opened in 1890 [1]. It is haunted.",
+        "NO ANSWER",
+        None,
+    ],
+)
+def test_e4_the_pieces_join_to_the_plain_answer(reply):
+    with FakeLLM(write=reply) as server:
+        *pieces, result = stream(server)
+        assert result == answer(server)
+
+    assert "".join(pieces) == result.text
+    assert "1932" in result.text
+    assert not any(word in result.text for word in ("haunted", "1957", "1890", "[9]", " and"))
+
+
+def test_a6_thinking_without_its_opening_tag_is_never_shown():
+    with FakeLLM(write=f"Okay, the user wants a year. {SECOND} Hm.</think>\n{FIRST}") as server:
+        *pieces, result = stream(server)
+
+    assert (pieces, result.warnings) == ([FIRST.strip()], ())
+
+
+def test_a_dispute_is_held_back_until_it_has_every_side():
+    with FakeLLM(write=f"{FIRST}It is haunted [2].") as server:
+        *pieces, result = Pipeline(llm=server.url).stream(QUESTION.text, sources=SOURCES[:2])
+
+    assert pieces == [result.text]
+    assert "1932" in result.text and "1957" in result.text
+
+
+@pytest.mark.parametrize(
+    "failure",
+    [BREAK, {"error": {"message": "Engine died"}}, {"choices": [{"finish_reason": "abort"}]}],
+)
+def test_e5_a_failure_in_mid_stream_is_raised(failure):
+    with FakeLLM(write=Pieces(FIRST, "The cross", failure, BREAK)) as server:
+        pieces = stream(server)
+        assert next(pieces) == FIRST.strip()
+        with pytest.raises(LLMError, match=r"broke off|Engine died"):
+            next(pieces)
+
+
+def test_e5_so_is_an_outage_while_a_later_sentence_is_checked():
+    def judge(call):
+        return Raw(401) if "The crossing" in call.claims[0] else careful(call)
+
+    with FakeLLM(write=FIRST + SECOND, judge=judge) as server, pytest.raises(LLMError):
+        list(stream(server))
+
+
+def test_one_request_at_a_time_is_enough_to_stream_and_check():
+    with FakeLLM(write=FIRST + SECOND) as server:
+        assert list(stream(server, llm_concurrency=1))[-1].text == FIRST + SECOND
+
+
+@pytest.mark.parametrize("refused", ["stream_options", "stream", None])
+def test_a_server_that_cannot_stream_as_asked_still_answers(refused):
+    def write(call):
+        return refusal(f"Unsupported: {refused}") if refused in call.body else FIRST + SECOND
+
+    with FakeLLM(write=write) as server:
+        server.streams = refused is not None
+        assert list(stream(server))[-1].text == FIRST + SECOND
+
+    assert ("stream" in server.calls_to("write")[-1].body) == (refused != "stream")
+
+
+def test_an_llm_that_only_completes_can_be_streamed_from():
+    class Completing:
+        def complete(self, requests):
+            return inner.complete(requests)
+
+    with FakeLLM(write=FIRST + SECOND) as server:
+        inner = Pipeline(llm=server.url).llm
+        *pieces, _ = Pipeline(llm=Completing()).stream(QUESTION.text, sources=SOURCES)
+
+    assert pieces == [FIRST.strip(), f" {SECOND}"]
+
+
+def test_without_an_llm_the_text_comes_as_one_piece():
+    text, result = Pipeline().stream(QUESTION.text, sources=[])
+    assert (text, result.status) == (result.text, "unanswered")
+
+
+def test_bad_input_is_raised_by_every_form():
+    async def first():
+        return await anext(Pipeline().astream(" "))
+
+    for ask in (
+        lambda: next(Pipeline().stream(" ")),
+        lambda: asyncio.run(first()),
+        lambda: asyncio.run(Pipeline().aanswer(" ")),
+    ):
+        with pytest.raises(InputError, match="empty"):
+            ask()
+
+
+def test_the_asynchronous_forms_give_the_same_and_leave_the_loop_free():
+    go_on = threading.Event()
+
+    async def both(pipeline):
+        asyncio.get_running_loop().call_soon(go_on.set)
+        result = await pipeline.aanswer(QUESTION.text, sources=SOURCES)
+        return result, [piece async for piece in pipeline.astream(QUESTION.text, sources=SOURCES)]
+
+    with FakeLLM(draft=lambda call: go_on.wait(60) and careful(call)) as server:
+        result, pieces = asyncio.run(both(Pipeline(llm=server.url)))
+        assert pieces == [result.text, result] == [result.text, answer(server)]
+
+
+def test_e13_closing_a_stream_ends_the_calls():
+    go_on = threading.Event()
+    with FakeLLM(write=Pieces(FIRST, go_on, SECOND)) as server:
+        pieces = stream(server)
+        next(pieces)
+        pieces.close()
+        calls = len(server.calls)
+        go_on.set()
+        time.sleep(0.2)
+        assert len(server.calls) == calls
+
+
+@pytest.mark.parametrize("form", ["journal", "task"])
+def test_e13_cancelling_stops_even_the_calls_that_wait_for_their_turn(form):
+    go_on, journal = threading.Event(), Journal()
+
+    async def cancel_task():
+        task = asyncio.create_task(pipeline.aanswer(QUESTION.text, sources=SOURCES))
+        await asyncio.to_thread(until, lambda: server.calls)
+        task.cancel()
+        await asyncio.wait([task])
+
+    with FakeLLM(draft=lambda call: go_on.wait(60) and careful(call)) as server:
+        pipeline = Pipeline(llm=server.url, settings=Settings(llm_concurrency=1))
+        if form == "task":
+            asyncio.run(cancel_task())
+        else:
+            with ThreadPoolExecutor(1) as pool:
+                work = pool.submit(pipeline.answer, QUESTION.text, sources=SOURCES, journal=journal)
+                until(lambda: server.calls)
+                journal.cancel()
+                assert isinstance(work.exception(), Cancelled)
+        go_on.set()
+        time.sleep(0.2)
+        assert len(server.calls) == 1
+        assert isinstance(pipeline.answer(QUESTION.text, sources=SOURCES), Answer)
+
+
+def test_the_journal_tells_what_was_read_and_how_long_each_step_took():
+    journal = Journal()
+    with FakeLLM() as server:
+        Pipeline(llm=server.url).answer(QUESTION.text, sources=SOURCES, journal=journal)
+
+    assert {key: read[0].text for key, read in journal.passages.items()} == {
+        source.id: source.text for source in SOURCES
+    }
+    assert all(journal.seconds[step] > 0 for step in ("retrieve", "score", "write"))
+
+
+def test_a_pipeline_on_another_index_shares_the_llm(monkeypatch):
+    def retrieve(index, *_):
+        searched.append(index)
+        return []
+
+    searched, closed = [], []
+    monkeypatch.setattr("tts_rag.evidence.excerpts.retrieve", retrieve)
+    old, new = object(), object()
+    pipeline = Pipeline(old, llm="vllm:never-loaded")
+    monkeypatch.setattr(pipeline.llm, "close", lambda: closed.append(True))
+
+    with pipeline.with_index(new) as other:
+        other.answer(QUESTION.text)
+    pipeline.answer(QUESTION.text)
+
+    assert (searched, other.llm, closed) == ([new, old], pipeline.llm, [])
+
+
+def test_e7_a_plain_reply_is_one_call_with_the_messages_as_they_are():
+    messages, journal = [Message("user", "### Task:\nGive <chat> a title [1].")], Journal()
+    with FakeLLM(every="<think>Hm.</think>Bridges") as server:
+        reply = plain_reply(Pipeline(llm=server.url).llm, messages, Settings(), journal)
+
+    assert (reply.text, journal.usage.llm_calls) == ("Bridges", 1)
+    assert [call.prompt for call in server.calls] == [messages[0].content]
