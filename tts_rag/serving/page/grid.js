@@ -1,0 +1,50 @@
+// The grid of stances. Sources go down the side: ids make poor headings.
+
+import { direction, element, jump } from "./dom.js";
+import { inOrder, scoreText, sourceId } from "./sources.js";
+
+const SIGNS = {
+  support: ["✓", "supports"],
+  contradict: ["✕", "contradicts"],
+  abstain: ["·", "does not say"],
+  unjudged: ["?", "not judged"],
+};
+
+export function grid(result) {
+  const name = (position) => `C${position + 1}`;
+  const claims = result.claims.map((claim, position) =>
+    element(
+      "li",
+      {},
+      element("b", {}, name(position)),
+      element("span", { dir: direction(claim.text) }, claim.text),
+    ),
+  );
+  const head = element(
+    "tr",
+    {},
+    element("th", { scope: "col" }, "Source"),
+    result.claims.map((claim, n) => element("th", { scope: "col", title: claim.text }, name(n))),
+    element("th", { scope: "col" }, "Score"),
+  );
+  const rows = inOrder(result).map(({ verdict, position }) =>
+    element(
+      "tr",
+      { class: verdict.kept ? "kept" : "aside" },
+      element("th", { scope: "row" }, jump(sourceId(position), {}, element("bdi", {}, verdict.source_id))),
+      result.claims.map((claim) => cell(claim, verdict.source_id)),
+      element("td", { class: "score" }, scoreText(verdict.score)),
+    ),
+  );
+  return [
+    element("ol", {}, claims),
+    element("table", {}, element("thead", {}, head), element("tbody", {}, rows)),
+  ];
+}
+
+function cell(claim, id) {
+  const stance = Object.hasOwn(claim.stances, id) ? claim.stances[id] : "unjudged";
+  const [sign, words] = SIGNS[stance];
+  const attributes = { class: `sign ${stance}`, role: "img", "aria-label": words, title: words };
+  return element("td", {}, element("span", attributes, sign));
+}

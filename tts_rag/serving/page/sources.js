@@ -1,0 +1,99 @@
+// Each source with its verdict, and its passages with the cited words marked.
+
+import { counted, direction, element } from "./dom.js";
+
+// By position: a source's own id is a document's text.
+export const sourceId = (position) => `source-${position}`;
+export const quoteId = (marker) => `quote-${marker}`;
+
+export const scoreText = (score) =>
+  score === null ? "–" : `${score < 0 ? "−" : "+"}${Math.abs(score).toFixed(2)}`;
+
+const FOLDED = {
+  copy: (number) => `${counted(number, "repeat")} of another source, counted once`,
+  "off topic": (number) => `${counted(number, "source")} with no answer to the question`,
+};
+
+// Cited sources first, then other kept ones, then those that were dropped for what they say.
+export function inOrder(result) {
+  const rank = (verdict) => {
+    const cited = result.citations.find((citation) => citation.source_id === verdict.source_id);
+    if (cited) return cited.marker - result.citations.length - 1;
+    return verdict.kept ? 0 : 2 + Object.keys(FOLDED).indexOf(verdict.kind);
+  };
+  return result.verdicts
+    .map((verdict, position) => ({ verdict, position, rank: rank(verdict) }))
+    .sort((one, other) => one.rank - other.rank);
+}
+
+export function sourceList(result) {
+  const open = [];
+  const folded = new Map();
+  for (const { verdict, position, rank } of inOrder(result)) {
+    const card = sourceCard(result, verdict, position);
+    if (rank < 2) open.push(card);
+    else folded.set(verdict.kind, [...(folded.get(verdict.kind) ?? []), card]);
+  }
+  const groups = [...folded].map(([kind, cards]) =>
+    element("details", {}, element("summary", {}, FOLDED[kind](cards.length)), cards),
+  );
+  return [...open, ...groups];
+}
+
+function sourceCard(result, verdict, position) {
+  const source = result.sources.find(({ id }) => id === verdict.source_id) ?? { passages: [] };
+  const unplaced = new Set(result.citations.filter((c) => c.source_id === verdict.source_id));
+  const passages = source.passages.map((passage) => passageView(passage, unplaced));
+  for (const { quote, location } of unplaced) {
+    passages.push(passageView({ text: quote, location }, unplaced));
+  }
+  const tone = verdict.kept ? "kept" : verdict.kind in FOLDED ? "aside" : "dropped";
+  const name = element("bdi", {}, source.title ?? verdict.source_id);
+  const link = source.url && element("a", { href: source.url, rel: "noreferrer", target: "_blank" }, name);
+  const facts = [
+    source.title && verdict.source_id,
+    source.date,
+    (source.trust ?? 1) !== 1 && `trust ${source.trust}`,
+    verdict.score !== null && `score ${scoreText(verdict.score)}`,
+  ];
+  return element(
+    "article",
+    { id: sourceId(position), class: `source ${tone}`, tabindex: -1 },
+    element(
+      "header",
+      {},
+      element("h3", {}, link || name),
+      element("span", { class: "badge" }, `${verdict.kept ? "kept" : "dropped"}: ${verdict.kind}`),
+    ),
+    element("p", { class: "facts" }, facts.filter(Boolean).map((fact) => element("bdi", {}, fact))),
+    element("p", { class: "reason" }, verdict.reason),
+    passages,
+  );
+}
+
+// Marks the citations that this passage holds, and takes them out of `unplaced`.
+function passageView({ text, location }, unplaced) {
+  const spans = [];
+  for (const citation of unplaced) {
+    const start = text.indexOf(citation.quote);
+    if (start < 0) continue;
+    spans.push({ start, end: start + citation.quote.length, marker: citation.marker });
+    unplaced.delete(citation);
+  }
+  const parts = [];
+  let done = 0;
+  for (const { start, end, marker } of spans.sort((one, other) => one.start - other.start)) {
+    const quoted = text.slice(Math.max(start, done), end); // quotes can overlap
+    parts.push(
+      text.slice(done, start),
+      element("mark", { id: quoteId(marker), "data-marker": marker, tabindex: -1 }, quoted),
+    );
+    done = Math.max(done, end);
+  }
+  return element(
+    "figure",
+    {},
+    element("blockquote", { dir: direction(text) }, parts, text.slice(done)),
+    location && element("figcaption", {}, element("bdi", {}, location)),
+  );
+}

@@ -1,0 +1,163 @@
+"""From a request's body to the work that it asks for."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from tts_rag.errors import InputError
+from tts_rag.index.where import as_sql, both
+from tts_rag.ingest.rows import sources_from_row
+from tts_rag.limits import LONGEST_SOURCE, checked_question
+from tts_rag.llm import Message
+from tts_rag.records import Source
+from tts_rag.serving import open_webui
+from tts_rag.serving.access import Caller
+from tts_rag.serving.bodies import (
+    Answering,
+    Asking,
+    ChatBody,
+    Format,
+    Item,
+    Part,
+    ResponsesBody,
+    SelectBody,
+    Turn,
+)
+from tts_rag.serving.content import without_appendix
+from tts_rag.serving.refusals import Refusal
+from tts_rag.settings import Settings
+
+_TEXT_PARTS = ("text", "input_text", "output_text")
+_NOT_TEXT = "Only text is read: the message's images, audio and files were left out."
+
+
+@dataclass(frozen=True, slots=True)
+class Inquiry:
+    """A question for the pipeline."""
+
+    question: str
+    sources: list[Source] | None
+    where: Mapping[str, Any] | None
+    explain: bool
+    history: tuple[Message, ...] = ()
+    filter: bool = True
+    stream: bool = False
+    select: bool = False  # claims and verdicts only
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    """A chat client's own prompt, for the LLM alone."""
+
+    messages: tuple[Message, ...]
+    max_tokens: int | None
+
+
+class TaskReader:
+    def __init__(self, settings: Settings, caller: Caller) -> None:
+        self._settings, self._caller = settings, caller
+
+    def select(self, body: SelectBody) -> Inquiry:
+        return replace(self._inquiry(body, body.question), select=True)
+
+    def chat(self, body: ChatBody) -> Inquiry | Job:
+        room = body.max_completion_tokens or body.max_tokens
+        return self._conversation(body, body.messages, body.response_format, room)
+
+    def responses(self, body: ResponsesBody) -> Inquiry | Job:
+        for name in ("previous_response_id", "conversation"):
+            if getattr(body, name):
+                raise _unsupported(name, "Nothing is stored. Send the earlier turns in `input`.")
+        items = [Item(role="system", content=[Part(text=body.instructions)]), *body.input]
+        wanted = body.text.format if body.text else None
+        return self._conversation(body, items, wanted, body.max_output_tokens)
+
+    def _conversation(
+        self,
+        body: Answering,
+        turns: Sequence[Turn | Item],
+        wanted: Format | None,
+        max_tokens: int | None,
+    ) -> Inquiry | Job:
+        last = max((n for n, turn in enumerate(turns) if turn.role == "user"), default=None)
+        if last is None:
+            raise InputError("No message has the role `user`. Add one with the question.")
+        question = _text(turns[last])
+        if open_webui.is_job(question):
+            messages = (*_messages(turns[:last]), Message("user", question))
+            most = self._settings.llm_max_tokens
+            return Job(messages, min(max_tokens, most) if max_tokens and max_tokens > 0 else None)
+        _require_plain_text(body, wanted)
+        attachment = open_webui.read_attachment(question)
+        question = attachment.question if attachment else question
+        for message in _messages(turns):
+            if message.role == "system":
+                attachment = attachment or open_webui.read_attachment(message.content)
+        lossy = any(part.type not in _TEXT_PARTS for part in turns[last].content)
+        if lossy and not question.strip():
+            raise InputError("The message holds no text, and only text is read. Ask in words.")
+        return replace(
+            self._inquiry(body, question, attachment.sources if attachment else ()),
+            history=tuple(_messages(turns[:last])),
+            filter=body.filter,
+            stream=bool(body.stream),
+            warnings=(_NOT_TEXT,) if lossy else (),
+        )
+
+    def _inquiry(self, body: Asking, question: str, attached: Sequence[Source] = ()) -> Inquiry:
+        question, explain = checked_question(question), bool(body.explain)
+        if body.sources is None and not attached:
+            if body.where:
+                as_sql(body.where)  # alone, so that no error can quote the key's filter
+            return Inquiry(question, None, both(self._caller.where, body.where or None), explain)
+        given = sources_from_row({"sources": [item.model_dump() for item in body.sources or ()]})
+        sources = [*given, *attached]
+        self._limit(sources)
+        # These are the caller's own, so the key's filter has nothing to hide.
+        return Inquiry(question, sources, body.where if given else None, explain)
+
+    def _limit(self, sources: Sequence[Source]) -> None:
+        most = self._settings.serve_max_sources
+        if len(sources) > most:
+            problem = f"There are over {most} sources. Send fewer, or raise serve_max_sources."
+        elif any(len(source.text) > LONGEST_SOURCE for source in sources):
+            problem = f"A source has over {LONGEST_SOURCE:,} characters. Index it instead."
+        else:
+            return
+        raise Refusal(413, "too_large", problem, "sources")
+
+
+def _text(turn: Turn | Item) -> str:
+    return "\n".join(part.text for part in turn.content if part.type in _TEXT_PARTS and part.text)
+
+
+def _messages(turns: Sequence[Turn | Item]) -> list[Message]:
+    """The turns that hold text; tools have no say."""
+    messages = []
+    for turn in turns:
+        if not (text := _text(turn)):
+            continue
+        if turn.role in ("system", "developer"):
+            messages.append(Message("system", text))
+        elif turn.role == "assistant":
+            messages.append(Message("assistant", without_appendix(text)))
+        elif turn.role == "user":
+            attachment = open_webui.read_attachment(text)
+            messages.append(Message("user", attachment.question if attachment else text))
+    return messages
+
+
+def _require_plain_text(body: Answering, wanted: Format | None) -> None:
+    """Ignoring these would give a program a reply that it cannot use."""
+    if wanted and wanted.type != "text":
+        name = "response_format" if isinstance(body, ChatBody) else "text.format"
+        raise _unsupported(name, "Leave it out, and read the JSON in the reply's `tts_rag` field.")
+    if body.tool_choice not in (None, "none", "auto"):
+        raise _unsupported("tool_choice", "This model calls no tools. Leave it out.")
+
+
+def _unsupported(name: str, fix: str) -> Refusal:
+    return Refusal(400, "unsupported_parameter", f"`{name}` is not supported. {fix}", name)
