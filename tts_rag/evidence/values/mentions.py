@@ -24,7 +24,9 @@ _ADDRESSES = {
         r"|(?<![\d.])\d{1,3}(?:\.(?!000)\d{1,3}){3}(?![\d,]|\.\d)",
         regex.A,
     ),
-    "phone": regex.compile(r"(?<![\w.,-])(?:\+\d|\(?0\d)(?:[ ()/-]{0,2}\d){7,13}(?![\d:])", regex.A),
+    "phone": regex.compile(
+        r"(?<![\w.,-])(?:\+\d|\(?0\d)(?:[ ()/-]{0,2}\d){7,13}(?![\d:])", regex.A
+    ),
 }
 # "XJ-9000", "B12" and "v2.1" name something; "30-day" and "5km" measure it.
 _CODE = regex.compile(
@@ -32,7 +34,7 @@ _CODE = regex.compile(
     r"|(?<![\d.])\d+(?:\.\d{1,2}){2,}(?!\d)|(?:§ ?|第)\d+[条章項]?"
 )
 _WORD = regex.compile(r"[\p{L}--\p{Han}]+(?:-\p{L}+)?|[〇一二三四五六七八九十百千]+", regex.V1)
-_RANGE = regex.compile(r" ?(?:[-–—~〜]|\p{L}{1,3} ) ?")  # "3–5 days", "3 to 5 days"
+RANGE = regex.compile(r" ?(?:[-–—~〜]|\p{L}{1,3} ) ?")  # "3–5 days", "3 to 5 days"
 _AFTER_DIGIT = regex.compile(r"(?<=\d ?)")  # there "mil" is a scale
 _YEARS = range(1000, 2101)
 _REACH = 40  # characters on either side of a number that may hold its unit
@@ -144,14 +146,18 @@ def _quantities(_text: str, rest: str, language: str) -> Iterator[Mention]:
             unit, after = unit_after(rest[scaled : scaled + _REACH], language)
         if unit in ("AM", "PM"):  # times were read already; this is German "am" or the like
             unit, after = None, 0
-        if spelled is not None and not (unit or taken) and (spelled < 2 or SPACELESS.match(rest, start)):
+        if (
+            spelled is not None
+            and not (unit or taken)
+            and (spelled < 2 or SPACELESS.match(rest, start))
+        ):
             continue  # an article, or part of a word
         value = numbers[0].value * scale
         is_year = rest[start:scaled].isdigit() and value in _YEARS
         if is_year and (not unit or (unit == "year" and SPACELESS.match(rest, end))):
             yield Mention(start, end + after, DATE, PartialDate(int(value), None, None))
             continue
-        if not unit and later and _RANGE.fullmatch(rest, scaled, later.start):
+        if not unit and later and RANGE.fullmatch(rest, scaled, later.start):
             unit = later.value.unit if isinstance(later.value, Quantity) else None
         quantity = Quantity(value, numbers[0].step * scale, unit)
         later = Mention(start - before, scaled + after, quantity.kind, quantity)
