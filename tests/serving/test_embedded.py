@@ -1,0 +1,111 @@
+"""The embedded default and a real index behind the endpoint."""
+
+import gc
+import shutil
+import weakref
+
+import pytest
+from langchain_openai import ChatOpenAI
+
+from tests.serving.running import QUESTION, SOURCES, error_of, running, user
+from tts_rag import Index, Pipeline, Source
+
+KEYS = [{"key": "unused"}, {"key": "web", "where": {"path": "sample/web"}}]
+
+
+@pytest.fixture(scope="module")
+def served(sample_index_folder):
+    with running(Pipeline(), Index.open(sample_index_folder), api_keys=KEYS) as endpoint:
+        yield endpoint
+
+
+def test_the_sdk_and_langchain_get_a_filtered_cited_answer(served):
+    reply = served.sdk.chat.completions.create(model="tts-rag", messages=[user(QUESTION)])
+    content = reply.choices[0].message.content
+
+    answer, _, appendix = content.partition("\n\nSources:\n- [1] ")
+    assert answer == reply.tts_rag["text"] and "1932" in answer and "1957" not in answer
+    assert "Says 1957" in appendix.partition("Set aside:")[2]
+    with served.sdk.chat.completions.stream(model="tts-rag", messages=[user(QUESTION)]) as stream:
+        assert stream.get_final_completion().choices[0].message.content == content
+    assert served.sdk.responses.create(model="tts-rag", input=QUESTION).output_text == content
+    model = ChatOpenAI(model="tts-rag", base_url=f"{served.url}/v1", api_key="unused")
+    assert model.invoke(QUESTION).text == content
+
+
+def test_a2_a_follow_up_is_searched_with_its_subject(served):
+    earlier = [user("Who built the Orla bridge?"), {"role": "assistant", "content": "The town."}]
+
+    result = served.chat(key="unused", messages=[*earlier, user("When?")], explain=True).json()
+
+    assert "Orla bridge" in result["tts_rag"]["question"]
+    assert "sample/archive/bridge-record.md" in [s["id"] for s in result["tts_rag"]["sources"]]
+
+
+@pytest.mark.parametrize(
+    ("question", "fields", "found"),
+    [
+        (QUESTION, {"where": {"path": "*"}}, True),
+        (QUESTION, {"filter": False, "stream": True}, True),
+        ("Summarise bridge-record.md", {}, True),
+        (QUESTION, {"where": {"path": "sample/archive"}}, False),
+        (QUESTION, {"where": {"not": {"path": "sample/web"}}}, False),
+    ],
+)
+def test_nothing_outside_a_key_s_filter_appears(served, question, fields, found):
+    reply = served.chat(question, key="web", explain=True, **fields)
+
+    assert reply.is_success and ("sample/web/" in reply.text) == found
+    assert "sample/archive" not in reply.text and "granite" not in reply.text
+    assert "in 1932" not in reply.text
+
+
+@pytest.mark.parametrize(
+    "where",
+    [
+        {"path": "a" * 60_000},
+        {"path": ["a"] * 2_000},
+        {"metadata": {str(n): 1 for n in range(2_000)}},
+        {"date": "0000"},
+        {"date": {"from": None, "to": [1]}},
+        "deep",
+    ],
+    ids=lambda where: str(where)[:20],
+)
+def test_a_filter_too_much_for_the_index_is_400(served, where):
+    if where == "deep":
+        where = {}
+        for _ in range(400):
+            where = {"not": where}
+
+    error_of(served.chat(key="web", where=where), 400)
+
+
+def test_select_filters_the_sources_that_a_request_brings():
+    with running(Pipeline()) as bare:
+        reply = bare.http.post("/v1/select", json={"question": QUESTION, "sources": SOURCES})
+
+    assert [v["source_id"] for v in reply.json()["verdicts"] if not v["kept"]] == ["blog"]
+
+
+def test_a_rebuilt_index_is_served_at_once_and_a_lost_one_is_kept(tmp_path, monkeypatch):
+    monkeypatch.setattr("tts_rag.serving.reloading._SECONDS_BETWEEN_FAILURES", 0)
+    folder, opened = tmp_path / "index", []
+
+    def build(year):
+        index = Index.build(Source("a", f"The Orla bridge opened in {year}."), out=folder)
+        opened.append(weakref.ref(index))
+        return index
+
+    with running(Pipeline(), build(1932)) as served:
+        assert "in 1932" in served.chat().text
+        shutil.rmtree(folder)
+        assert "in 1932" in served.chat().text
+        build(1941)  # its generation has the same number as the first
+        assert "in 1941" in served.chat().text
+        build(1957)
+        assert "in 1957" in served.chat().text
+
+        assert served.metric('tts_rag_index_reloads_total{result="loaded"}') == 2
+        gc.collect()
+        assert opened[0]() is None
