@@ -74,6 +74,7 @@ class Settings(BaseSettings):
     llm_model: str | None = None
     llm_api_key: SecretStr | None = None
     llm_timeout: float = Field(default=120, gt=0)
+    llm_restart_wait: float = Field(default=10, ge=0, allow_inf_nan=False)
     llm_concurrency: int = Field(default=16, ge=1)
     llm_context: int | None = Field(default=None, ge=256)
     llm_max_tokens: int = Field(default=400, ge=16)
