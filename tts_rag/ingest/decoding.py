@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import codecs
 import os
+from collections.abc import Iterator
 from pathlib import Path
+from typing import TextIO
 
 import regex
 
 from tts_rag.errors import InputError
+from tts_rag.ingest import limits
 
 # UTF-32 comes first: its little-endian mark starts with UTF-16's.
 _MARKS = (
@@ -19,6 +22,8 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
 _SAMPLE = 65_536
+_SNIFFED = 4 * 2**20
+_AS_WESTERN = "tts-rag-western"
 _CONTROL = regex.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 # What other code pages look like when read as Windows-1252: runs of accents, signs inside words.
 _NOT_WESTERN = regex.compile(
@@ -28,43 +33,90 @@ _LEGACY = [
     *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp1258"),
     *("cp874", "cp932", "cp949", "gb18030", "big5", "euc_jp", "koi8_r", "iso8859_2", "mac_roman"),
 ]
+_WIDER = {
+    **{"iso8859-1": "cp1252", "ascii": "cp1252", "iso8859-9": "cp1254", "tis-620": "cp874"},
+    **{"shift_jis": "cp932", "euc_kr": "cp949", "gb2312": "gb18030", "gbk": "gb18030"},
+}
 
 
-def read_text(path: str | os.PathLike[str]) -> str:
-    """Return a file's text, with every line ending as a line feed."""
+def read_text(path: str | os.PathLike[str], declared: str | None = None) -> str:
+    """Return a file's text, with every line ending as a line feed.
+
+    `declared` is the encoding that the file names for itself, which is often wrong.
+    """
+    with open_text(path, declared) as file:
+        return without_marks(file.read())
+
+
+def open_text(path: str | os.PathLike[str], declared: str | None = None) -> TextIO:
+    """Open a file of any size in the encoding that its start has."""
     try:
-        content = Path(path).read_bytes()
+        with Path(path).open("rb") as file:
+            start = file.read(_SNIFFED)
+        encoding = _encoding(start, declared)
+        sample = start[:_SAMPLE].decode(encoding or "ascii", "replace")
+        if encoding is None or len(_CONTROL.findall(sample)) > len(sample) / 50:
+            raise InputError(f"{path} is binary or in an unknown encoding. Save it as UTF-8 text.")
+        # A start in plain ASCII says nothing about the accents that come later.
+        errors = _AS_WESTERN if encoding == "utf-8" and start.isascii() else "replace"
+        return Path(path).open(encoding=encoding, errors=errors)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-    text = _decode(content)
-    if text is None or len(_CONTROL.findall(text[:_SAMPLE])) > len(text[:_SAMPLE]) / 50:
-        raise InputError(f"{path} is binary or in an unknown encoding. Save it as UTF-8 text.")
-    # Files joined with `cat` have a byte order mark at each seam.
-    text = text.replace("\ufeff", "").removesuffix("\x1a")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _decode(content: bytes) -> str | None:
+def read_lines(file: TextIO) -> Iterator[str | None]:
+    """Yield each line, or None for one past the limit, which is never held whole."""
+    while line := file.readline(limits.LONGEST_ROW + 1):
+        if len(line) <= limits.LONGEST_ROW or line.endswith("\n"):
+            yield without_marks(line)
+            continue
+        yield None
+        while line and not line.endswith("\n"):
+            line = file.readline(limits.LONGEST_ROW)
+
+
+def without_marks(text: str) -> str:
+    """Files joined with `cat` have a byte order mark at each seam, and DOS marks their end."""
+    return text.replace("\ufeff", "").removesuffix("\x1a")
+
+
+def _encoding(content: bytes, declared: str | None) -> str | None:
     for mark, encoding in _MARKS:
         if content.startswith(mark):
-            return _attempt(content, encoding)
+            return encoding
     if wide := _unmarked_utf16(content[:_SAMPLE]):
-        return _attempt(content, wide)
-    if (text := _attempt(content, "utf-8")) is not None:
-        return text
+        return wide if _attempt(content, wide) is not None else None
+    if b"\x1b$B" in content and _attempt(content, "iso2022_jp_ext") is not None:
+        return "iso2022_jp_ext"  # Japanese mail: seven bits, and so valid UTF-8 too
+    if _attempt(content, "utf-8") is not None:
+        return "utf-8"
     damaged = content.decode("utf-8", "replace")
     lost = damaged.count("\ufffd")
     if len(damaged) - len(damaged.encode("ascii", "ignore")) > 10 * lost:
-        return damaged  # UTF-8 with a few broken bytes: a code page would garble all of it
+        return "utf-8"  # with a few broken bytes: a code page would garble all of it
+    if declared and (named := _code_page(declared)) and _attempt(content, named) is not None:
+        return named
     # Statistical detection is unreliable on short Western text, the commonest case.
     western = _attempt(content, "cp1252")
     if western is not None and not _NOT_WESTERN.search(western[:_SAMPLE]):
-        return western
+        return "cp1252"
 
     from charset_normalizer import from_bytes
 
-    guess = from_bytes(content, cp_isolation=_LEGACY).best()
-    return western if guess is None else str(guess)
+    whole_lines = content[: content.rfind(b"\n") + 1] if len(content) == _SNIFFED else content
+    if guess := from_bytes(whole_lines or content, cp_isolation=_LEGACY).best():
+        return guess.encoding
+    return None if western is None else "cp1252"
+
+
+def _code_page(label: str) -> str | None:
+    """As browsers do, take a label for the wider code page that Windows writes under it."""
+    try:
+        name = codecs.lookup(label.lower().removeprefix("x-").replace("windows-874", "cp874")).name
+    except LookupError:
+        return None
+    name = _WIDER.get(name, name)
+    return name if name.replace("-", "_") in _LEGACY or name.startswith("iso8859") else None
 
 
 def _unmarked_utf16(sample: bytes) -> str | None:
@@ -77,6 +129,15 @@ def _unmarked_utf16(sample: bytes) -> str | None:
 
 def _attempt(content: bytes, encoding: str) -> str | None:
     try:
-        return content.decode(encoding)
-    except UnicodeDecodeError:
+        # The start of a long file may end inside a character.
+        return codecs.getincrementaldecoder(encoding)().decode(content, len(content) < _SNIFFED)
+    except UnicodeError:
         return None
+
+
+def _read_as_western(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+codecs.register_error(_AS_WESTERN, _read_as_western)

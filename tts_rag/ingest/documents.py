@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import datetime
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from pathlib import Path
+from typing import Any, Literal
 
-from tts_rag.errors import InputError
+from tts_rag.ingest.dates import read_date
 from tts_rag.records import Source
 
 _DETAILS = {
@@ -17,8 +16,31 @@ _DETAILS = {
     "language": ("language", "lang"),
     "date": ("date",),
 }
+VALID_FROM: tuple[str, ...] = (
+    "valid_from",
+    "valid-from",
+    "valid from",
+    "effective",
+    "effective_date",
+)
+VALID_FROM += ("effective-date", "effective date", "gültig ab", "gültig_ab", "施行日")
 # These weigh a source's vote, so a document may not set them for itself.
 _NOT_ITS_OWN = ("trust", "origin")
+
+
+@dataclass(frozen=True, slots=True)
+class File:
+    path: Path
+    name: str  # its source id
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    """Where the parts of a text stand in its file. Offsets count characters of the text."""
+
+    places: tuple[tuple[int, str], ...] = ()  # where each page, slide or row starts
+    unit: Literal["line", "paragraph"] = "line"  # what is counted in a file without places
+    lines: tuple[tuple[int, int], ...] = ()  # the file's line, where counting would miss it
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,14 +48,16 @@ class Document:
     source: Source
     place: str  # for messages: its file, and a record's line
     location: str | None = None  # a record's place in its file, which all its passages share
+    layout: Layout = Layout()
 
 
 @dataclass(frozen=True, slots=True)
 class Skipped:
-    """A file, or a row of one, that is not in the index."""
+    """A file, or a row or page of one, that is not in the index."""
 
     path: str
     reason: str
+    failed: bool = False  # it could not be read, as against having nothing to index
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,10 +70,11 @@ class Doubt:
 Reading = Document | Skipped | Doubt
 
 
-def describe(
-    source_id: str, text: str, fields: Mapping[Any, Any], place: str, location: str | None = None
-) -> Iterator[Reading]:
-    """Make a document from its text and its front matter or record fields."""
+def describe(source_id: str, text: str, fields: Mapping[Any, Any]) -> tuple[Source, str | None]:
+    """Make a source from its text and its front matter or record fields.
+
+    Also return what is wrong with its date, if anything.
+    """
     metadata = {str(key): value for key, value in fields.items()}
     for name in _NOT_ITS_OWN:
         take(metadata, (name,))
@@ -60,14 +85,21 @@ def describe(
             metadata[name] = value
         elif value is not None and str(value).strip():
             details[name] = str(value).strip()
+    doubt = None
+    since = take(dict(metadata), VALID_FROM) if metadata else None
+    if since and (valid := read_date(str(since), details.get("language"), text)):
+        metadata["valid_from"] = valid
+        details.setdefault("date", valid)
     if written := details.get("date"):
-        details["date"] = _iso_date(written)
+        details["date"] = read_date(written, details.get("language"), text)
         if details["date"] is None:
             metadata["date"] = written
-            yield Doubt(f"{place}: the date {written!r} is unclear. Write it as 2024-03-01.")
-    yield Document(
-        Source(source_id, text, source_id, metadata=metadata, **details), place, location
-    )
+            doubt = unclear(written)
+    return Source(source_id, text, source_id, metadata=metadata, **details), doubt
+
+
+def unclear(date: str) -> str:
+    return f"the date {date[:80]!r} is unclear. Write it as 2024-03-01."
 
 
 def take(fields: dict[str, Any], spellings: tuple[str, ...]) -> Any:
@@ -77,23 +109,3 @@ def take(fields: dict[str, Any], spellings: tuple[str, ...]) -> Any:
             if (value := fields.pop(key)) not in (None, ""):
                 return value
     return None
-
-
-def _iso_date(written: str) -> str | None:
-    """Read a date only if it has one reading: 01/02/2024 has two."""
-    try:
-        Source("date", "", date=written)
-    except InputError:
-        pass
-    else:
-        return written
-    if not re.search(r"(?<!\d)\d{4}(?!\d)", written):
-        return None
-
-    import dateparser
-
-    orders = ("YMD",) if re.match(r"\d{4}", written) else ("DMY", "MDY")
-    strict = {"STRICT_PARSING": True, "PARSERS": ["absolute-time"]}
-    readings = [dateparser.parse(written, settings={**strict, "DATE_ORDER": o}) for o in orders]
-    days: set[datetime.date] = {reading.date() for reading in readings if reading}
-    return days.pop().isoformat() if len(days) == 1 else None

@@ -1,15 +1,23 @@
-"""The documents in a file or under a folder."""
+"""The files under a folder, and the documents in a file."""
 
 from __future__ import annotations
 
 import os
 import unicodedata
 from collections.abc import Callable, Iterator
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from tts_rag.errors import InputError
-from tts_rag.ingest.documents import Reading, Skipped
-from tts_rag.ingest.readers import READERS
+from tts_rag.ingest import limits
+from tts_rag.ingest.documents import Doubt, File, Reading, Skipped
+from tts_rag.ingest.formats import largest, reader_for, refusal
+from tts_rag.ingest.options import ReadOptions
+
+__all__ = ["File", "find_root", "list_files", "read_file", "read_root"]
+
+_DEFAULTS = ReadOptions()
+_LITTER = ("thumbs.db", "desktop.ini", "__macosx", "$recycle.bin", "system volume information")
 
 
 def find_root(given: str | os.PathLike[str]) -> Path:
@@ -25,52 +33,118 @@ def find_root(given: str | os.PathLike[str]) -> Path:
     return root
 
 
-def read_root(root: Path, leave_out: Callable[[Path], bool]) -> Iterator[Reading]:
-    """Read every file in name order, except hidden ones and the folders to `leave_out`."""
-    for found in _walk(root, leave_out, set()) if root.is_dir() else [root]:
-        if isinstance(found, Skipped):
-            yield found
-        else:
-            name = unicodedata.normalize("NFC", found.relative_to(root.parent).as_posix())
-            yield from _read_file(found, name)
+def list_files(
+    root: Path,
+    options: ReadOptions = _DEFAULTS,
+    leave_out: Callable[[Path], bool] = lambda _: False,
+) -> Iterator[File | Skipped]:
+    """Yield files in name order, except hidden and excluded ones and the folders to `leave_out`."""
+    patterns = [_comparable(pattern).removeprefix("./") for pattern in options.exclude]
+    seen: set[Path] = set()
 
-
-def _walk(
-    folder: Path, leave_out: Callable[[Path], bool], seen: set[Path]
-) -> Iterator[Path | Skipped]:
-    if (real := folder.resolve()) in seen:  # links can form a loop
-        return
-    seen.add(real)
-    try:
-        if leave_out(folder):
+    def walk(folder: Path, depth: int) -> Iterator[File | Skipped]:
+        try:
+            if (real := folder.resolve()) in seen or leave_out(folder):  # links can form a loop
+                return
+            seen.add(real)
+            with os.scandir(folder) as listing:
+                entries = sorted((entry.name, os.path.isdir(entry)) for entry in listing)  # noqa: PTH112
+        except OSError as error:
+            if folder == root:
+                raise InputError(f"Cannot read {root}: {error.strerror}. Check it.") from None
+            yield Skipped(_printable(folder), f"cannot be read: {error.strerror}", failed=True)
             return
-        entries = sorted(folder.iterdir())
-    except OSError as error:
-        yield Skipped(_printable(folder), f"cannot be read: {error.strerror}")
-        return
-    for entry in entries:
-        if entry.name.startswith((".", "~$")):
-            continue
-        if entry.is_dir():
-            yield from _walk(entry, leave_out, seen)
-        else:
-            yield entry
+        for name, is_folder in entries:
+            path = folder / name
+            if _is_hidden(name) or (patterns and _is_excluded(path, is_folder, root, patterns)):
+                continue
+            if not is_folder:
+                yield _file(path, root)
+            elif depth < limits.DEEPEST_DATA:
+                yield from walk(path, depth + 1)
+            else:
+                yield Skipped(_printable(path), str(limits.too_deep(limits.DEEPEST_DATA)), True)
+
+    yield from walk(root, 0) if root.is_dir() else [_file(root, root)]
 
 
-def _read_file(path: Path, name: str) -> list[Reading]:
-    shown = _printable(path)
-    reader = READERS.get(path.suffix.lower())
-    if reader is None:
-        kind = _printable(path.suffix) or "no extension"
-        return [Skipped(shown, f"unsupported type ({kind}). Use {', '.join(READERS)}.")]
-    if shown != str(path):
-        return [Skipped(shown, "its name is not valid Unicode. Rename it.")]
-    if not path.is_file():
-        return [Skipped(shown, "not a regular file, or a broken link")]
+def read_file(file: File, options: ReadOptions = _DEFAULTS) -> Iterator[Reading]:
+    """Yield the file's documents as they are read. Whatever goes wrong becomes a Skipped."""
+    found = False
     try:
-        return list(reader(path, name)) or [Skipped(shown, "empty")]
-    except InputError as error:
-        return [Skipped(shown, str(error).removeprefix(f"{path} is "))]
+        if file.path.stat().st_size:
+            for reading in reader_for(file.path)(file, options):
+                found = found or not isinstance(reading, Doubt)
+                yield reading
+    except Exception as error:  # each parser has errors of its own, and bugs
+        reason = _explain(error, file.path)
+        yield Skipped(str(file.path), f"the rest of it: {reason}" if found else reason, failed=True)
+    else:
+        if not found:
+            yield Skipped(str(file.path), "empty")
+
+
+def read_root(
+    root: Path, leave_out: Callable[[Path], bool], options: ReadOptions = _DEFAULTS
+) -> Iterator[Reading]:
+    for found in list_files(root, options, leave_out):
+        yield from [found] if isinstance(found, Skipped) else read_file(found, options)
+
+
+def _file(path: Path, root: Path) -> File | Skipped:
+    shown = _printable(path)
+    if reason := refusal(path):
+        return Skipped(shown, _printable(reason))
+    if shown != str(path):
+        return Skipped(shown, "its name is not valid Unicode. Rename it.")
+    try:
+        if not path.is_file():
+            return Skipped(shown, "not a regular file, or a broken link", failed=True)
+        limits.require_size(path, largest(path))
+    except (OSError, InputError) as error:
+        return Skipped(shown, _explain(error, path), failed=True)
+    return File(path, unicodedata.normalize("NFC", path.relative_to(root.parent).as_posix()))
+
+
+def _is_hidden(name: str) -> bool:
+    return name.startswith((".", "~$")) or name.lower() in _LITTER
+
+
+def _is_excluded(path: Path, is_folder: bool, root: Path, patterns: list[str]) -> bool:
+    """A pattern may give a name, the end of a path, or with a slash in front its start."""
+    whole = _comparable(str(path))
+    inside = "/" + _comparable(path.relative_to(root).as_posix())
+    with_root = f"/{_comparable(root.name)}{inside}"
+    for pattern in patterns:
+        if pattern.endswith("/") and not is_folder:
+            continue
+        glob = pattern.removeprefix("**/").removesuffix("/**").rstrip("/")
+        if "/" not in glob:
+            tries = [(_comparable(path.name), glob)]
+        elif glob.startswith("/"):
+            tries = [(inside, glob), (whole, glob)]
+        else:
+            tries = [(with_root, f"*/{form}") for form in (glob, glob.replace("/**/", "/"))]
+        if any(name == form or fnmatchcase(name, form) for name, form in tries):
+            return True
+    return False
+
+
+def _comparable(path: str) -> str:
+    return unicodedata.normalize("NFC", path.strip()).replace("\\", "/").lower()
+
+
+def _explain(error: Exception, path: Path) -> str:
+    if isinstance(error, InputError):
+        return str(error).removeprefix(f"{path} is ")
+    if isinstance(error, OSError) and error.strerror:
+        return f"cannot be read: {error.strerror}"
+    if isinstance(error, RecursionError):
+        return str(limits.too_deep(limits.DEEPEST_DATA))
+    if isinstance(error, ImportError):
+        return f"its reader is not installed ({error}). Install tts-rag again."
+    cause = _printable(" ".join(str(error).split())[:120] or type(error).__name__)
+    return f"damaged, or not a {path.suffix.lower()} file ({cause}). Open it and save it again."
 
 
 def _printable(path: Path | str) -> str:

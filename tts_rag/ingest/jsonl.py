@@ -11,7 +11,8 @@ from typing import Any
 import orjson
 
 from tts_rag.errors import InputError
-from tts_rag.ingest.decoding import read_text
+from tts_rag.ingest import limits
+from tts_rag.ingest.decoding import open_text, read_lines
 
 _FIX = "Write one JSON object on each line."
 _ARRAY_OF_ROWS = re.compile(r"\s*\[\s*\{")
@@ -22,22 +23,24 @@ def read_rows(path: str | os.PathLike[str]) -> Iterator[tuple[int, dict[str, Any
 
     Blank lines are passed over. A file that cannot be read raises InputError.
     """
-    text = read_text(path)
-    if _ARRAY_OF_ROWS.match(text):
-        raise InputError(f"{path} is one JSON array, not JSON Lines. {_FIX}")
-    # Not splitlines(): JSON strings may hold U+2028 and other separators unescaped.
-    for number, line in enumerate(text.split("\n"), start=1):
-        if not line.strip():
-            continue
-        try:
-            row = _parse(line.strip())
-        except orjson.JSONDecodeError as error:
-            cause = f"not JSON ({error.msg} at column {error.colno})"
-            yield number, InputError(f"{path}, line {number}: {cause}. {_FIX}")
-            continue
-        if not isinstance(row, dict):
-            row = InputError(f"{path}, line {number}: not a JSON object. {_FIX}")
-        yield number, row
+    with open_text(path) as file:
+        if _ARRAY_OF_ROWS.match(file.read(4096)):
+            raise InputError(f"{path} is one JSON array, not JSON Lines. {_FIX}")
+        file.seek(0)
+        for number, line in enumerate(read_lines(file), start=1):
+            if line is None or line.strip():
+                row = limits.too_long() if line is None else _row(line.strip())
+                failed = isinstance(row, str)
+                yield number, InputError(f"{path}, line {number}: {row}") if failed else row
+
+
+def _row(line: str) -> Any:
+    """Return the row, or why there is none."""
+    try:
+        row = _parse(line)
+    except orjson.JSONDecodeError as error:
+        return f"not JSON ({error.msg} at column {error.colno}). {_FIX}"
+    return row if isinstance(row, dict) else f"not a JSON object. {_FIX}"
 
 
 def _parse(line: str) -> Any:

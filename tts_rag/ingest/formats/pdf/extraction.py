@@ -1,0 +1,172 @@
+"""A PDF's text as PDFium reads it, in the order in which it is drawn."""
+
+from __future__ import annotations
+
+import ctypes
+import datetime
+import math
+import re
+import threading
+import unicodedata
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pypdfium2 as pdfium
+import pypdfium2.raw as raw
+
+from tts_rag.errors import InputError
+from tts_rag.ingest import limits
+from tts_rag.ingest.draft import Properties, tidy
+from tts_rag.ingest.outline import MARKER
+
+BREAK_HYPHEN = "\ufffe"  # PDFium's mark for a hyphen at the end of a line
+
+_LOCK = threading.Lock()  # PDFium is not thread-safe, even across documents
+_WORD = re.compile(r"[^\s\x02\ufffe]+[\x02\ufffe]?")
+_ONLY_MARKER = re.compile(rf"{MARKER}\s*")
+_SYMBOL_BULLET = re.compile("^(?:[\ue000-\uf8ff\x7f]|o(?=$))")
+# Ligatures, and the radicals that some fonts give for the characters that look like them.
+_PRESENTATION_FORM = re.compile("[\u2e80-\u2fdf\ufb00-\ufdff\ufe70-\ufefc]")
+_BOLD = re.compile(rb"bold|black|heavy|demi|-medi\b|cmbx|-w[6-9]", re.IGNORECASE)
+_COLUMN_GAP = 1.0  # in font sizes
+# These stamp the day on which a text of any age was printed, scanned or converted.
+_COPIERS = re.compile(
+    r"skia|chrom|mozilla|cairo|quartz|print|scan|wkhtml|reportlab|ghostscript|ocr|tesseract"
+    r"|canon|xerox|ricoh|konica|kyocera|epson",
+    re.IGNORECASE,
+)
+
+
+@dataclass(slots=True)
+class Line:
+    """Text on one line with no wide gap in it. `middle` is measured down from the page's top."""
+
+    text: str
+    left: float
+    right: float
+    middle: float
+    size: float
+    bold: bool
+
+
+@dataclass(slots=True)
+class Page:
+    number: int
+    height: float
+    lines: list[Line]
+    outline: dict[str, int] = field(default_factory=dict)  # its bookmarks' depths, by `plain` title
+
+
+def plain(title: str) -> str:
+    """A bookmark and its heading often differ in their number and spacing."""
+    return "".join(filter(str.isalpha, title)).casefold()
+
+
+def extract(path: Path) -> tuple[list[Page], Properties]:
+    with _LOCK, path.open("rb") as content, closing(_open(content)) as document:
+        if len(document) > limits.MOST_PAGES:
+            raise InputError(f"too long: over the limit of {limits.MOST_PAGES:,} pages. Split it.")
+        pages = [_page(document, number) for number in range(len(document))]
+        for mark in document.get_toc():
+            target = mark.get_dest()
+            if target and (number := target.get_index()) is not None and number < len(pages):
+                pages[number].outline[plain(mark.get_title())] = mark.level
+        return pages, _properties(document)
+
+
+def _open(content: Any) -> Any:
+    try:
+        return pdfium.PdfDocument(content)
+    except pdfium.PdfiumError as error:
+        if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
+            raise InputError("password-protected. Save a copy without the password.") from None
+        raise
+
+
+def _properties(document: Any) -> Properties:
+    try:
+        details = document.get_metadata_dict()
+    except UnicodeError:
+        return Properties()
+    stamp = re.match(r"(?:D:)?(\d{8})", details["CreationDate"])
+    if stamp is None or _COPIERS.search(f"{details['Producer']} {details['Creator']}"):
+        return Properties(details["Title"])
+    try:
+        day = datetime.date.fromisoformat(stamp[1])
+    except ValueError:
+        return Properties(details["Title"])
+    return Properties(details["Title"], day.isoformat() if day.year > 1992 else None)
+
+
+def _page(document: Any, number: int) -> Page:
+    try:
+        with closing(document[number]) as page, closing(page.get_textpage()) as text:
+            turn = page.get_rotation()
+            return Page(number + 1, page.get_height(), _lines(_words(text, page.get_bbox(), turn)))
+    except pdfium.PdfiumError:
+        return Page(number + 1, 0, [])
+
+
+def _words(page: Any, bounds: tuple[float, ...], turn: int) -> Iterator[Line]:
+    """Only a word's first and last characters are measured: each call into PDFium is slow."""
+    handle, count = page.raw, page.count_chars()
+    text = page.get_text_range()
+    if len(text) != count:  # its offsets are then not those of the characters
+        codes = (raw.FPDFText_GetUnicode(handle, index) for index in range(count))
+        text = "".join(chr(code) if 0 < code < 0x110000 else " " for code in codes)
+    first, last, matrix = raw.FS_RECTF(), raw.FS_RECTF(), raw.FS_MATRIX()
+    font = ctypes.create_string_buffer(256)
+    x, y = ctypes.c_double(), ctypes.c_double()
+    for word in _WORD.finditer(text):
+        start, end = word.span()
+        raw.FPDFText_GetLooseCharBox(handle, start, first)
+        raw.FPDFText_GetLooseCharBox(handle, end - 1, last)
+        raw.FPDFText_GetCharOrigin(handle, start, x, y)
+        raw.FPDFText_GetMatrix(handle, start, matrix)
+        raw.FPDFText_GetFontInfo(handle, start, font, len(font), None)
+        size = abs(raw.FPDFText_GetFontSize(handle, start)) * math.hypot(matrix.c, matrix.d) or 1
+        sides = [
+            (box.left, box.right, box.bottom, box.top)[2:] if turn % 180 else (box.left, box.right)
+            for box in (first, last)
+        ]
+        left, right = min(*sides[0], *sides[1]), max(*sides[0], *sides[1])
+        if turn >= 180:
+            left, right = -right, -left
+        base = (bounds[3] - y.value, x.value - bounds[0], y.value - bounds[1], bounds[2] - x.value)
+        spaced = " " if start and text[start - 1].isspace() else ""
+        bold = _BOLD.search(font.value) is not None
+        yield Line(spaced + word[0], left, right, base[turn // 90] - size / 3, round(size, 1), bold)
+
+
+def _lines(words: Iterator[Line]) -> list[Line]:
+    lines: list[Line] = []
+    for word in words:
+        line = lines[-1] if lines else None
+        if line is None or not _continues(line, word):
+            word.text = _SYMBOL_BULLET.sub(
+                lambda m: "o" if m[0] == "o" else "•", word.text.lstrip()
+            )
+            lines.append(word)
+            continue
+        if len(word.text) > len(line.text) and len(line.text) < 4:  # a bullet or a footnote's mark
+            line.size, line.middle, line.bold = word.size, word.middle, word.bold
+        line.text += word.text
+        line.left, line.right = min(line.left, word.left), max(line.right, word.right)
+        line.bold = line.bold and word.bold
+    for line in lines:
+        text = line.text.encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
+        text = _PRESENTATION_FORM.sub(lambda form: unicodedata.normalize("NFKC", form[0]), text)
+        line.text = tidy(text) + BREAK_HYPHEN * text.endswith(("\x02", "\xad", BREAK_HYPHEN))
+    return [line for line in lines if line.text.strip(BREAK_HYPHEN)]
+
+
+def _continues(line: Line, word: Line) -> bool:
+    size = max(line.size, word.size)
+    if abs(word.middle - line.middle) > size * 0.55:
+        return False
+    gap = max(word.left - line.right, line.left - word.right)
+    is_marker = len(line.text) < 9 and _ONLY_MARKER.fullmatch(f"{line.text} ") is not None
+    return gap < size * (3 if is_marker else _COLUMN_GAP)
