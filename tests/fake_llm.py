@@ -86,11 +86,10 @@ def careful(call):
     """What the careful model replies."""
     years = list(dict.fromkeys(_YEAR.findall(" ".join(call.sources))))
     if call.step == "draft":
-        return " ".join(f"The Orla bridge opened in {year}." for year in years) or "NO ANSWER"
+        prose = " ".join(f"The Orla bridge opened in {year}." for year in years)
+        return _as_claims(prose) if '{"claims"' in call.prompt else prose or "NO ANSWER"
     if call.step == "split":
-        sentences = re.findall(r"\S[^.]*\.", call.prompt.partition("\nText: ")[2])
-        claims = [{"claim": s, "value": next(iter(_YEAR.findall(s)), None)} for s in sentences]
-        return json.dumps({"claims": claims})
+        return _as_claims(call.prompt.partition("\nText: ")[2])
     if call.step == "judge":
         return json.dumps({n: _stance(years, claim) for n, claim in enumerate(call.claims, 1)})
     numbers = {}
@@ -99,6 +98,12 @@ def careful(call):
             numbers[year] = numbers.get(year, "") + f"[{number}]"
     sentences = [f"The Orla bridge opened in {year} {cited}." for year, cited in numbers.items()]
     return " ".join(sentences) or "NO ANSWER"
+
+
+def _as_claims(prose):
+    sentences = re.findall(r"\S[^.]*\.", prose)
+    claims = [{"claim": s, "value": next(iter(_YEAR.findall(s)), None)} for s in sentences]
+    return json.dumps({"claims": claims})
 
 
 def _stance(years, claim):

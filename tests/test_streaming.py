@@ -9,7 +9,7 @@ import pytest
 
 from tests.fake_llm import BREAK, Completion, FakeLLM, Pieces, Raw, careful, refusal
 from tests.llm.helpers import QUESTION, SOURCES
-from tts_rag import Answer, InputError, LLMError, Message, Pipeline, Settings
+from tts_rag import Answer, Index, InputError, LLMError, Message, Pipeline, Settings
 from tts_rag.journal import Cancelled, Journal
 from tts_rag.llm.plain import plain_reply
 
@@ -209,25 +209,21 @@ def test_the_journal_tells_what_was_read_and_how_long_each_step_took():
     assert {key: read[0].text for key, read in journal.passages.items()} == {
         source.id: source.text for source in SOURCES
     }
-    assert all(journal.seconds[step] > 0 for step in ("retrieve", "score", "write"))
+    assert all(
+        journal.seconds[step] > 0 for step in ("retrieve", "draft", "judge", "score", "write")
+    )
 
 
 def test_a_pipeline_on_another_index_shares_the_llm(monkeypatch):
-    def retrieve(index, *_):
-        searched.append(index)
-        return []
+    closed = []
+    with FakeLLM() as server:
+        pipeline = Pipeline(Index.build(SOURCES[:1], out=None), llm=server.url)
+        monkeypatch.setattr(pipeline.llm, "close", lambda: closed.append(True))
+        with pipeline.with_index(Index.build(SOURCES[1:2], out=None)) as other:
+            assert "1957" in other.answer(QUESTION.text).text
+        assert "1932" in pipeline.answer(QUESTION.text).text
 
-    searched, closed = [], []
-    monkeypatch.setattr("tts_rag.evidence.excerpts.retrieve", retrieve)
-    old, new = object(), object()
-    pipeline = Pipeline(old, llm="vllm:never-loaded")
-    monkeypatch.setattr(pipeline.llm, "close", lambda: closed.append(True))
-
-    with pipeline.with_index(new) as other:
-        other.answer(QUESTION.text)
-    pipeline.answer(QUESTION.text)
-
-    assert (searched, other.llm, closed) == ([new, old], pipeline.llm, [])
+    assert (other.llm, closed) == (pipeline.llm, [])
 
 
 def test_e7_a_plain_reply_is_one_call_with_the_messages_as_they_are():

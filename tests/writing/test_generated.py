@@ -189,6 +189,14 @@ def test_a_sentence_that_the_filter_has_judged_is_not_judged_again():
     assert server.calls_to("judge") == []
 
 
+def test_of_many_witnesses_the_writer_reads_the_three_most_trusted():
+    many = [excerpt(f"s{n}", f"Page {n}: it opened in 1932.", trust=1 + (n == 5)) for n in range(6)]
+    brief = Brief(QUESTION, tuple(many), Status.CORROBORATED, (finding(1932, *many),))
+
+    written, _, _ = write(brief, careful)
+    assert [citation.source_id for citation in written.citations] == ["s0", "s1", "s5"]
+
+
 def test_a_citation_names_its_source_s_title():
     page = excerpt("page", "The bridge opened in 1932.", title="Town records")
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import regex
 
 from tts_rag.llm.chat import Message
@@ -33,6 +35,14 @@ def source_block(text: str, title: str | None = None, label: str = "") -> str:
     """Quote a source. `label` is the caller's own text, such as its number."""
     heading = f"{inert_line(title)[:120]}\n" if title else ""
     return f"<source>\n{label}{heading}{inert(text)}\n</source>"
+
+
+def reading_prompt(
+    texts: Sequence[str], titles: Sequence[str | None], question: str, task: str
+) -> Message:
+    """Sources, question, task: in this order, all prompts on a source share a cached prefix."""
+    sources = "\n".join(map(source_block, texts, titles))
+    return Message("user", f"{sources}\nQuestion: {inert_line(question)}\n{task}")
 
 
 def in_language(code: str) -> str:

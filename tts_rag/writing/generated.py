@@ -32,6 +32,7 @@ _DISPUTE = (
     "if it has one, in round brackets at the end. Take no side, and write no introduction."
 )
 _LONGEST_NOTE = 200
+_WITNESSES_READ = 3  # for each finding
 
 
 class GeneratedWriter:
@@ -43,7 +44,7 @@ class GeneratedWriter:
         self._settings = settings
 
     def write(self, brief: Brief, journal: Journal) -> Written:
-        passages = citable_passages(brief.excerpts)
+        passages = citable_passages(_needed(brief))
         if not passages:
             return UNANSWERED
         request = self._request(brief, passages, journal)
@@ -86,6 +87,23 @@ class GeneratedWriter:
 
         texts = [(passage.source.id, passage.text) for passage in passages]
         return fit_sources(self._llm, self._settings, texts, build, journal)
+
+
+def _needed(brief: Brief) -> list[Excerpt]:
+    """The best witnesses of each finding. One more that says the same adds only tokens."""
+    if not brief.findings:
+        return list(brief.excerpts)
+    chosen: set[str] = set()
+    for finding in brief.findings:
+        backers = {witness.excerpt.source.id for witness in finding.witnesses}
+        sources = [excerpt.source for excerpt in brief.excerpts if excerpt.source.id in backers]
+        if finding.disputed:  # a side carries its latest date
+            sources.sort(key=lambda source: str(source.day or ""), reverse=True)
+        else:
+            sources.sort(key=lambda source: (source.id not in chosen, -source.trust))
+        chosen.update(source.id for source in sources[:_WITNESSES_READ])
+    witnesses = {w.excerpt.source.id for finding in brief.findings for w in finding.witnesses}
+    return [e for e in brief.excerpts if e.source.id in chosen or e.source.id not in witnesses]
 
 
 def _label(number: int, passage: Excerpt) -> str:

@@ -1,28 +1,30 @@
-"""Drafts written by an LLM."""
+"""Drafts written by an LLM: as claims at once, or as prose that is then split."""
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Sequence
 from typing import Protocol
 
 from tts_rag.errors import LLMError, TTSRagError
 from tts_rag.evidence.parts import Excerpt, Question, Statement
+from tts_rag.evidence.prompted.claims import as_claims, claims_schema, read_rows, tokens_for_claims
 from tts_rag.journal import Journal
 from tts_rag.llm.budget import fit_sources
-from tts_rag.llm.chat import LLM, Message, Reply, Request
-from tts_rag.llm.prompts import NO_ANSWER, SYSTEM, in_language, inert_line, source_block
-from tts_rag.llm.replies import ask, read_prose
+from tts_rag.llm.chat import LLM, Reply, Request
+from tts_rag.llm.prompts import NO_ANSWER, SYSTEM, in_language, reading_prompt
+from tts_rag.llm.replies import ask, read_prose, unreadable
 from tts_rag.settings import Settings
 
 _ONE_SOURCE = "Answer from the source alone, even if you think it is wrong"
 _MANY_SOURCES = "Answer from the sources alone, giving each answer if they differ"
-_TASK = """\
-{sources}
-
-{task}. Write one to three short, full sentences {language}. \
-If the text does not tell, write only: {no_answer}
-
-Question: {question}"""
+_AS_CLAIMS = """\
+{task}, as JSON: {{"claims": [{{"claim", "value"}}]}}, answers first, none if it does not tell.
+claim: one fact or list item, as a short sentence that stands alone, {language}.
+value: its few words that answer (yes or no, if asked), or null for background or a bare denial."""
+_AS_PROSE = f"""\
+{{task}}. Write one to three short, full sentences {{language}}. \
+If the text does not tell, write only: {NO_ANSWER}"""
 
 
 class Splitter(Protocol):
@@ -37,42 +39,62 @@ class PromptedDrafter:
         self._llm = llm
         self._splitter = splitter
         self._settings = settings
+        self._asks_for_claims = settings.splitter == "llm"  # which saves the round of splitting
 
     def draft(
         self, question: Question, groups: Sequence[Sequence[Excerpt]], journal: Journal
     ) -> list[Sequence[Statement] | TTSRagError]:
         requests = [self._request(question, group, journal) for group in groups if group]
         replies = iter(ask(self._llm, requests, journal))
-        drafts = [_read(next(replies), question, journal) if group else "" for group in groups]
-        # Sources that agree often get the same draft, which is then split once.
+        drafts = [self._read(next(replies), question, journal) if g else () for g in groups]
+        # Sources that agree often get the same prose, which is then split once.
         texts = list(dict.fromkeys(draft for draft in drafts if draft and isinstance(draft, str)))
         claims = dict(zip(texts, self._splitter.split(question, texts, journal), strict=True))
         results = [claims.get(draft, ()) if isinstance(draft, str) else draft for draft in drafts]
         limit = self._settings.claims_per_draft
-        return [item if isinstance(item, TTSRagError) else item[:limit] for item in results]
+        return [
+            found if isinstance(found, TTSRagError) else _based_on(group, found[:limit])
+            for group, found in zip(groups, results, strict=True)
+        ]
 
     def _request(
         self, question: Question, group: Sequence[Excerpt], journal: Journal
     ) -> Request | LLMError:
+        settings = self._settings
+        task = (_AS_CLAIMS if self._asks_for_claims else _AS_PROSE).format(
+            task=_ONE_SOURCE if len(group) == 1 else _MANY_SOURCES,
+            language=in_language(question.language),
+        )
+
         def build(texts: Sequence[str]) -> Request:
-            titles = (excerpt.source.title for excerpt in group)
-            task = _TASK.format(
-                sources="\n".join(map(source_block, texts, titles)),
-                task=_ONE_SOURCE if len(group) == 1 else _MANY_SOURCES,
-                language=in_language(question.language),
-                no_answer=NO_ANSWER,
-                question=inert_line(question.text),
-            )
-            return Request((SYSTEM, Message("user", task)), self._settings.llm_max_tokens)
+            titles = [excerpt.source.title for excerpt in group]
+            messages = (SYSTEM, reading_prompt(texts, titles, question.text, task))
+            if self._asks_for_claims:
+                return Request(messages, tokens_for_claims(settings), claims_schema(settings))
+            return Request(messages, settings.llm_max_tokens)
 
         texts = [(excerpt.source.id, excerpt.text) for excerpt in group]
-        return fit_sources(self._llm, self._settings, texts, build, journal)
+        return fit_sources(self._llm, settings, texts, build, journal)
+
+    def _read(
+        self, reply: Reply | LLMError, question: Question, journal: Journal
+    ) -> Sequence[Statement] | str | LLMError:
+        """Claims, or prose, which is also what a server may send if it ignores the schema."""
+        if isinstance(reply, LLMError):
+            return reply
+        draft: Sequence[Statement] | str | LLMError
+        if not (self._asks_for_claims and "{" in reply.text):
+            draft = read_prose(reply, question.text, question.language)
+        elif (rows := read_rows(reply)) is None:
+            draft = unreadable(reply, "a list of claims")
+        else:
+            draft = as_claims(rows, question)
+        if reply.cut_off and draft and not isinstance(draft, LLMError):
+            journal.warn("A draft was cut off, and lost its last sentence. Raise llm_max_tokens.")
+        return draft
 
 
-def _read(reply: Reply | LLMError, question: Question, journal: Journal) -> str | LLMError:
-    if isinstance(reply, LLMError):
-        return reply
-    draft = read_prose(reply, question.text, question.language)
-    if reply.cut_off and draft and isinstance(draft, str):
-        journal.warn("A draft was cut off, and lost its last sentence. Raise llm_max_tokens.")
-    return draft
+def _based_on(group: Sequence[Excerpt], claims: Sequence[Statement]) -> list[Statement]:
+    """By its basis, the judge tells a source's own claims from those of its peers."""
+    basis = group[0].text if len(group) == 1 else None
+    return [dataclasses.replace(claim, basis=basis) for claim in claims]

@@ -7,10 +7,11 @@ from typing import Any
 
 from tts_rag.errors import LLMError
 from tts_rag.evidence.parts import Excerpt, Question, Statement
+from tts_rag.evidence.prompted.panel import Panels
 from tts_rag.journal import Journal
 from tts_rag.llm.budget import fit_sources
-from tts_rag.llm.chat import LLM, Message, Reply, Request
-from tts_rag.llm.prompts import SYSTEM, inert_line, source_block
+from tts_rag.llm.chat import LLM, Reply, Request
+from tts_rag.llm.prompts import SYSTEM, inert_line, reading_prompt
 from tts_rag.llm.replies import ask, read_object, unreadable
 from tts_rag.records import Stance
 from tts_rag.settings import Settings
@@ -19,19 +20,14 @@ _CLAIMS_PER_CALL = 40
 _CHARACTERS_PER_CALL = 3000
 _TOKENS_PER_STANCE = 12
 _TASK = """\
-{source}
-
-Question: {question}
-
 <claims>
 {claims}
 </claims>
-
-Judge each claim by the source alone:
-"support": the source says so, in any wording, spelling, unit or language.
-"contradict": the source denies it, or gives another value for the same thing.
-"abstain": the source does not tell, or speaks of something else.
-Reply with a JSON object that maps each claim's number to its label."""
+Judge each claim by the source alone. \
+support: it says so, in any wording, unit or language. \
+contradict: it denies it, or gives the same thing another value. \
+abstain: it does not tell, or speaks of something else. \
+Reply in JSON, a label for each number."""
 
 
 class PromptedJudge:
@@ -46,16 +42,23 @@ class PromptedJudge:
         claims: Sequence[Statement],
         journal: Journal,
     ) -> list[list[Stance] | LLMError]:
-        lines = [inert_line(claim.text) for claim in claims]
+        panels = Panels(question, claims, max(1, self._settings.claims_per_draft - 1))
+        lines = [
+            [inert_line(panel[claim]) if claim in panel else None for claim in claims]
+            for panel in map(panels.panel_for, excerpts)
+        ]
         # Sorted, so that the order of the sources cannot change a prompt.
-        chunks = list(_chunks(sorted(set(lines))))
+        chunks = [list(_chunks(sorted({line for line in own if line}))) for own in lines]
         requests = [
             self._request(question, excerpt, chunk, journal)
-            for excerpt in excerpts
-            for chunk in chunks
+            for excerpt, own in zip(excerpts, chunks, strict=True)
+            for chunk in own
         ]
         replies = iter(ask(self._llm, requests, journal))
-        rows = [_row(lines, [_read(next(replies), chunk) for chunk in chunks]) for _ in excerpts]
+        rows = [
+            _row(asked, [_read(next(replies), chunk) for chunk in own])
+            for asked, own in zip(lines, chunks, strict=True)
+        ]
         if _is_incoherent(claims, [row for row in rows if isinstance(row, list)]):
             journal.warn(
                 "The LLM judged claims and their negations alike, so its verdicts mean little. "
@@ -66,14 +69,12 @@ class PromptedJudge:
     def _request(
         self, question: Question, excerpt: Excerpt, lines: Sequence[str], journal: Journal
     ) -> Request | LLMError:
+        task = _TASK.format(claims="\n".join(f"{n}. {line}" for n, line in enumerate(lines, 1)))
+        max_tokens = max(self._settings.llm_max_tokens, _TOKENS_PER_STANCE * (len(lines) + 1))
+
         def build(texts: Sequence[str]) -> Request:
-            task = _TASK.format(
-                source=source_block(texts[0], excerpt.source.title),
-                question=inert_line(question.text),
-                claims="\n".join(f"{number}. {line}" for number, line in enumerate(lines, 1)),
-            )
-            max_tokens = max(self._settings.llm_max_tokens, _TOKENS_PER_STANCE * (len(lines) + 1))
-            return Request((SYSTEM, Message("user", task)), max_tokens, _schema(len(lines)))
+            prompt = reading_prompt(texts, [excerpt.source.title], question.text, task)
+            return Request((SYSTEM, prompt), max_tokens, _schema(len(lines)))
 
         texts = [(excerpt.source.id, excerpt.text)]
         return fit_sources(self._llm, self._settings, texts, build, journal)
@@ -119,19 +120,21 @@ def _read(reply: Reply | LLMError, lines: Sequence[str]) -> dict[str, Stance] | 
 
 
 def _row(
-    lines: Sequence[str], parts: Sequence[dict[str, Stance] | LLMError]
+    lines: Sequence[str | None], parts: Sequence[dict[str, Stance] | LLMError]
 ) -> list[Stance] | LLMError:
     stances: dict[str, Stance] = {}
     for part in parts:
         if isinstance(part, LLMError):
             return part
         stances |= part
-    return [stances[line] for line in lines]
+    return [stances[line] if line else Stance.ABSTAIN for line in lines]
 
 
 def _is_incoherent(claims: Sequence[Statement], rows: Sequence[Sequence[Stance]]) -> bool:
     """One source may hedge, but if most do, it is the model that cannot judge."""
     columns: dict[Statement | None, int] = {claim: k for k, claim in enumerate(claims)}
     pairs = [(k, columns[c.negates]) for k, c in enumerate(claims) if c.negates in columns]
-    alike = [row[k] == row[m] for row in rows for k, m in pairs if row[m] != Stance.ABSTAIN]
+    alike = [
+        row[k] == row[m] for row in rows for k, m in pairs if Stance.ABSTAIN not in (row[k], row[m])
+    ]
     return len(rows) > 1 and 2 * sum(alike) > len(alike)

@@ -1,0 +1,52 @@
+"""Rounds and tokens, with sources that each word their claims differently."""
+
+import functools
+
+import pytest
+
+from eval.bench.llm_workload import QUESTION, Scripted, sources
+from tests.fake_llm import count_tokens
+from tts_rag import Pipeline
+
+
+class Counting(Scripted):
+    def __init__(self):
+        super().__init__()
+        self.rounds = []
+
+    def complete(self, requests):
+        self.rounds.append(requests)
+        return super().complete(requests)
+
+
+@functools.cache
+def rounds_at(count):
+    llm = Counting()
+    given = sources(count, facts=2, fits=lambda text: len(text) < 1200)
+    answer = Pipeline(llm=llm).answer(QUESTION, sources=given)
+
+    assert (answer.status, answer.warnings) == ("corroborated", ())
+    assert [v.kept for v in answer.verdicts] == ["1932" in source.text for source in given]
+    return llm.rounds
+
+
+@pytest.mark.parametrize("count", [3, 7, 70])
+def test_the_answer_is_written_in_the_third_round_and_checked_in_one_more(count):
+    writing = ["like [1]" in requests[0].messages[-1].content for requests in rounds_at(count)]
+    assert writing == [False, False, True, False]
+
+
+def test_ten_times_the_sources_cost_at_most_twelve_times_the_tokens():
+    def tokens(count):
+        return sum(count_tokens(r.chat()) for requests in rounds_at(count) for r in requests)
+
+    assert tokens(70) <= 12 * tokens(7)
+
+
+def test_every_prompt_on_a_source_starts_alike_so_that_a_prefix_cache_serves_it():
+    def starts(requests):
+        return {"".join(m.content for m in r.messages).partition(QUESTION)[0] for r in requests}
+
+    drafts, stances, _, checks = rounds_at(7)
+    assert starts(checks) < starts(stances) == starts(drafts)
+    assert all(start.count("</source>") == 1 for start in starts(drafts))
