@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from tts_rag.index import Index
@@ -45,3 +47,7 @@ def test_an_index_tells_when_it_is_superseded(tmp_path):
     assert not first.is_superseded()
     second = Index.build(SOURCES[2], tmp_path)
     assert first.is_superseded() and not second.is_superseded()
+    shutil.rmtree(tmp_path)
+    assert not first.is_superseded()
+    Index.build(SOURCES[2], tmp_path)
+    assert first.is_superseded()

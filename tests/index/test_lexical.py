@@ -2,17 +2,28 @@ import math
 import random
 import unicodedata
 
+import bm25s
 import numpy as np
 import pytest
 from rank_bm25 import BM25Okapi
 
-from tts_rag.index.lexical import LexicalIndex
+from tts_rag.index import postings
+from tts_rag.index.lexical import LexicalIndex, hash_terms
 from tts_rag.index.terms import passage_terms, query_terms
 
 
+def build(corpus):
+    return LexicalIndex.join(LexicalIndex.pieces(map(hash_terms, corpus)))
+
+
+def zipf_corpus(passages, words=12):
+    draw = np.random.default_rng(0)
+    return np.exp(draw.random((passages, words)) * np.log(5000)).astype(int)
+
+
 def bm25(query, texts, language="en"):
-    index = LexicalIndex.build(passage_terms(text, language) for text in texts)
-    return index.scores(set().union(*query_terms(query, [language])), len(texts))
+    index = build(passage_terms(text, language) for text in texts)
+    return index.scores(set().union(*query_terms(query, [language])), np.arange(len(texts)))
 
 
 @pytest.mark.parametrize(
@@ -53,9 +64,34 @@ def test_scores_equal_rank_bm25_given_lucene_term_weights():
     draw = random.Random(0)
     vocabulary = [f"w{n}" for n in range(40)]
     corpus = [draw.choices(vocabulary, k=draw.randint(1, 30)) for _ in range(60)]
-    index, reference = LexicalIndex.build(corpus), Reference(corpus, k1=1.5, b=0.75)
+    index, reference = build(corpus), Reference(corpus, k1=1.5, b=0.75)
     for _ in range(20):
         query = draw.sample([*vocabulary, "absent"], 4)
         expected = reference.get_scores(query) / 2.5  # Lucene leaves out the factor k1 + 1
-        assert index.scores(query, 60) == pytest.approx(expected, rel=1e-5)
-        assert index.holding(query, np.arange(60)).tolist() == (expected > 0).tolist()
+        assert index.scores(query, np.arange(60)) == pytest.approx(expected, rel=1e-5)
+
+
+def test_an_index_sorted_on_disk_scores_as_bm25s_does(tmp_path, monkeypatch):
+    monkeypatch.setattr(postings, "_RUN_BYTES", 5000)
+    corpus = [[f"w{n}" for n in row[: 1 + row[0] % 12]] for row in zipf_corpus(2000)]
+    LexicalIndex.write(tmp_path, LexicalIndex.pieces(map(hash_terms, corpus), tmp_path))
+    index, reference = LexicalIndex.load(tmp_path), bm25s.BM25(method="lucene")
+    reference.index(corpus, show_progress=False)
+    for query in map(sorted, map(set, corpus[:30])):
+        expected = reference.get_scores(query)
+        assert index.scores(query, np.arange(2000)) == pytest.approx(expected, rel=1e-5)
+    assert len(list(tmp_path.iterdir())) == 4
+
+
+def test_i8_the_best_of_300000_passages_are_exact_without_scoring_them_all(tmp_path):
+    corpus = zipf_corpus(300_000, words=8)
+    hashes = np.frombuffer(hash_terms(map(str, range(5000))), "<u8")
+    LexicalIndex.write(tmp_path, LexicalIndex.pieces(map(bytes, hashes[corpus]), tmp_path))
+    index, everything = LexicalIndex.load(tmp_path), np.arange(len(corpus))
+    queries = [*corpus[:8], [1, 2, 3], [4999], [1, 4000, 4001], [7777]]
+    for query in ([str(word) for word in query] for query in queries):
+        scores = index.scores(query, everything)
+        for allowed in (None, everything % 3 == 0, everything < 40):
+            eligible = scores if allowed is None else scores * allowed
+            wanted = np.sort(eligible[eligible > 0])[::-1][:16]
+            assert eligible[index.best(query, 16, len(corpus), allowed)] == pytest.approx(wanted)

@@ -38,6 +38,12 @@ def parts():
     return Index.build(sources)
 
 
+def nested(where, levels):
+    for _ in range(levels):
+        where = {"not": where}
+    return where
+
+
 def ids(hits):
     return [hit.source_id for hit in hits]
 
@@ -89,12 +95,12 @@ def test_dense_search_finds_a_fact_at_the_end_of_3000_words():
     filler = "The committee met again and discussed the agenda at length. " * 300
     long = Source("long", filler + "\n\nThe lighthouse keeper owned a parrot.")
     index = Index.build([long, Source("other", "A canary sang in the harbour office.")])
-    ranker = index._ranker
+    ranker = index._generation.ranker
     vector = adapt(
         ranker.encoder.embed_query("Welchen Vogel besaß der Leuchtturmwärter?"), ranker.adapter
     )
     numbers, _ = ranker.dense.nearest(vector, 1, None)
-    assert "parrot" in index._catalog.hits(numbers.tolist(), [0])[0].text
+    assert "parrot" in index._generation.catalog.hits(numbers.tolist(), [0])[0].text
 
 
 def test_a_hit_carries_its_source(town):
@@ -110,6 +116,11 @@ def test_a_hit_carries_its_source(town):
         ({"id": []}, []),
         ({"path": "de"}, ["de/bridge"]),
         ({"path": "*/bridge", "language": ["zh-Hans", "de"]}, ["de/bridge", "zh/bridge"]),
+        ({"path": [*(f"f{n}" for n in range(999)), "de"]}, ["de/bridge"]),
+        ({"id": [*map(str, range(50_000)), "\ud800", "en/soup"]}, ["en/soup"]),
+        ({"metadata": {f"field{n}": n for n in range(190)}}, []),
+        (nested({"not": {"metadata": {"ok": True}, "path": "*"}}, 5), ["en/soup"]),
+        ({"not": nested({"metadata": {"ok": True}}, 6), "id": "en/ferry"}, ["en/ferry"]),
         ({"origin": "blog"}, ["en/library"]),
         ({"date": {"from": "2021", "to": "2024-06"}}, ["en/bridge"]),
         ({"date": "2020"}, ["zh/bridge"]),
@@ -136,6 +147,14 @@ def test_where_applies_before_the_top_k(parts):
         ({"where": {"date": {"after": "2020"}}}, "from"),
         ({"where": {"date": "yesterday"}}, "a date such as"),
         ({"where": {"metadata": {"n": {"$gt": 1}}}}, "metadata.n"),
+        ({"where": {"metadata": {"n": float("nan")}}}, "finite"),
+        ({"where": {"date": {"to": "0000"}}}, "a date such as"),
+        ({"where": {"path": "a\0"}}, "a path of"),
+        ({"where": {"path": "*a" * 600}}, "a path of"),
+        ({"where": {"path": ["a"] * 1001}}, "1000 paths"),
+        ({"where": {"all": [{}] * 5000}}, "200 conditions"),
+        ({"where": {"all": ["de"]}}, "a mapping"),
+        ({"where": nested({"id": "a"}, 5000)}, "8 levels"),
         ({"k": 0}, "1 or more"),
         ({"query": " "}, "empty"),
     ],
@@ -166,3 +185,17 @@ def test_rank_passages_scores_as_a_search_does(town):
     found = {hit.source_id: hit.score for hit in town.search(question)}
     assert np.allclose(scores, [found[source.id] for source in TOWN], atol=0.01)
     assert TOWN[scores.argmax()].id == "en/ferry"
+
+
+def test_a_passage_is_found_by_its_title_and_headings():
+    rules = "## Flights\nBook economy class.\n## Hotels\nStay under the limit."
+    index = Index.build(
+        [
+            Source("other", rules, title="Visitors"),
+            Source("heading", f"# Osaka\nOur office there.\n{rules}"),
+            Source("title", rules, title="Lisbon"),
+        ]
+    )
+    [hit] = index.search("hotels Osaka", 1)
+    assert (hit.source_id, hit.headings) == ("heading", ("Osaka", "Hotels"))
+    assert ids(index.search("hotels Lisbon", 1)) == ["title"]

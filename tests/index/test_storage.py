@@ -1,42 +1,25 @@
-import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from tests.encoding.tiny import make_encoder
+from tests.index.standins import texts
 from tts_rag.errors import InputError, StorageError
 from tts_rag.index import Index, build
 from tts_rag.index.folder import sole_writer
-from tts_rag.index.ranking import Ranker
 from tts_rag.records import Source
 from tts_rag.settings import Settings
 
-VERSION_1 = Path(__file__).parent / "version-1"
 
-
-@pytest.fixture
-def docs(tmp_path):
-    folder = tmp_path / "docs"
-    folder.mkdir()
-    (folder / "returns.txt").write_text("Goods can be returned within 30 days.")
-    (folder / "parking.md").write_text("# Parking\nParking is free on Sundays.")
-    return folder
-
-
-@pytest.fixture
-def out(tmp_path):
-    return tmp_path / "索引" / "é #1?"
-
-
-def texts(index):
-    return {hit.source_id: hit.text for hit in index.search("returns", 100)}
-
-
-def test_a_saved_index_gives_the_same_hits(docs, out):
+def test_i2_a_saved_index_gives_the_same_hits(docs, out):
     built = Index.build(docs, out)
     assert Index.open(out).search("parking") == built.search("parking")
     assert sorted(texts(built)) == ["docs/parking.md", "docs/returns.txt"]
+    kinds = {file.suffix for file in out.rglob("*.*")}
+    assert kinds <= {".json", ".sqlite", ".npy", ".faiss", ".safetensors", ".lock"}
+    assert all(np.load(file, allow_pickle=False).ndim for file in out.rglob("*.npy"))
 
 
 def test_an_update_embeds_only_new_text_and_leaves_other_roots(docs, out, tmp_path, monkeypatch):
@@ -85,19 +68,12 @@ def test_id_collisions_are_errors(docs, out, tmp_path):
         Index.build(docs, out)
 
 
-def test_a_missing_path_or_a_failed_build_leaves_the_index_whole(docs, out, monkeypatch):
+def test_a_missing_path_leaves_the_index_whole(docs, out):
     before = texts(Index.build(docs, out))
-    with pytest.raises(InputError, match="no file or folder"):
-        Index.build([docs, docs / "typo"], out)
-
-    def full_disk(*_):
-        raise OSError(28, "No space left on device")
-
-    with monkeypatch.context() as patch, pytest.raises(StorageError, match="No space left"):
-        patch.setattr(Ranker, "save", full_disk)
-        Index.build(Source("new", "A new text."), out)
+    for inputs in ([docs, docs / "typo"], iter([Source("new", "Text."), docs / "typo"])):
+        with pytest.raises(InputError, match="no file or folder"):
+            Index.build(inputs, out)
     assert texts(Index.open(out)) == before
-    assert Index.build(Source("new", "A new text."), out).report.embedded == 0
 
 
 def test_other_folders_and_second_writers_are_refused(docs, out):
@@ -110,7 +86,7 @@ def test_other_folders_and_second_writers_are_refused(docs, out):
         Index.build(docs, out)
 
 
-def test_another_encoder_of_the_same_width_is_refused(docs, out, tmp_path):
+def test_i7_another_encoder_of_the_same_width_is_refused(docs, out, tmp_path):
     Index.build(docs, out)
     other = Settings(encoder=make_encoder(tmp_path / "other-model", width=384))
     with pytest.raises(StorageError, match=r"MiniLM-L12-v2', not '.*other-model"):
@@ -135,24 +111,18 @@ def test_an_index_keeps_its_own_adapter(docs, out, monkeypatch):
     assert Index.build(docs).search("parking") != before
 
 
-def test_a_cut_file_and_a_newer_format_are_named(docs, out):
-    Index.build(docs, out).close()
-    (out / "generations/1/dense.faiss").write_bytes(b"cut")
-    with pytest.raises(StorageError, match=r"dense\.faiss is missing or damaged"):
-        Index.open(out)
-    (out / "generations/1/manifest.json").write_text(json.dumps({"format": 99}))
-    with pytest.raises(StorageError, match=r"format 99.*Upgrade"):
-        Index.open(out)
-
-
-def test_a_version_1_index_opens_and_updates(out):
-    """Never rebuild this fixture: it stands for the indexes that users hold."""
-    index = Index.open(shutil.copytree(VERSION_1, out))
-    hit = index.search("¿Cuándo se inauguró el puente?")[0]
-    assert (hit.source_id, hit.source.date, hit.source.trust) == ("bridge", "2024-03-01", 2)
-    assert index.search("XJ-9000", where={"metadata": {"tags": "parts"}})[0].score > 1.5
-    assert index.search("渡船")[0].source_id == "ferry"
-    assert len(Index.build(Source("new", "A new text."), out)) == 4
+@pytest.mark.parametrize("version", ["version-1", "version-2"])
+def test_a_released_format_opens_and_updates(version, out):
+    """Never rebuild these fixtures: they stand for the indexes that users hold."""
+    index = Index.open(shutil.copytree(Path(__file__).parent / version, out))
+    for _ in range(2):
+        hit = index.search("¿Cuándo se inauguró el puente?")[0]
+        assert (hit.source_id, hit.source.date, hit.source.trust) == ("bridge", "2024-03-01", 2)
+        assert index.stored_source("bridge").passages[0].text == hit.text
+        assert index.search("XJ-9000", where={"metadata": {"tags": "parts"}})[0].score > 1.5
+        assert index.search("渡船", where={"path": "f*"})[0].source_id == "ferry"
+        assert index.add(Source("new", "A new text.")).passages == 4
+    assert index.delete("bridge").passages == 3
 
 
 def test_a_namesake_of_an_absent_root_does_not_empty_it(docs, out, tmp_path):

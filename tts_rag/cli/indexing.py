@@ -22,20 +22,65 @@ EncoderOption = Annotated[
     str | None,
     typer.Option(metavar="MODEL", help="A sentence-transformers model, by hub name or folder."),
 ]
-_SKIPS_SHOWN = 50
+IndexDeviceOption = Annotated[
+    str | None,
+    typer.Option(metavar="DEVICE", help="Where FAISS searches: cpu, cuda, cuda:N or auto."),
+]
+_NOTES_SHOWN = 50
 
 
 def index(
     paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Files or folders.")],
     folder: Annotated[Path, typer.Option("--out", metavar="DIR", help="The index folder.")],
+    exclude: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PATTERN", help="Leave out matching files and folders. Repeatable."),
+    ] = None,
+    columns: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--column",
+            "--columns",
+            metavar="FIELD=NAME",
+            help="Take a field, such as text or title, from the column NAME. Repeatable.",
+        ),
+    ] = None,
+    hidden_text: Annotated[
+        bool | None, typer.Option(help="Index hidden text too, such as folded FAQs.")
+    ] = None,
     encoder: EncoderOption = None,
+    device: Annotated[
+        str | None, typer.Option("--device", metavar="DEVICE", help="Where the encoder runs.")
+    ] = None,
+    index_type: Annotated[
+        str | None, typer.Option(metavar="TYPE", help="auto (by size), flat, ivfpq or hnsw.")
+    ] = None,
+    index_device: IndexDeviceOption = None,
+    engine: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Who reads and embeds: local or ray.")
+    ] = None,
+    ray_address: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="A Ray cluster; implies --engine ray.")
+    ] = None,
     as_json: JsonFlag = False,
     settings: SettingsFile = None,
 ) -> None:
-    """Build an index, or update it: only new text is embedded."""
+    """Build an index, or update it: only what has changed is read and embedded."""
     from tts_rag.index import Index
 
-    with Index.build(paths, folder, settings=Settings.load(settings, encoder=encoder)) as built:
+    chosen = Settings.load(
+        settings,
+        exclude=exclude or None,
+        columns=_mapping(columns) if columns else None,
+        hidden_text=hidden_text,
+        encoder=encoder,
+        device=device,
+        index_type=index_type,
+        index_device=index_device,
+        engine=engine or ("ray" if ray_address else None),
+        ray_address=ray_address,
+    )
+    with Index.build(paths, folder, settings=chosen) as built:
         report = built.report
     assert report is not None
     if as_json:
@@ -43,7 +88,7 @@ def index(
     else:
         _print_report(report, folder)
     if not report.passages and not report.removed:
-        raise InputError("There was nothing to index. Give text, Markdown or JSONL files.")
+        raise InputError("There was nothing to index. Give a folder with documents that hold text.")
 
 
 def search(
@@ -54,6 +99,7 @@ def search(
         str | None, typer.Option(metavar="JSON", help='A filter, such as {"language": "de"}.')
     ] = None,
     encoder: EncoderOption = None,
+    index_device: IndexDeviceOption = None,
     as_json: JsonFlag = False,
     settings: SettingsFile = None,
 ) -> None:
@@ -64,7 +110,8 @@ def search(
         conditions = None if where is None else orjson.loads(where)
     except orjson.JSONDecodeError:
         raise InputError("""--where is not JSON. Write it as '{"language": "de"}'.""") from None
-    with Index.open(folder, settings=Settings.load(settings, encoder=encoder)) as opened:
+    chosen = Settings.load(settings, encoder=encoder, index_device=index_device)
+    with Index.open(folder, settings=chosen) as opened:
         hits = opened.search(query, k, conditions)
     if as_json:
         print_json([_as_dict(hit) for hit in hits])
@@ -72,13 +119,28 @@ def search(
     if not hits:
         err().print("No passage matches.")
     for rank, hit in enumerate(hits, start=1):
-        details = plain(f"  {hit.location}  {hit.score:.2f}", "dim")
+        shown = [hit.source.title, hit.location, f"{hit.score:.2f}"]
+        details = plain("".join(f"  {detail}" for detail in shown if detail), "dim")
         out().print(Text.assemble(f"{rank}. ", plain(hit.source_id, "bold"), details))
         out().print(Padding(plain(" ".join(hit.text.split())), (0, 0, 1, 3), expand=False))
 
 
+def _mapping(pairs: list[str]) -> dict[str, str]:
+    mapping = {}
+    for pair in pairs:
+        field, _, column = (part.strip() for part in pair.partition("="))
+        if not field or not column or field in mapping:
+            raise InputError(
+                f"Cannot use --column {pair!r}. Give each field once, as in --column text=Body."
+            )
+        mapping[field] = column
+    return mapping
+
+
 def _as_dict(hit: Hit) -> dict[str, Any]:
-    own = {name: getattr(hit, name) for name in ("source_id", "text", "score", "location")}
+    own = {
+        name: getattr(hit, name) for name in ("source_id", "text", "score", "location", "headings")
+    }
     details = ("origin", "title", "url", "date", "language", "trust", "metadata")
     return own | {name: getattr(hit.source, name) for name in details}
 
@@ -86,17 +148,19 @@ def _as_dict(hit: Hit) -> dict[str, Any]:
 def show_problems(report: BuildReport | None) -> None:
     if report is None:
         return
-    notes = [f"Skipped {skip.path}: {skip.reason}" for skip in report.skipped[:_SKIPS_SHOWN]]
-    if len(report.skipped) > _SKIPS_SHOWN:
-        notes.append(f"{len(report.skipped) - _SKIPS_SHOWN} more were skipped; --json lists all.")
-    for note in [*notes, *report.warnings]:
+    skips = [f"Skipped {skip.path}: {skip.reason}" for skip in report.skipped[:_NOTES_SHOWN]]
+    notes = [*skips, *report.warnings[:_NOTES_SHOWN]]
+    if more := len(report.skipped) + len(report.warnings) - len(notes):
+        notes.append(f"There are {more} more; `tts-rag index --json` lists all.")
+    for note in notes:
         err().print(plain(note, "yellow"), soft_wrap=True)
 
 
 def _print_report(report: BuildReport, folder: Path) -> None:
     show_problems(report)
     summary = (
-        f"{folder} holds {report.sources} sources in {report.passages} passages.\n"
+        f"{folder} holds {report.sources} sources in {report.passages} passages "
+        f"({report.index_type} index).\n"
         f"Sources: {report.added} added, {report.changed} changed, {report.unchanged} unchanged, "
         f"{report.removed} removed. Passages embedded: {report.embedded}. "
         f"Skipped: {len(report.skipped)}."

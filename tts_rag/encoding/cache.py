@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import hashlib
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from tts_rag.encoding.encoder import Encoder, Vectors, unit
 
 _BATCH = 512
 _SCHEMA = """
+PRAGMA page_size = 8192;
 PRAGMA secure_delete = ON;
 CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB NOT NULL);
 CREATE TEMP TABLE used (key BLOB PRIMARY KEY) WITHOUT ROWID;
@@ -20,60 +22,92 @@ CREATE TEMP TABLE used (key BLOB PRIMARY KEY) WITHOUT ROWID;
 
 
 class VectorCache:
-    """Each batch is committed, so an interrupted job resumes where it stopped."""
+    """Each batch is committed, so an interrupted job resumes. A damaged cache starts again."""
 
     def __init__(self, path: Path) -> None:
+        self._path = path
+        self._database = sqlite3.connect(path, timeout=60)
         try:
-            self._database = _connect(path)
-        except sqlite3.OperationalError:  # locked or out of space, but not damaged
-            raise
-        except sqlite3.DatabaseError:
-            path.unlink()
-            self._database = _connect(path)
+            self._database.executescript(_SCHEMA)
+        except sqlite3.DatabaseError as error:
+            self._start_again(error)
 
     def embed(self, encoder: Encoder, texts: Sequence[str], prompt: str) -> tuple[Vectors, int]:
         """Return the vectors of the texts, and how many had to be computed."""
-        keys = [
-            hashlib.sha256(f"{encoder.revision}\0{prompt}\0{text}".encode()).digest()[:20]
-            for text in texts
-        ]
-        found: dict[bytes, bytes] = {}
-        missing: dict[bytes, str] = {}
-        for key, text in zip(keys, texts, strict=True):
-            if row := self._database.execute(
-                "SELECT vector FROM vectors WHERE key = ?", (key,)
-            ).fetchone():
-                found[key] = row[0]
-            else:
-                missing[key] = text
+        keys = _keys(encoder, texts, prompt)
+        found = dict(self._look_up("key, vector", keys))
+        missing = {key: text for key, text in zip(keys, texts, strict=True) if key not in found}
         pending = list(missing)
         for start in range(0, len(pending), _BATCH):
             batch = pending[start : start + _BATCH]
-            # Fresh vectors are rounded like stored ones, so that an update equals a new build.
-            vectors = encoder.embed([missing[key] for key in batch], prompt).astype("<f2")
-            rows = [(key, vector.tobytes()) for key, vector in zip(batch, vectors, strict=True)]
-            with self._database:
-                self._database.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", rows)
+            rows = _rows(batch, encoder.embed([missing[key] for key in batch], prompt))
+            self._write("INSERT OR IGNORE INTO vectors VALUES (?, ?)", rows)
             found.update(rows)
-        with self._database:
-            self._database.executemany("INSERT OR IGNORE INTO used VALUES (?)", zip(found))
+        self._write("INSERT OR IGNORE INTO used VALUES (?)", list(zip(found)))
         stored = np.frombuffer(b"".join(found[key] for key in keys), "<f2")
         return unit(stored.reshape(len(keys), encoder.width)), len(missing)
 
+    def missing(
+        self, encoder: Encoder, pages: Iterable[Sequence[str]], prompt: str
+    ) -> Iterator[list[str]]:
+        """Yield, in full batches, the texts that have no vector yet."""
+        pending: dict[bytes, str] = {}
+        for texts in pages:
+            asked = dict(zip(_keys(encoder, texts, prompt), texts, strict=True))
+            for (key,) in self._look_up("key", list(asked)):
+                del asked[key]
+            pending |= asked
+            while len(pending) >= _BATCH:
+                yield [pending.pop(key) for key in list(pending)[:_BATCH]]
+        if pending:
+            yield list(pending.values())
+
+    def store(self, encoder: Encoder, texts: Sequence[str], prompt: str, vectors: Vectors) -> int:
+        """Keep vectors that were computed elsewhere, and return how many are new."""
+        rows = _rows(_keys(encoder, texts, prompt), vectors)
+        return self._write("INSERT OR IGNORE INTO vectors VALUES (?, ?)", rows)
+
     def forget_unused(self) -> None:
-        """Remove every vector that was not asked for since the cache was opened."""
-        with self._database:
-            self._database.execute("DELETE FROM vectors WHERE key NOT IN (SELECT key FROM used)")
+        """Remove every vector that `embed` was not asked for since the cache was opened."""
+        self._write("DELETE FROM vectors WHERE key NOT IN (SELECT key FROM used)", [()])
 
     def close(self) -> None:
         self._database.close()
 
+    def _look_up(self, columns: str, keys: list[bytes]) -> list[Any]:
+        found = []
+        try:
+            for start in range(0, len(keys), _BATCH):
+                batch = keys[start : start + _BATCH]
+                sql = f"SELECT {columns} FROM vectors WHERE key IN ({','.join('?' * len(batch))})"
+                found += self._database.execute(sql, batch).fetchall()
+        except sqlite3.DatabaseError as error:
+            self._start_again(error)
+        return found
 
-def _connect(path: Path) -> sqlite3.Connection:
-    database = sqlite3.connect(path, timeout=60)
-    try:
-        database.executescript(_SCHEMA)
-    except sqlite3.Error:
-        database.close()
-        raise
-    return database
+    def _write(self, sql: str, rows: Sequence[Any]) -> int:
+        try:
+            with self._database:
+                return self._database.executemany(sql, rows).rowcount
+        except sqlite3.DatabaseError as error:
+            self._start_again(error)
+        with self._database:
+            return self._database.executemany(sql, rows).rowcount
+
+    def _start_again(self, error: sqlite3.DatabaseError) -> None:
+        self._database.close()
+        if type(error) is not sqlite3.DatabaseError:  # locked or out of space, but not damaged
+            raise error
+        self._path.unlink()
+        self._database = sqlite3.connect(self._path, timeout=60)
+        self._database.executescript(_SCHEMA)
+
+
+def _keys(encoder: Encoder, texts: Sequence[str], prompt: str) -> list[bytes]:
+    start = f"{encoder.revision}\0{prompt}\0"
+    return [hashlib.sha256((start + text).encode()).digest()[:20] for text in texts]
+
+
+def _rows(keys: Sequence[bytes], vectors: Vectors) -> list[tuple[bytes, bytes]]:
+    """Fresh vectors are rounded like stored ones, so that an update equals a new build."""
+    return [(key, row.tobytes()) for key, row in zip(keys, vectors.astype("<f2"), strict=True)]

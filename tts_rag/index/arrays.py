@@ -1,27 +1,113 @@
-"""Records of NumPy arrays, saved one file an array and memory-mapped when loaded."""
+"""NumPy arrays on disk: written piece by piece, and read without being loaded."""
 
 from __future__ import annotations
 
 import dataclasses
+import os
+import weakref
+from collections.abc import Iterable
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 
 @dataclass(frozen=True, eq=False)
 class Arrays:
-    """The names of a subclass's fields are part of the format on disk."""
+    """A record of arrays, one file each. The names of its fields are part of the format on disk."""
 
     prefix: ClassVar[str]
+    scattered: ClassVar[tuple[str, ...]] = ()  # fields of which a search reads a few short slices
 
     @classmethod
     def load(cls, generation: Path) -> Self:
-        paths = [generation / f"{cls.prefix}.{item.name}.npy" for item in dataclasses.fields(cls)]
-        return cls(*(np.asarray(np.load(p, mmap_mode="r", allow_pickle=False)) for p in paths))
+        paths = cls._paths(generation).items()
+        return cls(*(open_rows(p) if name in cls.scattered else _mapped(p) for name, p in paths))
 
-    def save(self, generation: Path) -> None:
-        for item in dataclasses.fields(self):
-            path = generation / f"{self.prefix}.{item.name}.npy"
-            np.save(path, getattr(self, item.name), allow_pickle=False)
+    @classmethod
+    def join(cls, pieces: Iterable[Self]) -> Self:
+        """Put the pieces end to end in memory. There must be at least one."""
+        held = list(pieces)
+        names = [item.name for item in dataclasses.fields(cls)]
+        return cls(*(np.concatenate([getattr(piece, name) for piece in held]) for name in names))
+
+    @classmethod
+    def write(cls, generation: Path, pieces: Iterable[Self]) -> None:
+        """Put the pieces end to end on disk, holding one at a time."""
+        with ExitStack() as stack:
+            writers = {
+                name: stack.enter_context(closing(ArrayWriter(path)))
+                for name, path in cls._paths(generation).items()
+            }
+            for piece in pieces:
+                for name, writer in writers.items():
+                    writer.append(getattr(piece, name))
+
+    @classmethod
+    def _paths(cls, generation: Path) -> dict[str, Path]:
+        names = [item.name for item in dataclasses.fields(cls)]
+        return {name: generation / f"{cls.prefix}.{name}.npy" for name in names}
+
+
+class ArrayWriter:
+    """An .npy file that grows by rows. It is not mapped: that makes a full disk a crash."""
+
+    def __init__(self, path: Path) -> None:
+        self._file = path.open("wb")
+        self._first: NDArray[Any] | None = None
+        self._rows = 0
+
+    def append(self, rows: NDArray[Any]) -> None:
+        if self._first is None:
+            self._first = rows[:0].copy()
+            self._write_header()
+        self._file.write(rows.astype(self._first.dtype, copy=False).tobytes())
+        self._rows += len(rows)
+
+    def close(self) -> None:
+        with self._file:
+            self._file.seek(0)
+            self._write_header()  # NumPy pads it, so that any number of rows fits
+
+    def _write_header(self) -> None:
+        if self._first is not None:
+            shape = (self._rows, *self._first.shape[1:])
+            header = {"descr": self._first.dtype.str, "fortran_order": False, "shape": shape}
+            np.lib.format.write_array_header_1_0(self._file, header)
+
+
+class _Rows:
+    """Slices of an .npy file. A mapping would draw in 64 kB or more around every row read."""
+
+    def __init__(self, path: Path) -> None:
+        mapped = np.load(path, mmap_mode="r", allow_pickle=False)
+        self.shape, self._type = mapped.shape, mapped.dtype
+        self._start, self._stride = mapped.offset, mapped[:1].nbytes
+        self._file = os.open(path, os.O_RDONLY)
+        weakref.finalize(self, os.close, self._file)
+
+    def __len__(self) -> int:
+        return int(self.shape[0])
+
+    def __getitem__(self, rows: slice | NDArray[np.int64]) -> NDArray[Any]:
+        if isinstance(rows, slice):
+            start, end, _ = rows.indices(len(self))
+            content = self._read(start, end - start)
+        else:
+            content = b"".join([self._read(row, 1) for row in rows.tolist()])
+        return np.frombuffer(content, self._type).reshape(-1, *self.shape[1:])
+
+    def _read(self, first: int, count: int) -> bytes:
+        return os.pread(self._file, count * self._stride, self._start + first * self._stride)
+
+
+def open_rows(path: Path) -> Any:
+    """Open an array that is only indexed by a slice or by an array of row numbers."""
+    return _Rows(path) if hasattr(os, "pread") else _mapped(path)
+
+
+def _mapped(path: Path) -> NDArray[Any]:
+    return np.asarray(np.load(path, mmap_mode="r", allow_pickle=False))

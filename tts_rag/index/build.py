@@ -1,26 +1,39 @@
-"""Building an index's next generation."""
+"""Building an index's next generation: read, embed, write the search files, publish."""
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
-from collections.abc import Sequence
+import functools
+import itertools
+import sqlite3
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from tts_rag.encoding.adapter import Adapter, shipped_adapter
+from tts_rag.encoding.adapter import Adapter, adapt, shipped_adapter
 from tts_rag.encoding.cache import VectorCache
-from tts_rag.encoding.encoder import Encoder, Vectors, load_encoder
+from tts_rag.encoding.encoder import Encoder, load_encoder
 from tts_rag.encoding.progress import Progress
 from tts_rag.index import terms
 from tts_rag.index.catalog import Catalog
-from tts_rag.index.folder import CACHE, current_generation, next_generation
+from tts_rag.index.dense_types import FEWEST, checked_type, choose_type, write_dense
+from tts_rag.index.engine import Engine, start_engine
+from tts_rag.index.folder import CACHE, WORK_LOG, current_generation, next_generation, publish
+from tts_rag.index.lexical import LexicalIndex
 from tts_rag.index.manifest import Manifest
-from tts_rag.index.ranking import ADAPTER, Ranker
-from tts_rag.index.sync import Synchroniser
+from tts_rag.index.preparing import prepare, recipe
+from tts_rag.index.ranking import ADAPTER
+from tts_rag.index.rows import Prepared
+from tts_rag.index.scanning import Scanner
+from tts_rag.index.subwords import SubwordIndex
+from tts_rag.index.sync import OBJECT, Synchroniser
+from tts_rag.index.worklog import WorkLog
 from tts_rag.ingest import passages
-from tts_rag.ingest.documents import Skipped
+from tts_rag.ingest.documents import Document, Skipped
+from tts_rag.ingest.options import ReadOptions
 from tts_rag.records import Source
 from tts_rag.settings import Settings
 
@@ -36,55 +49,47 @@ class BuildReport:
     embedded: int  # passages whose text was new
     skipped: tuple[Skipped, ...]
     warnings: tuple[str, ...]
+    index_type: str
 
     def to_dict(self) -> dict[str, Any]:
-        fields = dataclasses.asdict(self)
-        return {**fields, "skipped": list(fields["skipped"]), "warnings": list(self.warnings)}
+        fields = {item.name: getattr(self, item.name) for item in dataclasses.fields(self)}
+        skipped = [{"path": skip.path, "reason": skip.reason} for skip in self.skipped]
+        return {**fields, "skipped": skipped, "warnings": list(self.warnings)}
 
 
 def build_generation(
     folder: Path,
-    roots: Sequence[Path],
-    sources: Sequence[Source],
+    roots: Iterable[Path],
+    sources: Iterable[Source],
     settings: Settings,
     *,
+    deleted: Callable[[Catalog], Collection[str]] | None = None,
     aligned: bool = True,
     shared_cache: Path | None = None,
 ) -> BuildReport:
-    """Write and publish a generation. The caller holds the write lock.
+    """Write and publish a generation, unless nothing has changed. The caller holds the write lock.
 
-    Evaluation leaves the shipped adapter out, and shares one cache among its many indexes.
+    `deleted` picks ids from the old catalog. Evaluation leaves the shipped adapter out, and shares
+    one cache among its many indexes.
     """
-    previous = current_generation(folder)
-    before = Manifest.read(previous) if previous else None
-    if previous and before:
-        encoder = before.load_encoder(settings, folder)
-        adapter = Adapter.load(previous / ADAPTER) if ADAPTER in before.files else None
-    else:
-        encoder = load_encoder(settings.encoder, settings.device)
-        adapter = shipped_adapter(encoder.name) if aligned else None
-
-    with closing(VectorCache(shared_cache or folder / CACHE)) as cache:
-        with next_generation(folder) as generation, ExitStack() as stack:
-            progress = stack.enter_context(Progress())
-            old = stack.enter_context(closing(Catalog(previous))) if previous else None
-            new = stack.enter_context(closing(Catalog(generation, create=True)))
-            resplit = before is not None and before.chunking != passages.METHOD
-            reading = Synchroniser(new, old, encoder, resplit)
-            reading.run(roots, sources, progress)
-            embedded = _write_search_files(generation, new, encoder, adapter, cache, progress)
-            manifest = Manifest(
-                encoder=encoder.name,
-                revision=encoder.revision,
-                chunking=passages.METHOD,
-                passage_tokens=passages.passage_limit(encoder),
-                terms=terms.METHOD,
-                sources=new.count("sources"),
-                passages=new.count("passages"),
-            )
-            manifest.write(generation)
-        if shared_cache is None:
-            cache.forget_unused()
+    with ExitStack() as stack:
+        build = _Build(folder, settings, aligned, stack)
+        cache = stack.enter_context(closing(VectorCache(shared_cache or folder / CACHE)))
+        reading = build.read(roots, sources, deleted(build.old) if deleted and build.old else ())
+        manifest = build.describe()
+        embedded = 0
+        if reading.altered or manifest != build.old_manifest:
+            embedded = build.embed(cache)
+            build.write_search_files(manifest, cache)
+            publish(build.generation)
+            if shared_cache is None:
+                with contextlib.suppress(sqlite3.Error):  # the index is whole without it
+                    cache.forget_unused()
+    (folder / WORK_LOG).unlink()
+    if (asked := manifest.index_type_asked) not in ("auto", manifest.index_type):
+        reading.warnings.append(
+            f"The index is flat until it has the {FEWEST[asked]:,} passages that {asked} needs."
+        )
     return BuildReport(
         manifest.sources,
         manifest.passages,
@@ -92,26 +97,103 @@ def build_generation(
         embedded=embedded,
         skipped=tuple(reading.skipped),
         warnings=tuple(reading.warnings),
+        index_type=manifest.index_type,
     )
 
 
-def _write_search_files(
-    generation: Path,
-    catalog: Catalog,
-    encoder: Encoder,
-    adapter: Adapter | None,
-    cache: VectorCache,
-    progress: Progress,
-) -> int:
-    embedded = 0
-    advance = progress.stage("Embedding", catalog.count("passages"))
+class _Build:
+    """The steps of one build. Each streams its passages from and to the disk."""
 
-    def embed(texts: list[str]) -> Vectors:
-        nonlocal embedded
-        vectors, new = cache.embed(encoder, texts, encoder.prompts.passage)
-        embedded += new
-        advance(len(texts))
-        return vectors
+    def __init__(self, folder: Path, settings: Settings, aligned: bool, stack: ExitStack) -> None:
+        self._settings, self._stack = settings, stack
+        self._options = ReadOptions.of(settings)
+        self._asked = checked_type(settings.index_type)
+        previous = current_generation(folder)
+        self.old_manifest = before = Manifest.read(previous) if previous else None
+        self._encoder: Encoder
+        if previous and before:
+            self._encoder = before.load_encoder(settings, folder)
+            self._adapter = Adapter.load(previous / ADAPTER) if ADAPTER in before.files else None
+            if "index_type" not in settings.model_fields_set:
+                self._asked = before.index_type_asked
+        else:
+            self._encoder = load_encoder(settings.encoder, settings.device)
+            self._adapter = shipped_adapter(self._encoder.name) if aligned else None
+        self.generation = stack.enter_context(next_generation(folder))
+        self._progress = stack.enter_context(Progress())
+        self._log = stack.enter_context(closing(WorkLog(folder / WORK_LOG)))
+        self.old = stack.enter_context(closing(Catalog(previous))) if previous else None
+        self._new = stack.enter_context(closing(Catalog(self.generation, create=True)))
 
-    Ranker.build(encoder, adapter, catalog.texts, embed).save(generation)
-    return embedded
+    def read(
+        self, roots: Iterable[Path], sources: Iterable[Source], deleted: Collection[str]
+    ) -> Synchroniser:
+        advance = self._progress.stage("Reading", None)
+        reading = Synchroniser(self._new, self.old, self._log, self._encoder)
+        documents = (Document(source, OBJECT) for source in sources)
+        for entry in prepare(documents, self._encoder, self._earlier):
+            reading.add_object(entry)
+            advance(1)
+        scanner = Scanner(
+            self._options, recipe(self._encoder), self.old, self._log, lambda: self._engine, advance
+        )
+        for root in roots:
+            reading.add_root(root, scanner.scan(root))
+        self._log.commit()
+        reading.finish(deleted)
+        return reading
+
+    def describe(self) -> Manifest:
+        count = self._new.count("passages")
+        return Manifest(
+            encoder=self._encoder.name,
+            revision=self._encoder.revision,
+            chunking=passages.METHOD,
+            passage_tokens=passages.passage_limit(self._encoder),
+            terms=terms.METHOD,
+            sources=self._new.count("sources"),
+            passages=count,
+            index_type=choose_type(self._asked, count),
+            index_type_asked=self._asked,
+        )
+
+    def embed(self, cache: VectorCache) -> int:
+        """Put the vectors that the cache lacks into it, and return their number."""
+        encoder, prompt = self._encoder, self._encoder.prompts.passage
+        batches = cache.missing(encoder, self._texts("Embedding"), prompt)
+        if (first := next(batches, None)) is None:
+            return 0
+        done = self._engine.embed(itertools.chain([first], batches))
+        return sum(cache.store(encoder, texts, prompt, vectors) for texts, vectors in done)
+
+    def write_search_files(self, manifest: Manifest, cache: VectorCache) -> None:
+        encoder, generation = self._encoder, self.generation
+        vectors = (
+            adapt(cache.embed(encoder, texts, encoder.prompts.passage)[0], self._adapter)
+            for texts in self._texts("Writing")
+        )
+        write_dense(generation, manifest.index_type, vectors, encoder.width)
+        hashed = (row[0] for page in self._new.column("terms") for row in page)
+        LexicalIndex.write(generation, LexicalIndex.pieces(hashed, scratch=generation))
+        SubwordIndex.write(generation, SubwordIndex.pieces(self._new.column("subwords, language")))
+        if self._adapter:
+            self._adapter.save(generation / ADAPTER)
+        manifest.write(generation)
+
+    @functools.cached_property
+    def _engine(self) -> Engine:
+        """Started only when there is work for it."""
+        engine = start_engine(self._settings, self._encoder, self._earlier)
+        return self._stack.enter_context(closing(engine))
+
+    def _earlier(self, source_id: str) -> Prepared | None:
+        if found := self._log.earlier(source_id):
+            return found
+        row = self.old.source(source_id) if self.old else None
+        return self.old.prepared(row) if self.old and row else None
+
+    def _texts(self, stage: str) -> Iterator[list[str]]:
+        advance = self._progress.stage(stage, self._new.count("passages"))
+        for page in self._new.column("text"):
+            yield [text for (text,) in page]
+            advance(len(page))

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 import sqlite3
 import threading
+import weakref
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,62 +14,42 @@ import orjson
 
 from tts_rag.errors import StorageError
 from tts_rag.index.folder import REBUILD
+from tts_rag.index.rows import FileRow, PassageRow, Prepared, SourceRow, read_headings
 from tts_rag.records import Hit, Passage, Source
 
 FILE = "catalog.sqlite"
 
 _SCHEMA = """
+PRAGMA page_size = 8192;
 PRAGMA journal_mode = OFF;
 PRAGMA synchronous = OFF;
+CREATE TABLE files (
+    root TEXT NOT NULL, name TEXT NOT NULL, stamp TEXT, key BLOB NOT NULL, notes BLOB NOT NULL,
+    PRIMARY KEY (root, name)
+);
 CREATE TABLE sources (
-    number INTEGER PRIMARY KEY, id TEXT UNIQUE NOT NULL, root TEXT, digest BLOB NOT NULL,
+    number INTEGER PRIMARY KEY, id TEXT UNIQUE NOT NULL, digest BLOB NOT NULL,
     origin TEXT NOT NULL, title TEXT, url TEXT, date TEXT, day TEXT, language TEXT,
-    trust REAL NOT NULL, metadata TEXT NOT NULL
+    trust REAL NOT NULL, metadata TEXT NOT NULL, recipe TEXT, root TEXT, file TEXT, place TEXT
 );
 CREATE TABLE passages (
     number INTEGER PRIMARY KEY, source INTEGER NOT NULL, text TEXT NOT NULL, location TEXT,
-    language TEXT NOT NULL, headings TEXT
+    language TEXT NOT NULL, headings TEXT, terms BLOB NOT NULL, subwords BLOB NOT NULL
 );
-CREATE INDEX passages_by_source ON passages (source);
+CREATE INDEX sources_by_file ON sources (file);
+CREATE INDEX passages_by_source ON passages (source, number, language);
 """
-_SOURCE_COLUMNS = "id, root, digest, origin, title, url, date, day, language, trust, metadata"
+# These hide format 1's tables behind what it lacks. Its file is not changed.
+_FORMAT_1_AS_2 = """
+PRAGMA temp_store = MEMORY;
+CREATE TEMP TABLE files (root, name, stamp, key, notes);
+CREATE TEMP VIEW sources AS SELECT *, NULL recipe, NULL file, NULL place FROM main.sources;
+CREATE TEMP VIEW passages AS SELECT *, NULL headings, NULL terms, NULL subwords FROM main.passages;
+"""
+_SOURCE = ", ".join(SourceRow._fields)
+_PASSAGE = ", ".join(PassageRow._fields)
 _PAGE = 512
-
-
-class SourceRow(NamedTuple):
-    id: str
-    root: str | None  # the path that it was read from; None if it was given as an object
-    digest: bytes  # of all that its passages depend on
-    origin: str
-    title: str | None
-    url: str | None
-    date: str | None
-    day: str | None
-    language: str | None
-    trust: float
-    metadata: str
-
-    @classmethod
-    def of(cls, source: Source, root: str | None, location: str | None) -> SourceRow:
-        # orjson raises TypeError for broken Unicode, before SQLite or the tokenizer meets it.
-        orjson.dumps([source.id, source.origin, source.title, source.url])
-        digest = hashlib.sha256(orjson.dumps([source.text, source.language, location])).digest()
-        day = source.day.isoformat() if source.day else None
-        return cls(
-            *(source.id, root, digest, source.origin or source.id, source.title, source.url),
-            date=source.date if isinstance(source.date, str) else day,
-            day=day,
-            language=source.language,
-            trust=source.trust,
-            metadata=json.dumps(_storable(source.metadata)),
-        )
-
-
-class PassageRow(NamedTuple):
-    text: str
-    location: str | None
-    language: str
-    headings: str | None  # a JSON list
+JOINED = "sources s JOIN passages p ON s.number = p.source"
 
 
 class StoredSource(NamedTuple):
@@ -86,50 +66,70 @@ class Catalog:
         self._path = generation / FILE
         address = self._path.absolute().as_uri() + ("" if create else "?mode=ro&immutable=1")
         self._database = sqlite3.connect(address, uri=True, check_same_thread=False)
+        self._close = weakref.finalize(self, self._database.close)
         self._lock = threading.Lock()
         self._added = 0
         if create:
             self._database.executescript(_SCHEMA)
-        columns = {row[1] for row in self.query("PRAGMA table_info(passages)")}
-        self._headings = "headings" if "headings" in columns else "NULL"
+        elif not self.query("SELECT 1 FROM sqlite_master WHERE name = 'files'"):
+            self._database.executescript(_FORMAT_1_AS_2)
 
-    def add(self, source: SourceRow, passages: Sequence[PassageRow]) -> None:
+    def add(self, prepared: Prepared) -> None:
         number = self._database.execute(
-            f"INSERT INTO sources ({_SOURCE_COLUMNS}) VALUES (?,?,?,?,?,?,?,?,?,?,?)", source
+            f"INSERT INTO sources ({_SOURCE}, place) VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
+            (*prepared.source, prepared.place),
         ).lastrowid
         self._database.executemany(
-            "INSERT INTO passages VALUES (?,?,?,?,?,?)",
-            [(self._added + offset, number, *row) for offset, row in enumerate(passages)],
+            f"INSERT INTO passages (number, source, {_PASSAGE}) VALUES (?,?,?,?,?,?,?,?)",
+            [(own, number, *row) for own, row in enumerate(prepared.passages, self._added)],
         )
-        self._added += len(passages)
+        self._added += len(prepared.passages)
+
+    def add_file(self, file: FileRow) -> None:
+        self._database.execute("INSERT OR REPLACE INTO files VALUES (?,?,?,?,?)", file)
+
+    def commit(self) -> None:
+        self._database.commit()
+
+    def file(self, root: str, name: str) -> FileRow | None:
+        rows = self.query("SELECT * FROM files WHERE root = ? AND name = ?", root, name)
+        return FileRow(*rows[0]) if rows else None
+
+    def files(self) -> Iterator[FileRow]:
+        for page in self.pages("SELECT * FROM files ORDER BY root, name"):
+            yield from (FileRow(*row) for row in page)
 
     def source(self, source_id: str) -> SourceRow | None:
-        rows = self.query(f"SELECT {_SOURCE_COLUMNS} FROM sources WHERE id = ?", source_id)
+        rows = self.query(f"SELECT {_SOURCE} FROM sources WHERE id = ?", source_id)
         return SourceRow(*rows[0]) if rows else None
 
-    def sources(self) -> Iterator[SourceRow]:
-        for page in self._pages(f"SELECT {_SOURCE_COLUMNS} FROM sources ORDER BY number"):
+    def sources(self, file: FileRow | None = None) -> Iterator[SourceRow]:
+        """Yield every source, or those of one file, in order."""
+        condition, values = ("root = ? AND file = ?", file[:2]) if file else ("1", ())
+        sql = f"SELECT {_SOURCE} FROM sources WHERE {condition} ORDER BY number"
+        for page in self.pages(sql, *values):
             yield from (SourceRow(*row) for row in page)
 
-    def passages_of(self, source_id: str) -> list[PassageRow]:
-        rows = self.query(
-            f"SELECT text, location, p.language, {self._headings} FROM passages p "
-            "JOIN sources s ON s.number = p.source WHERE id = ? ORDER BY p.number",
-            source_id,
-        )
-        return [PassageRow(*row) for row in rows]
+    def place_of(self, source_id: str) -> str | None:
+        rows = self.query("SELECT place FROM sources WHERE id = ?", source_id)
+        return rows[0][0] or "" if rows else None
 
-    def texts(self) -> Iterator[list[Any]]:
-        """Yield pages of each passage's text, title and language, in number order."""
-        return self._pages(
-            f"SELECT text, title, p.language, {self._headings} FROM passages p "
-            "JOIN sources s ON s.number = p.source ORDER BY p.number"
+    def prepared(self, source: SourceRow) -> Prepared:
+        rows = self.query(
+            f"SELECT {_PASSAGE} FROM passages "
+            "WHERE source = (SELECT number FROM sources WHERE id = ?) ORDER BY number",
+            source.id,
         )
+        return Prepared(source, [PassageRow(*row) for row in rows], self.place_of(source.id) or "")
+
+    def column(self, names: str) -> Iterator[list[Any]]:
+        """Yield pages of these columns of every passage, in number order."""
+        return self.pages(f"SELECT {names} FROM passages ORDER BY number")
 
     def hits(self, numbers: Sequence[int], scores: Sequence[float]) -> list[Hit]:
         rows = self.query(
             "SELECT s.id, text, origin, title, url, date, coalesce(s.language, p.language), trust, "
-            f"metadata, location, {self._headings} FROM json_each(?) wanted "
+            "metadata, location, headings FROM json_each(?) wanted "
             "JOIN passages p ON p.number = wanted.value JOIN sources s ON s.number = p.source "
             "ORDER BY wanted.key",
             json.dumps(numbers),
@@ -144,23 +144,20 @@ class Catalog:
 
     def stored(self, condition: str, values: Sequence[Any]) -> Iterator[StoredSource]:
         """Yield each source that has passages that meet the condition, with those passages."""
-        found = self.query(
-            "SELECT DISTINCT s.number FROM sources s JOIN passages p ON s.number = p.source "
-            f"WHERE {condition} ORDER BY s.number",
-            *values,
+        sql = (
+            f"SELECT s.number, json_group_array(p.number) FROM {JOINED} WHERE {condition} "
+            "GROUP BY s.number ORDER BY s.number"
         )
-        for (number,) in found:
+        for number, wanted in (row for page in self.pages(sql, *values) for row in page):
             [(source_id, *details, metadata)] = self.query(
                 "SELECT id, origin, title, url, date, language, trust, metadata FROM sources "
                 "WHERE number = ?",
                 number,
             )
             rows = self.query(
-                f"SELECT text, location, {self._headings}, p.number, p.language FROM sources s "
-                f"JOIN passages p ON s.number = p.source WHERE s.number = ? AND ({condition}) "
-                "ORDER BY p.number",
-                number,
-                *values,
+                "SELECT text, location, headings, number, language FROM passages "
+                "WHERE number IN (SELECT value FROM json_each(?)) ORDER BY number",
+                wanted,
             )
             yield StoredSource(
                 Source(source_id, "", *[*details, orjson.loads(metadata)]),
@@ -173,40 +170,32 @@ class Catalog:
         return int(self.query(f"SELECT count(*) FROM {table}")[0][0])
 
     def query(self, sql: str, *values: Any) -> list[Any]:
+        with self._lock:
+            try:
+                return self._database.execute(sql, values).fetchall()
+            except sqlite3.DatabaseError as error:
+                raise self._explained(error) from None
+
+    def pages(self, sql: str, *values: Any) -> Iterator[list[Any]]:
         try:
             with self._lock:
-                return self._database.execute(sql, values).fetchall()
-        except sqlite3.ProgrammingError:
-            raise StorageError("This index is closed. Open it again with Index.open.") from None
-        except sqlite3.OperationalError:  # such as a full disk
-            raise
+                cursor = self._database.execute(sql, values)
+            while True:
+                with self._lock:
+                    page = cursor.fetchmany(_PAGE)
+                if not page:
+                    return
+                yield page
         except sqlite3.DatabaseError as error:
-            raise StorageError(f"{self._path} is damaged ({error}). {REBUILD}") from None
-
-    def commit(self) -> None:
-        self._database.commit()
+            raise self._explained(error) from None
 
     def close(self) -> None:
         with self._lock:
-            self._database.close()
+            self._close()
 
-    def _pages(self, sql: str) -> Iterator[list[Any]]:
-        cursor = self._database.execute(sql)
-        while page := cursor.fetchmany(_PAGE):
-            yield page
-
-
-def read_headings(stored: str | None) -> tuple[str, ...]:
-    return tuple(orjson.loads(stored)) if stored else ()
-
-
-def _storable(value: Any) -> Any:
-    """Metadata is stored as JSON. What JSON lacks, such as a date, becomes its text."""
-    if hasattr(value, "items"):
-        return {str(key): _storable(item) for key, item in value.items()}
-    if isinstance(value, list | tuple | set):
-        return [_storable(item) for item in value]
-    try:
-        return orjson.loads(orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY))
-    except TypeError:
-        return str(value).encode("utf-8", "replace").decode()
+    def _explained(self, error: sqlite3.DatabaseError) -> Exception:
+        if not self._close.alive:
+            return StorageError("This index is closed. Open it again with Index.open.")
+        if isinstance(error, sqlite3.OperationalError):  # such as a full disk
+            return error
+        return StorageError(f"{self._path} is damaged ({error}). {REBUILD}")

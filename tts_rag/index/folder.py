@@ -3,6 +3,7 @@
 tts-rag-index.json   marks the folder as an index and names the current generation
 generations/N/       everything that a search needs
 vectors.sqlite       a cache for updates; losing it only costs time
+unfinished.sqlite    what a build has read, until it publishes; likewise
 """
 
 from __future__ import annotations
@@ -21,12 +22,13 @@ from tts_rag.errors import StorageError
 
 POINTER = "tts-rag-index.json"
 CACHE = "vectors.sqlite"
+WORK_LOG = "unfinished.sqlite"
 REBUILD = "Delete the index folder and build it again with `tts-rag index`."
 
 _LOCK = ".tts-rag-write.lock"
 _NEXT_POINTER = ".tts-rag-next.json"
 _GENERATIONS = "generations"
-_HARMLESS = {_LOCK, _NEXT_POINTER, ".DS_Store", ".gitkeep"}
+_HARMLESS = {_LOCK, _NEXT_POINTER, ".DS_Store", ".gitkeep", "lost+found"}
 
 
 def is_index(folder: Path) -> bool:
@@ -63,13 +65,14 @@ def sole_writer(folder: Path) -> Iterator[None]:
         raise StorageError(f"Another build is writing {folder}. Wait for it to end.") from None
     except (OSError, sqlite3.Error) as error:
         raise StorageError(
-            f"Cannot write the index {folder} ({error}). Check free space and permissions."
+            f"Cannot write the index {folder} ({error}). Check free space and permissions, "
+            "and run the build again: it resumes."
         ) from error
 
 
 @contextlib.contextmanager
 def next_generation(folder: Path) -> Iterator[Path]:
-    """Yield an empty folder, and publish it if the block succeeds. Needs the write lock."""
+    """Yield an empty folder, which is removed unless it is published. Needs the write lock."""
     current = current_generation(folder)
     number = int(current.name) + 1 if current else 1
     fresh = folder / _GENERATIONS / str(number)
@@ -77,11 +80,14 @@ def next_generation(folder: Path) -> Iterator[Path]:
     fresh.mkdir(parents=True)
     try:
         yield fresh
-        for path in [*fresh.iterdir(), fresh, fresh.parent]:
-            _flush(path)
-        _point_to(folder, number)
     finally:
         _remove_all_but(folder, current_generation(folder))
+
+
+def publish(generation: Path) -> None:
+    for path in [*generation.iterdir(), generation, generation.parent]:
+        _flush(path)
+    _point_to(generation.parents[1], int(generation.name))
 
 
 def _refuse_foreign(folder: Path) -> None:

@@ -1,27 +1,28 @@
-"""The public index: build, open, search."""
+"""The public index: build, open, search, add, delete."""
 
 from __future__ import annotations
 
+import functools
 import operator
 import os
 import shutil
-import sqlite3
 import tempfile
+import threading
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Self
 
-from safetensors import SafetensorError
-
-from tts_rag.errors import InputError, StorageError
+from tts_rag.errors import InputError
 from tts_rag.index.build import BuildReport, build_generation
-from tts_rag.index.catalog import Catalog, StoredSource
-from tts_rag.index.folder import REBUILD, current_generation, sole_writer
-from tts_rag.index.manifest import Manifest
-from tts_rag.index.ranking import ADAPTER, Ranker
-from tts_rag.index.where import Where, as_sql, both, matching_passages
-from tts_rag.ingest.files import find_root
+from tts_rag.index.catalog import JOINED, Catalog, StoredSource
+from tts_rag.index.dense_types import checked_type
+from tts_rag.index.devices import gpu_number
+from tts_rag.index.folder import current_generation, sole_writer
+from tts_rag.index.generation import Generation
+from tts_rag.index.inputs import Inputs
+from tts_rag.index.where import Where, as_sql, both
+from tts_rag.ingest.options import ReadOptions
 from tts_rag.records import Hit, Source
 from tts_rag.settings import Settings
 
@@ -31,21 +32,16 @@ Location = str | os.PathLike[str]
 class Index:
     """Passages that can be searched in any language. Get one from `build` or `open`.
 
-    It keeps the generation that it opened, whatever is built later. Threads may share it.
+    It sees its own `add` and `delete`, and no other build until then. Threads may share it.
     """
 
-    def __init__(self, generation: Path, settings: Settings) -> None:
-        self.path = generation.parents[1]
-        self._generation = generation
-        self.report: BuildReport | None = None  # of the build that returned this index
-        self._manifest = Manifest.read(generation)
-        encoder = self._manifest.load_encoder(settings, self.path)
-        try:
-            self._ranker = Ranker.load(generation, encoder, aligned=ADAPTER in self._manifest.files)
-            self._catalog = Catalog(generation)
-        except (OSError, ValueError, RuntimeError, SafetensorError, sqlite3.Error) as error:
-            raise StorageError(f"The index {self.path} is damaged ({error}). {REBUILD}") from None
-        self._cleanups: list[Callable[[], object]] = [weakref.finalize(self, self._catalog.close)]
+    def __init__(self, folder: Path, settings: Settings) -> None:
+        self.path = folder
+        self.report: BuildReport | None = None  # of its last build, addition or deletion
+        self._settings = settings
+        self._generation = Generation.current(folder, settings)
+        self._writing = threading.Lock()
+        self._remove: Callable[[], object] = lambda: None
 
     @classmethod
     def build(
@@ -61,32 +57,28 @@ class Index:
         replaces the one with its id, and everything else stays.
         """
         settings = settings or Settings.load()
-        roots, sources = _sort_inputs(inputs)
+        # Wrong settings are refused now, and not after hours of embedding.
+        checked_type(settings.index_type)
+        gpu_number(settings.index_device)
+        ReadOptions.of(settings)
+        given = Inputs(inputs)
         folder = _absolute(tempfile.mkdtemp(prefix="tts-rag-") if out is None else out)
         try:
             with sole_writer(folder):
-                report = build_generation(folder, roots, sources, settings)
-                index = cls.open(folder, settings=settings)
+                report = build_generation(folder, given.roots(), given.sources, settings)
+                index = cls(folder, settings)
         except BaseException:
             if out is None:
                 shutil.rmtree(folder, ignore_errors=True)
             raise
         if out is None:
-            index._cleanups.append(weakref.finalize(index, shutil.rmtree, folder, True))
+            index._remove = weakref.finalize(index, shutil.rmtree, folder, True)
         index.report = report
         return index
 
     @classmethod
     def open(cls, path: Location, *, settings: Settings | None = None) -> Self:
-        settings = settings or Settings.load()
-        folder = _absolute(path)
-        while generation := current_generation(folder):
-            try:
-                return cls(generation, settings)
-            except StorageError:
-                if current_generation(folder) == generation:  # else a build just replaced it
-                    raise
-        raise StorageError(f"The first build of {folder} has not finished. Run `tts-rag index`.")
+        return cls(_absolute(path), settings or Settings.load())
 
     def search(self, query: str, k: int = 10, where: Mapping[str, Any] | None = None) -> list[Hit]:
         """Return the best k passages among those that meet `where`, best first."""
@@ -94,12 +86,26 @@ class Index:
             raise InputError("The query is empty. Give some words to search for.")
         if not hasattr(k, "__index__") or k < 1:
             raise InputError(f"k is {k!r}. Give a whole number of 1 or more.")
-        allowed = None if where is None else matching_passages(self._catalog, where, len(self))
-        if not len(self):
-            return []
         query = query.encode("utf-8", "replace").decode()
-        numbers, scores = self._ranker.rank(query, min(operator.index(k), len(self)), allowed)
-        return self._catalog.hits(numbers.tolist(), scores.tolist())
+        return self._generation.search(query, operator.index(k), where)
+
+    def add(self, inputs: Location | Source | Iterable[Location | Source]) -> BuildReport:
+        """Update the index on disk as `build` does. Each call writes a generation, so batch."""
+        given = Inputs(inputs)
+        return self._update(given.roots(), given.sources)
+
+    def delete(
+        self, ids: str | Iterable[str] | None = None, *, where: Mapping[str, Any] | None = None
+    ) -> BuildReport:
+        """Remove the sources with these ids, or those with a passage that meets `where`."""
+        if (ids is None) == (where is None) or where == {}:
+            raise InputError("Give either the ids to delete or a `where` with a condition.")
+        if ids is None:
+            return self._update(deleted=functools.partial(_matching_ids, as_sql(where)))
+        wanted = [ids] if isinstance(ids, str) or not isinstance(ids, Iterable) else list(ids)
+        if strays := [item for item in wanted if not isinstance(item, str)]:
+            raise InputError(f"Cannot delete {repr(strays[0])[:60]}. Give source ids.")
+        return self._update(deleted=functools.partial(_known_ids, wanted))
 
     # The next three serve the pipeline, the audit and the server. They are not public.
 
@@ -108,20 +114,39 @@ class Index:
 
     def stored_sources(self, where: Where | None = None) -> Iterator[StoredSource]:
         """Yield every source with those of its passages that meet `where`, in order."""
-        return self._catalog.stored(*as_sql(where))
+        return self._generation.catalog.stored(*as_sql(where))
 
     def is_superseded(self) -> bool:
         """Whether a build has published another generation since this one was opened."""
-        return current_generation(self.path) != self._generation
+        return self._generation.is_superseded()
 
     def close(self) -> None:
         """Release the files, and remove a temporary index."""
-        for cleanup in self._cleanups:
-            cleanup()
+        self._generation.catalog.close()
+        self._remove()
+
+    def _update(
+        self,
+        roots: Iterable[Path] = (),
+        sources: Iterable[Source] = (),
+        deleted: Callable[[Catalog], set[str]] | None = None,
+    ) -> BuildReport:
+        with self._writing:
+            # These raise if the index is closed or gone: neither is a reason to start a new one.
+            self._generation.catalog.query("SELECT 1")
+            current_generation(self.path)
+            with sole_writer(self.path):
+                report = build_generation(
+                    self.path, roots, sources, self._settings, deleted=deleted
+                )
+                # Searches under way finish on the old generation, which is then released.
+                self._generation = Generation.current(self.path, self._settings)
+            self.report = report
+        return report
 
     def __len__(self) -> int:
         """The number of passages."""
-        return self._manifest.passages
+        return self._generation.manifest.passages
 
     def __bool__(self) -> bool:
         return True  # an empty index is still an index
@@ -133,25 +158,24 @@ class Index:
         self.close()
 
     def __repr__(self) -> str:
-        return f"<Index {self.path}: {self._manifest.sources} sources, {len(self)} passages>"
+        sources = self._generation.manifest.sources
+        return f"<Index {self.path}: {sources} sources, {len(self)} passages>"
 
 
 def _absolute(path: Location) -> Path:
     return Path(path).expanduser().absolute()
 
 
-def _sort_inputs(inputs: Any) -> tuple[list[Path], list[Source]]:
-    single = isinstance(inputs, str | os.PathLike | Source) or not isinstance(inputs, Iterable)
-    roots: dict[Path, Path] = {}
-    sources = []
-    for item in [inputs] if single else inputs:
-        if isinstance(item, Source):
-            sources.append(item)
-        elif isinstance(item, str | os.PathLike):
-            root = find_root(item)
-            roots.setdefault(root.resolve(), root)
-        else:
-            raise InputError(f"Cannot index {repr(item)[:60]}. Give paths or Source objects.")
-    # A path inside another is read once, with the outer one.
-    outermost = [root for real, root in roots.items() if roots.keys().isdisjoint(real.parents)]
-    return outermost, sources
+def _matching_ids(clause: tuple[str, list[Any]], catalog: Catalog) -> set[str]:
+    rows = catalog.query(f"SELECT DISTINCT s.id FROM {JOINED} WHERE {clause[0]}", *clause[1])
+    return {source_id for (source_id,) in rows}
+
+
+def _known_ids(wanted: list[str], catalog: Catalog) -> set[str]:
+    found = _matching_ids(as_sql({"id": wanted}), catalog)
+    if absent := [source_id for source_id in wanted if source_id not in found]:
+        raise InputError(
+            f"The index has no source {absent[0]!r}, so nothing was deleted. "
+            'Check the id, or use where={"id": [...]}, which passes over absent ones.'
+        )
+    return found

@@ -1,16 +1,22 @@
-"""BM25 over passages: bm25s weighs the postings, which are then memory-mapped."""
+"""BM25 over passages, with its weights worked out beforehand and memory-mapped."""
 
 from __future__ import annotations
 
+import functools
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tts_rag.index.arrays import Arrays
+from tts_rag.index.postings import Postings, starts_of_groups
+
+_K1, _B = 1.5, 0.75
+_COMMON = 2048  # passages; a rarer term is quicker to add up than to rule out
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,50 +31,91 @@ class LexicalIndex(Arrays):
     weights: NDArray[np.float32]
 
     @classmethod
-    def build(cls, passage_terms: Iterable[Sequence[str]]) -> LexicalIndex:
-        import bm25s
+    def pieces(cls, hashed: Iterable[bytes], scratch: Path | None = None) -> Iterator[LexicalIndex]:
+        """Take each passage's `hash_terms`."""
+        postings = Postings(hashed, scratch)
+        damping, written = None, 0
+        for piece in postings.by_term():
+            if damping is None:
+                lengths = np.array(postings.lengths, np.float32)
+                mean = max(sum(postings.lengths), 1) / max(len(lengths), 1)
+                damping = _K1 * (1 - _B + _B * lengths / mean)
+            starts = starts_of_groups(piece["term"])
+            holders = np.diff(starts, append=len(piece))
+            saturated = piece["count"] / (piece["count"] + damping[piece["passage"]])
+            weights = np.repeat(_rarity(holders, len(damping)), holders) * saturated
+            spans = written + np.column_stack([starts, starts + holders])
+            yield cls(piece["term"][starts], spans, piece["passage"], weights.astype(np.float32))
+            written += len(piece)
 
-        numbers: dict[str, int] = {}
-        documents = [[numbers.setdefault(t, len(numbers)) for t in row] for row in passage_terms]
-        matrix: dict[str, Any] = {"indptr": [0], "indices": [], "data": []}
-        if numbers:
-            model = bm25s.BM25(k1=1.5, b=0.75, method="lucene", csc_backend="scipy")
-            matrix = model.build_index_from_ids([*numbers.values()], documents, show_progress=False)
-        hashes = _hashes(numbers)
-        order = np.argsort(hashes)
-        edges = np.asarray(matrix["indptr"], np.int64)
-        return cls(
-            hashes[order],
-            np.column_stack([edges[:-1], edges[1:]])[order],
-            np.asarray(matrix["indices"], np.int32),
-            np.asarray(matrix["data"], np.float32),
-        )
+    def best(
+        self, terms: Iterable[str], count: int, passages: int, allowed: NDArray[np.bool_] | None
+    ) -> NDArray[np.int64]:
+        """Return the `count` best of the allowed passages that have any of the terms.
 
-    def scores(self, terms: Iterable[str], passages: int) -> NDArray[np.float32]:
-        """Return every passage's score: 0 if it has none of the terms."""
+        Terms are added up from the rarest. Once the rest could not lift a passage to the best,
+        they are only looked up for those within reach (MaxScore). The result is exact.
+        """
+        spans = sorted(self._spans(terms), key=lambda span: span.stop - span.start)
+        most = _rarity(np.array([span.stop - span.start for span in spans]), passages)
         scores = np.zeros(passages, np.float32)
-        for span in self._spans(terms):
-            scores[self.passages[span]] += self.weights[span]
-        return scores
+        floor = 0.0
+        for done, span in enumerate(spans):
+            if done and span.stop - span.start > _COMMON:
+                seen = self.passages[spans[done - 1]]
+                floor = max(floor, _nth_best(scores[_among(seen, allowed)], count))
+                # The margin keeps those within reach few.
+                if (rest := most[done:].sum()) < floor / 2:
+                    found = _among(np.flatnonzero(scores >= floor - rest), allowed)
+                    totals = scores[found] + self._add_up(spans[done:], found)
+                    break
+            np.add.at(scores, self.passages[span], self.weights[span])
+        else:
+            found = _among(np.flatnonzero(scores >= max(floor, 1e-12)), allowed)
+            totals = scores[found]
+        top = np.flatnonzero(totals >= _nth_best(totals, count))
+        return found[top[np.argsort(-totals[top], kind="stable")[:count]]]
 
-    def holding(self, terms: Iterable[str], numbers: NDArray[np.int64]) -> NDArray[np.bool_]:
-        """Return, for each of these passages, whether it has any of the terms."""
-        found = np.zeros(len(numbers), np.bool_)
+    def scores(self, terms: Iterable[str], numbers: NDArray[np.int64]) -> NDArray[np.float32]:
+        """Return these passages' scores: 0 for one that has none of the terms."""
+        return self._add_up(self._spans(terms), numbers)
+
+    def _add_up(self, spans: list[slice], numbers: NDArray[np.int64]) -> NDArray[np.float32]:
+        scores = np.zeros(len(numbers), np.float32)
         wanted = numbers.astype(np.int32)
-        for span in self._spans(terms):
+        for span in spans:
             postings = self.passages[span]
-            found |= postings.take(np.searchsorted(postings, wanted), mode="clip") == wanted
-        return found
+            places = postings.searchsorted(wanted)
+            held = postings.take(places, mode="clip") == wanted
+            scores[held] += self.weights[span][places[held]]
+        return scores
 
     def _spans(self, terms: Iterable[str]) -> list[slice]:
         if not len(self.terms):
             return []
-        hashes = _hashes(sorted(set(terms)))
+        hashes = np.frombuffer(hash_terms(sorted(set(terms))), "<u8")
         places = np.searchsorted(self.terms, hashes)
         known = places[self.terms.take(places, mode="clip") == hashes]
         return [slice(start, end) for start, end in self.spans[known].tolist()]
 
 
-def _hashes(terms: Iterable[str]) -> NDArray[np.uint64]:
-    digests = (hashlib.blake2b(term.encode(), digest_size=8).digest() for term in terms)
-    return np.frombuffer(b"".join(digests), "<u8")
+def hash_terms(terms: Iterable[str]) -> bytes:
+    return b"".join(map(_hash, terms))
+
+
+@functools.lru_cache(maxsize=50_000)
+def _hash(term: str) -> bytes:
+    return hashlib.blake2b(term.encode(), digest_size=8).digest()
+
+
+def _rarity(holders: NDArray[Any], passages: int) -> NDArray[np.float64]:
+    """A term's weight in a passage stays under this."""
+    return np.asarray(np.log1p((passages - holders + 0.5) / (holders + 0.5)))
+
+
+def _among(numbers: NDArray[Any], allowed: NDArray[np.bool_] | None) -> NDArray[Any]:
+    return numbers if allowed is None else numbers[allowed[numbers]]
+
+
+def _nth_best(scores: NDArray[np.float32], count: int) -> float:
+    return float(np.partition(scores, -count)[-count]) if len(scores) >= count else 0.0

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import dataclasses
+import math
+import zlib
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -13,8 +15,8 @@ from tts_rag.errors import StorageError
 from tts_rag.index.folder import REBUILD
 from tts_rag.settings import Settings
 
-FORMAT = 1
-_FILE = "manifest.json"
+FORMAT = 2
+MANIFEST = "manifest.json"
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,12 +28,16 @@ class Manifest:
     terms: str
     sources: int
     passages: int
-    files: dict[str, int] = field(default_factory=dict)  # size in bytes, by name
+    index_type: str = "flat"
+    index_type_asked: str = "auto"
+    checksums: dict[str, int] = field(default_factory=dict, compare=False)  # CRC-32, by name
+    files: dict[str, int] = field(default_factory=dict, compare=False)  # size in bytes, by name
     format: int = FORMAT
 
     @classmethod
-    def read(cls, generation: Path) -> Manifest:
-        path = generation / _FILE
+    def read(cls, generation: Path, *, checked_up_to: float = math.inf) -> Manifest:
+        """Check each file's size, and the content of those of at most `checked_up_to` bytes."""
+        path = generation / MANIFEST
         try:
             stored = orjson.loads(path.read_bytes())
             if stored["format"] > FORMAT:
@@ -39,11 +45,18 @@ class Manifest:
                     f"The index {generation.parents[1]} has format {stored['format']}, and this "
                     f"release reads up to {FORMAT}. Upgrade tts-rag."
                 )
-            manifest = cls(**{item.name: stored[item.name] for item in dataclasses.fields(cls)})
+            manifest = cls(**stored)
+            if not {"catalog.sqlite", "dense.faiss"} <= manifest.files.keys():
+                raise ValueError(manifest.files)
             for name, size in manifest.files.items():
                 path = generation / name
-                if path.stat().st_size != size:
+                checked = name in manifest.checksums and size <= checked_up_to
+                if path.stat().st_size != size or (
+                    checked and _checksum(path) != manifest.checksums[name]
+                ):
                     raise ValueError(name)
+        except PermissionError:
+            raise StorageError(f"Cannot read {path}. Check its permissions.") from None
         except (OSError, ValueError, KeyError, TypeError, AttributeError):
             raise StorageError(f"{path} is missing or damaged. {REBUILD}") from None
         return manifest
@@ -51,8 +64,9 @@ class Manifest:
     def write(self, generation: Path) -> None:
         """Call this last: it lists the files that are there."""
         sizes = {file.name: file.stat().st_size for file in sorted(generation.iterdir())}
-        complete = dataclasses.replace(self, files=sizes)
-        (generation / _FILE).write_bytes(orjson.dumps(complete, option=orjson.OPT_INDENT_2))
+        checksums = {name: _checksum(generation / name) for name in sizes}
+        complete = dataclasses.replace(self, files=sizes, checksums=checksums)
+        (generation / MANIFEST).write_bytes(orjson.dumps(complete, option=orjson.OPT_INDENT_2))
 
     def load_encoder(self, settings: Settings, folder: Path) -> Encoder:
         """Load the encoder that made the vectors. Any other would give nonsense, silently."""
@@ -71,3 +85,11 @@ class Manifest:
             f"The index {folder} was built with the encoder {self.encoder!r}, not {asked!r}. "
             "Leave the encoder unset, or build into a new folder."
         )
+
+
+def _checksum(path: Path) -> int:
+    value = 0
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            value = zlib.crc32(block, value)
+    return value

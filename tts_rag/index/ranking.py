@@ -13,7 +13,7 @@ only lengthens the list.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,10 +22,9 @@ from numpy.typing import NDArray
 
 from tts_rag.encoding.adapter import Adapter, adapt, shipped_adapter
 from tts_rag.encoding.encoder import Encoder, Vectors, load_encoder
-from tts_rag.index.catalog import read_headings
 from tts_rag.index.dense import DenseIndex
-from tts_rag.index.lexical import LexicalIndex
-from tts_rag.index.subwords import SubwordIndex
+from tts_rag.index.lexical import LexicalIndex, hash_terms
+from tts_rag.index.subwords import SubwordIndex, pack_subwords
 from tts_rag.index.terms import passage_terms, query_terms
 from tts_rag.settings import Settings
 from tts_rag.text.languages import detect_language
@@ -39,8 +38,6 @@ _CODE_BONUS = 0.3
 _PHRASE_BONUS = 0.5
 _RARE = 5  # passages; more with the bonus could fill a top ten with one language
 
-Page = Sequence[tuple[str, str | None, str, str | None]]  # text, title, language and headings
-
 
 @dataclass(frozen=True, slots=True)
 class Ranker:
@@ -51,45 +48,14 @@ class Ranker:
     subwords: SubwordIndex
 
     @classmethod
-    def build(
-        cls,
-        encoder: Encoder,
-        adapter: Adapter | None,
-        pages: Callable[[], Iterable[Page]],
-        embed: Callable[[list[str]], Vectors],
-    ) -> Ranker:
-        def titled() -> Iterable[tuple[str, str]]:
-            # A later passage often leaves out the subject that the title names.
-            for page in pages():
-                for text, title, language, headings in page:
-                    names = dict.fromkeys([title, *read_headings(headings)])
-                    yield "\n".join([*(n for n in names if n and n not in text), text]), language
-
-        vectors = (adapt(embed([row[0] for row in page]), adapter) for page in pages())
-        split = encoder.vocabulary.subwords
-        return cls(
-            encoder,
-            adapter,
-            DenseIndex.build(vectors, encoder.width),
-            LexicalIndex.build(passage_terms(text, language) for text, language in titled()),
-            SubwordIndex.build((split([text])[0], language) for text, language in titled()),
-        )
-
-    @classmethod
-    def load(cls, generation: Path, encoder: Encoder, *, aligned: bool) -> Ranker:
+    def load(cls, generation: Path, encoder: Encoder, *, aligned: bool, gpu: int | None) -> Ranker:
         return cls(
             encoder,
             Adapter.load(generation / ADAPTER) if aligned else None,
-            DenseIndex.load(generation),
+            DenseIndex.load(generation, gpu),
             LexicalIndex.load(generation),
             SubwordIndex.load(generation),
         )
-
-    def save(self, generation: Path) -> None:
-        for part in (self.dense, self.lexical, self.subwords):
-            part.save(generation)
-        if self.adapter:
-            self.adapter.save(generation / ADAPTER)
 
     def rank(
         self, query: str, k: int, allowed: NDArray[np.bool_] | None = None
@@ -101,13 +67,12 @@ class Ranker:
             return nearest, cosines
         words = query_terms(query, self.subwords.language_codes)
         terms = {term for forms in words for term in forms}
-        bm25 = self.lexical.scores(terms, len(self.subwords.languages))
-        if allowed is not None:
-            bm25 *= allowed
-        candidates = np.union1d(nearest[:_DENSE_CANDIDATES], _best(bm25, _BM25_CANDIDATES))
+        worded = self.lexical.best(terms, _BM25_CANDIDATES, len(self.dense), allowed)
+        candidates = np.union1d(nearest[:_DENSE_CANDIDATES], worded)
+        bm25 = self.lexical.scores(terms, candidates)
 
         bonus = self.subwords.coverage(query, candidates, self.encoder.vocabulary)
-        bonus += _BM25_WEIGHT * bm25[candidates] / max(bm25[candidates].max(), 1e-9)
+        bonus += _BM25_WEIGHT * bm25 / max(bm25.max(), 1e-9)
         bonus += self._exact_bonus(words, candidates)
         rescored = (self.dense.vectors(candidates) * vector).sum(axis=1)
         rescored += self.encoder.contrast * bonus
@@ -123,11 +88,11 @@ class Ranker:
         bonus = np.zeros(len(numbers), np.float32)
         codes = [forms for forms in words if any(map(str.isdigit, min(forms)))]
         for forms in codes:
-            bonus += self.lexical.holding(forms, numbers) * (_CODE_BONUS / len(codes))
+            bonus += (self.lexical.scores(forms, numbers) > 0) * (_CODE_BONUS / len(codes))
         complete = np.full(len(numbers), bool(words))
         for forms in words:
             if complete.any():
-                complete &= self.lexical.holding(forms, numbers)
+                complete &= self.lexical.scores(forms, numbers) > 0
         if complete.sum() <= _RARE:
             bonus[complete] += _PHRASE_BONUS
         return bonus
@@ -138,20 +103,18 @@ def rank_passages(question: str, texts: Sequence[str], settings: Settings) -> Ve
     scores = np.zeros(len(texts), np.float32)
     if texts:
         encoder = load_encoder(settings.encoder, settings.device)
-        page = [(text, None, detect_language(text), None) for text in texts]
-        ranker = Ranker.build(
+        adapter = shipped_adapter(encoder.name)
+        languages = [detect_language(text) for text in texts]
+        subwords = map(pack_subwords, encoder.vocabulary.subwords(texts))
+        ranker = Ranker(
             encoder,
-            shipped_adapter(encoder.name),
-            lambda: [page],
-            lambda batch: encoder.embed(batch, encoder.prompts.passage),
+            adapter,
+            DenseIndex.of(adapt(encoder.embed(texts, encoder.prompts.passage), adapter)),
+            LexicalIndex.join(
+                LexicalIndex.pieces(map(hash_terms, map(passage_terms, texts, languages)))
+            ),
+            SubwordIndex.join(SubwordIndex.pieces([list(zip(subwords, languages, strict=True))])),
         )
         numbers, found = ranker.rank(question, len(texts))
         scores[numbers] = found
     return scores
-
-
-def _best(scores: Vectors, count: int) -> NDArray[np.int64]:
-    matched = np.flatnonzero(scores)
-    if len(matched) <= count:
-        return matched
-    return matched[np.argpartition(-scores[matched], count)[:count]]

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import array
 import functools
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -20,11 +19,13 @@ from tts_rag.text.languages import detect_language
 _SAME_LANGUAGE = (0.3, 0.8)
 _OTHER_LANGUAGE = (0.1, 0.5)
 _LONGEST_QUERY = 128
+_CODE = "<U16"
 
 
 @dataclass(frozen=True, eq=False)
 class SubwordIndex(Arrays):
     prefix: ClassVar[str] = "subwords"
+    scattered: ClassVar[tuple[str, ...]] = ("tokens",)
 
     tokens: NDArray[np.uint32]  # each passage's distinct subwords, end to end
     starts: NDArray[np.int64]  # where each passage's begin, and where the last one's end
@@ -32,16 +33,23 @@ class SubwordIndex(Arrays):
     codes: NDArray[np.str_]
 
     @classmethod
-    def build(cls, passages: Iterable[tuple[Sequence[int], str]]) -> SubwordIndex:
-        """Take each passage's subwords and language."""
-        tokens, starts, languages = array.array("I"), array.array("q", [0]), array.array("H")
+    def pieces(cls, pages: Iterable[Sequence[tuple[bytes, str]]]) -> Iterator[SubwordIndex]:
+        """Take pages of each passage's `pack_subwords` and language."""
         codes: dict[str, int] = {}
-        for subwords, language in passages:
-            tokens.extend(subwords or [0])  # no row may be empty
-            starts.append(len(tokens))
-            languages.append(codes.setdefault(language, len(codes)))
-        names = np.array(list(codes), dtype=np.str_)
-        return cls(np.array(tokens), np.array(starts), np.array(languages), names)
+        end = 0
+        for page in pages:
+            tokens = np.frombuffer(b"".join(subwords for subwords, _ in page), "<u4")
+            lengths = np.array([len(subwords) // 4 for subwords, _ in page], np.int64)
+            languages = [codes.setdefault(language, len(codes)) for _, language in page]
+            starts = end + np.cumsum(lengths) - lengths
+            yield cls(tokens, starts, np.array(languages, np.uint16), np.array([], _CODE))
+            end += len(tokens)
+        yield cls(
+            np.array([], "<u4"),
+            np.array([end], np.int64),
+            np.array([], np.uint16),
+            np.array(list(codes), _CODE),
+        )
 
     @functools.cached_property
     def language_codes(self) -> list[str]:
@@ -57,7 +65,8 @@ class SubwordIndex(Arrays):
         asked = np.array(vocabulary.subwords([query])[0][:_LONGEST_QUERY], np.int64)
         if not len(asked):
             return np.zeros(len(numbers), np.float32)
-        rows = [self.tokens[self.starts[number] : self.starts[number + 1]] for number in numbers]
+        spans = map(slice, self.starts[numbers].tolist(), self.starts[numbers + 1].tolist())
+        rows = [self.tokens[span] for span in spans]
         distinct, places = np.unique(np.concatenate(rows), return_inverse=True)
         cosines = vocabulary.vectors(asked) @ vocabulary.vectors(distinct).T
         edges = np.cumsum([0, *map(len, rows[:-1])])
@@ -69,3 +78,7 @@ class SubwordIndex(Arrays):
         frequency = (matches**2).sum(axis=1)
         rarity = np.log1p((len(numbers) - frequency + 0.5) / (frequency + 0.5))
         return np.asarray(rarity @ matches / rarity.sum(), np.float32)
+
+
+def pack_subwords(subwords: Sequence[int]) -> bytes:
+    return np.array(subwords or [0], "<u4").tobytes()  # no row may be empty

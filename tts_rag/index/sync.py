@@ -2,120 +2,204 @@
 
 from __future__ import annotations
 
-import json
+import hashlib
+import unicodedata
 from collections import Counter
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Collection, Iterable
+from pathlib import Path, PurePosixPath
 
 from tts_rag.encoding.encoder import Encoder
-from tts_rag.encoding.progress import Progress
 from tts_rag.errors import InputError
-from tts_rag.index.catalog import Catalog, PassageRow, SourceRow
-from tts_rag.index.folder import is_index
-from tts_rag.ingest.documents import Document, Doubt, Skipped
-from tts_rag.ingest.files import read_root
-from tts_rag.ingest.passages import split_passages
-from tts_rag.records import Source
-from tts_rag.text.languages import base_language, detect_language
+from tts_rag.index.catalog import Catalog
+from tts_rag.index.entries import Entry, Note, decode, encode
+from tts_rag.index.preparing import refreshed
+from tts_rag.index.rows import FileRow, Prepared, SourceRow
+from tts_rag.index.scanning import Scanned
+from tts_rag.index.worklog import WorkLog
+from tts_rag.ingest.documents import Doubt, Skipped
+
+OBJECT = "a Source object"
 
 
 class Synchroniser:
-    def __init__(self, new: Catalog, old: Catalog | None, encoder: Encoder, resplit: bool) -> None:
+    """Call `add_object` and `add_root` for what was given, and then `finish`."""
+
+    def __init__(self, new: Catalog, old: Catalog | None, log: WorkLog, encoder: Encoder) -> None:
         self.changes: Counter[str] = Counter()
         self.skipped: list[Skipped] = []
         self.warnings: list[str] = []
-        self._new, self._old, self._encoder, self._resplit = new, old, encoder, resplit
-        self._places: dict[str, str] = {}
+        self.altered = old is None  # whether the new catalog is worth publishing
+        self._new, self._old, self._log, self._encoder = new, old, log, encoder
+        self._roots: dict[Path, Path] = {}  # where each really is
+        self._empty: dict[str, str] = {}  # the places of sources that were given without text
+        self._failed: dict[str, tuple[str, str]] = {}  # root and path, by a file's or folder's name
+        self._replaced: dict[str | None, bool] = {None: False}
 
-    def run(self, roots: Sequence[Path], sources: Sequence[Source], progress: Progress) -> None:
-        advance = progress.stage("Reading", None if roots else len(sources))
-        for root in roots:
-            for reading in read_root(root, leave_out=is_index):
-                if isinstance(reading, Skipped):
-                    self.skipped.append(reading)
-                elif isinstance(reading, Doubt):
-                    self.warnings.append(reading.message)
-                else:
-                    self._add(reading, str(root))
-                    advance(1)
-        for source in sources:
-            self._add(Document(source, "a Source object"), None)
-            advance(1)
-        self._carry_over(roots)
+    def add_object(self, entry: Entry) -> None:
+        if not isinstance(entry, Prepared):
+            raise InputError(f"Source {entry.reason if isinstance(entry, Skipped) else entry}")
+        if self._add(entry):
+            self._log.store(entry.source.id.encode(), [encode(entry)])
+
+    def add_root(self, root: Path, found: Iterable[Scanned | Skipped]) -> None:
+        self._roots[root] = root.resolve()
+        item = None
+        for item in found:
+            if isinstance(item, Skipped):
+                self._note(root, item)
+            elif self._old and item.unchanged:
+                for row in self._old.sources(item.row):
+                    self._add(self._old.prepared(row))
+                for line in item.row.notes.splitlines():
+                    self._note(root, decode(line))
+                self._new.add_file(item.row)
+            else:
+                self._add_file(root, item.row)
+        if item is None and self._old:
+            self._warn_if_emptied(self._old, root)
+
+    def finish(self, deleted: Collection[str] = ()) -> None:
+        if self._old:
+            incomplete = self._carry_over(self._old, deleted)
+            for file in self._old.files():
+                if not self._is_replaced(self._old, file.root) and file[:2] not in incomplete:
+                    self._new.add_file(file)
+            self.altered |= _digest_of_files(self._old) != _digest_of_files(self._new)
         self._new.commit()
 
-    def _add(self, document: Document, root: str | None) -> None:
-        source = document.source
-        if source.id in self._places:
-            raise _collision(source.id, self._places[source.id], document.place)
-        self._places[source.id] = document.place
-        try:
-            row = SourceRow.of(source, root, document.location)
-        except TypeError:
-            raise InputError(f"Source {source.id!r} is not valid Unicode. Correct it.") from None
-        before = self._old.source(source.id) if self._old else None
-        if self._old and before and before.digest == row.digest and not self._resplit:
-            passages = self._old.passages_of(source.id)
-        else:
-            passages = self._split(document)
-        if not passages:
-            self.skipped.append(Skipped(source.id, "empty"))
-            return
-        self._new.add(row, passages)
-        same = before is not None and before._replace(root=root) == row
-        self.changes["unchanged" if same else "changed" if before else "added"] += 1
-
-    def _split(self, document: Document) -> list[PassageRow]:
-        source = document.source
-        given = base_language(source.language or "")
-        likely = [given or detect_language(source.text)]
-        return [
-            PassageRow(
-                p.text,
-                document.location or p.location,
-                given or detect_language(p.text, likely),
-                json.dumps(p.headings) if p.headings else None,
+    def _warn_if_emptied(self, old: Catalog, root: Path) -> None:
+        if old.query("SELECT 1 FROM sources WHERE root = ? LIMIT 1", str(root)):
+            self.warnings.append(
+                f"{root} holds no documents now, so its sources were removed. "
+                "If it is a drive that is not mounted, mount it and index it again."
             )
-            for p in split_passages(source, self._encoder)
-        ]
 
-    def _carry_over(self, roots: Sequence[Path]) -> None:
-        if self._old is None:
-            return
-        replaced: dict[str | None, bool] = {None: False}
-        for row in self._old.sources():
-            if row.root not in replaced:
-                replaced[row.root] = self._is_replaced(self._old, Path(row.root or ""), roots)
-            newer = self._new.source(row.id)
-            if replaced[row.root] or (row.root is None and row.id in self._places):
-                if newer and row.root is None and newer.root is not None:
-                    raise _collision(row.id, "a Source object in the index", self._places[row.id])
-                self.changes["removed"] += newer is None
-            elif row.id in self._places:
-                raise _collision(row.id, f"{row.root}, indexed before,", self._places[row.id])
+    def _add_file(self, root: Path, file: FileRow) -> None:
+        notes: list[Note] = []
+        for entry in self._log.entries(file.key):
+            if not isinstance(entry, Prepared):
+                notes.append(entry)
+            elif entry.passages:
+                source = entry.source._replace(root=file.root, file=file.name)
+                self._add(entry._replace(source=source))
             else:
-                self._new.add(row, self._old.passages_of(row.id))
-                self.changes["unchanged"] += 1
+                notes.append(Skipped(entry.place, "empty"))
+        for note in notes:
+            self._note(root, note)
+        if any(isinstance(note, Skipped) and note.failed for note in notes):
+            self._log.read_again(file.key)  # the cause may pass while the file stays the same
+        else:
+            self._new.add_file(file._replace(notes=b"\n".join(map(encode, notes))))
 
-    def _is_replaced(self, old: Catalog, earlier: Path, roots: Sequence[Path]) -> bool:
-        """Whether the roots cover one that was indexed before."""
-        if any(earlier.resolve().is_relative_to(root.resolve()) for root in roots):
+    def _add(self, entry: Prepared) -> bool:
+        """Return whether the source differs from the old catalog's in any way."""
+        row = entry.source
+        if (first := self._place_of(row.id)) is not None:
+            raise _collision(row.id, first, entry.place)
+        if not entry.passages:
+            self._empty[row.id] = entry.place
+            self.skipped.append(Skipped(row.id, "empty"))
+            return False
+        self._new.add(entry)
+        before = self._old.source(row.id) if self._old else None
+        same = before is not None and before.says_the_same(row)
+        self.changes["unchanged" if same else "changed" if before else "added"] += 1
+        self.altered |= before != row
+        return before != row
+
+    def _note(self, root: Path, note: Entry) -> None:
+        if isinstance(note, Doubt):
+            self.warnings.append(note.message)
+        elif isinstance(note, Skipped):
+            self.skipped.append(note)
+            if note.failed and Path(note.path).is_relative_to(root):
+                name = Path(note.path).relative_to(root.parent).as_posix()
+                self._failed[unicodedata.normalize("NFC", name)] = str(root), note.path
+
+    def _place_of(self, source_id: str) -> str | None:
+        return self._empty.get(source_id) or self._new.place_of(source_id)
+
+    def _carry_over(self, old: Catalog, deleted: Collection[str]) -> set[tuple[object, object]]:
+        """Return the root and name of each file that has lost sources, and must be read again."""
+        incomplete: set[tuple[object, object]] = set()
+        kept: Counter[str] = Counter()
+        for row in old.sources():
+            replaced = self._is_replaced(old, row.root)
+            if (place := self._place_of(row.id)) is not None:
+                if row.root is None and place != OBJECT:
+                    raise _collision(row.id, f"{OBJECT} in the index", place)
+                if row.root is not None and not replaced:
+                    raise _collision(row.id, f"{row.root}, indexed before,", place)
+                self.changes["removed"] += row.id in self._empty
+            elif row.id in deleted:
+                incomplete.add((row.root, row.file))
+                self.changes["removed"] += 1
+            elif not replaced:
+                self._keep(old, row, row.root)
+            elif failure := self._failure_over(row):
+                self._keep(old, row, failure[0])
+                kept[failure[1]] += 1
+            else:
+                self.changes["removed"] += 1
+        self.altered |= self.changes["removed"] > 0
+        self.warnings += [
+            f"{path} cannot be read now, so the index keeps its earlier text. "
+            "Remove or exclude it to have that forgotten."
+            for path in kept
+        ]
+        return incomplete
+
+    def _keep(self, old: Catalog, row: SourceRow, root: str | None) -> None:
+        entry = refreshed(old.prepared(row._replace(root=root)), self._encoder)
+        self._new.add(entry)
+        self.changes["unchanged"] += 1
+        self.altered |= entry.source != row
+
+    def _failure_over(self, row: SourceRow) -> tuple[str, str] | None:
+        """Return the root and path of the unreadable file or folder that a source came from."""
+        # Format 1 does not name a source's file, but most ids do.
+        name = PurePosixPath(row.file or row.id)
+        names = [str(name), str(name).rpartition("#")[0], *map(str, name.parents)]
+        return next((self._failed[name] for name in names if name in self._failed), None)
+
+    def _is_replaced(self, old: Catalog, root: str | None) -> bool:
+        """Whether the roots given cover one that was indexed before."""
+        if root is not None and root not in self._replaced:
+            self._replaced[root] = self._is_covered(Path(root)) or self._has_moved(old, Path(root))
+        return self._replaced[root]
+
+    def _is_covered(self, earlier: Path) -> bool:
+        if earlier in self._roots:
+            return True
+        real = earlier.resolve()
+        if any(real.is_relative_to(root) for root in self._roots.values()):
             return True
         self.warnings += [
             f"{root} is inside {earlier}, so its text may be in the index twice. "
             f"Index {earlier} again to update it and remove the double."
-            for root in roots
-            if root.resolve().is_relative_to(earlier.resolve())
+            for root, inner in self._roots.items()
+            if inner.is_relative_to(real)
         ]
-        if earlier.exists() or all(earlier.name != root.name for root in roots):
+        return False
+
+    def _has_moved(self, old: Catalog, earlier: Path) -> bool:
+        """Gone, and a namesake has its files: it has moved. Else it may only be unmounted."""
+        if all(earlier.name != root.name for root in self._roots) or earlier.exists():
             return False
-        # Gone, and a namesake has its files: it has moved. Else it may only be unmounted.
         held = old.query("SELECT id FROM sources WHERE root = ?", str(earlier))
-        return any(source_id in self._places for (source_id,) in held)
+        return any(self._place_of(source_id) is not None for (source_id,) in held)
+
+
+def _digest_of_files(catalog: Catalog) -> bytes:
+    """Without their stamps: a file that was only touched is no reason for a new generation."""
+    digest = hashlib.sha256()
+    for file in catalog.files():
+        digest.update(file.key)
+    return digest.digest()
 
 
 def _collision(source_id: str, first: str, second: str) -> InputError:
     return InputError(
         f"Two sources have the id {source_id!r}: {first} and {second}. "
-        "Give each its own id, or rename one file or folder."
+        "Give each its own id, or rename or exclude one file or folder."
     )

@@ -5,6 +5,8 @@ from __future__ import annotations
 import calendar
 import datetime
 import json
+import math
+import unicodedata
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -12,12 +14,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tts_rag.errors import InputError
-from tts_rag.index.catalog import Catalog
+from tts_rag.index.catalog import JOINED, Catalog
 from tts_rag.records import Source
 from tts_rag.text.languages import base_language
 
 Where = Mapping[str, Any]
 Clause = tuple[str, list[Any]]
+
+_DEEPEST = 8
+_MOST_PATHS = 1000
+_LONGEST_PATH = 1024
+_MOST_GLOBS_SPELT_OUT = 8
+_MOST_CONDITIONS = 200
 
 
 def both(first: Where | None, second: Where | None) -> Where | None:
@@ -29,21 +37,36 @@ def both(first: Where | None, second: Where | None) -> Where | None:
 
 def as_sql(where: Where | None) -> Clause:
     """Return a condition on sources `s` and passages `p`. A bad filter raises InputError."""
+    _check_size(where)
     return _all_of({} if where is None else where)
 
 
 def matching_passages(
-    catalog: Catalog, where: Mapping[str, Any], passages: int
+    catalog: Catalog, passages: int, condition: str, *values: Any
 ) -> NDArray[np.bool_]:
-    """Mark the passages that meet every condition. A list of values means any of them."""
-    condition, values = _all_of(where)
-    rows = catalog.query(
-        f"SELECT p.number FROM sources s JOIN passages p ON s.number = p.source WHERE {condition}",
-        *values,
-    )
     allowed = np.zeros(passages, dtype=np.bool_)
-    allowed[[number for (number,) in rows]] = True
+    for page in catalog.pages(f"SELECT p.number FROM {JOINED} WHERE {condition}", *values):
+        allowed[[number for (number,) in page]] = True
     return allowed
+
+
+def _check_size(where: Any) -> None:
+    """SQLite refuses a statement that is much larger."""
+    level, conditions, paths = [where], 0, 0
+    for _ in range(_DEEPEST):
+        filters, level = [item for item in level if isinstance(item, Mapping)], []
+        for inner in filters:
+            fields = inner.get("metadata")
+            conditions += max(1, len(inner)) + (len(fields) if isinstance(fields, Mapping) else 0)
+            paths += len(_listed(inner.get("path", [])))
+            level += [*_listed(inner.get("not", [])), *_listed(inner.get("all", []))]
+        if conditions > _MOST_CONDITIONS:
+            break
+    if level or conditions > _MOST_CONDITIONS or paths > _MOST_PATHS:
+        raise InputError(
+            f"The filter has over {_MOST_CONDITIONS} conditions, {_MOST_PATHS} paths or "
+            f"{_DEEPEST} levels. Simplify it: a list of ids or values may be of any length."
+        )
 
 
 def _all_of(where: Any) -> Clause:
@@ -70,7 +93,7 @@ def _listed(value: Any) -> list[Any]:
 def _strings(key: str, value: Any) -> list[str]:
     if not all(isinstance(item, str) for item in _listed(value)):
         raise _refusal(key, value, "a string or a list of strings")
-    return _listed(value)
+    return [item.encode("utf-8", "replace").decode() for item in _listed(value)]
 
 
 def _among(column: str, values: list[str]) -> Clause:
@@ -78,11 +101,19 @@ def _among(column: str, values: list[str]) -> Clause:
 
 
 def _path(value: Any) -> Clause:
-    """A glob on the id, or a folder's name for everything under it."""
-    globs = [
-        (glob.replace("**/", "*"), f"{glob.rstrip('/')}/*") for glob in _strings("path", value)
-    ]
-    return _join([("s.id GLOB ? OR s.id GLOB ?", list(pair)) for pair in globs], "OR")
+    """A folder's name for everything under it, or a glob, on a source's id or its file's name."""
+    globs = []
+    for path in _strings("path", value):
+        if len(path) > _LONGEST_PATH or "\0" in path:
+            raise _refusal("path", path, f"a path of at most {_LONGEST_PATH} characters")
+        # Files are named in NFC, and a folder may be called "reports [2024]".
+        composed = unicodedata.normalize("NFC", path)
+        for glob in dict.fromkeys([path, composed, composed.replace("[", "[[]")]):
+            globs += [glob.replace("**/", "*"), f"{glob.rstrip('/')}/*"]
+    sql = "EXISTS (SELECT 1 FROM json_each(?) WHERE s.id GLOB value OR s.file GLOB value)"
+    if len(globs) <= _MOST_GLOBS_SPELT_OUT:  # several times quicker
+        return _join([("s.id GLOB ? OR s.file GLOB ?", [glob, glob]) for glob in globs], "OR")
+    return sql, [json.dumps(globs)]
 
 
 def _date(value: Any) -> Clause:
@@ -121,7 +152,9 @@ def _metadata(fields: Any) -> Clause:
     for key, value in fields.items():
         if not all(isinstance(item, str | int | float) for item in _listed(value)):
             raise _refusal(f"metadata.{key}", value, "a string, number or boolean, or a list")
-        clauses.append((sql, [str(key), json.dumps(_listed(value))]))
+        if any(isinstance(item, float) and not math.isfinite(item) for item in _listed(value)):
+            raise _refusal(f"metadata.{key}", value, "a finite number")
+        clauses.append((sql, [*_strings("metadata", str(key)), json.dumps(_listed(value))]))
     return _join(clauses, "AND")
 
 
