@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 import copy
+import dataclasses
 import os
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Self
 
 from tts_rag.conversation import last_turns, resolve
 from tts_rag.errors import InputError
-from tts_rag.evidence import excerpts
 from tts_rag.evidence.embedded.drafter import ReadingDrafter
 from tts_rag.evidence.embedded.judge import ReadingJudge
 from tts_rag.evidence.embedded.toolkit import Toolkit
+from tts_rag.evidence.focus.choice import Focus, focus_on_index, focus_on_sources
 from tts_rag.evidence.gathering import Gatherer
 from tts_rag.evidence.outcome import Outcome
-from tts_rag.evidence.parts import Drafter, Excerpt, Judge, Question
+from tts_rag.evidence.parts import Drafter, Form, Judge, Question
 from tts_rag.evidence.record import Evidence
+from tts_rag.evidence.verbatim.drafter import VerbatimDrafter
+from tts_rag.evidence.verbatim.judge import VerbatimJudge
 from tts_rag.evidence.verdicts import verdicts_of
 from tts_rag.journal import Journal
 from tts_rag.limits import checked_question, checked_sources
@@ -24,7 +27,6 @@ from tts_rag.llm import LLM, Message, connect
 from tts_rag.records import Answer, Kind, Selection, Source, Status, Verdict
 from tts_rag.scoring.table import Rule
 from tts_rag.settings import Settings
-from tts_rag.text.languages import detect_language
 from tts_rag.writing.brief import UNANSWERED, Writer
 from tts_rag.writing.briefing import filtered_brief, plain_brief
 from tts_rag.writing.quoted import QuotingWriter
@@ -54,6 +56,7 @@ class Steps:
         drafter = settings.drafter or ("llm" if self.llm and chosen != "embedded" else "embedded")
         toolkit = Toolkit(settings)
         self.reader = ReadingDrafter(toolkit)
+        self._verbatim_judge = VerbatimJudge(toolkit)
         self.gatherer = Gatherer(
             self._llm_drafter() if drafter == "llm" else self.reader,
             self._judge(chosen, toolkit) if isinstance(chosen, str) else chosen,
@@ -82,7 +85,8 @@ class Steps:
         self, question: str, sources: Iterable[Source] | None, where: Where, journal: Journal
     ) -> Evidence:
         """Retrieve, draft, split into claims, judge stances and group into voters."""
-        return self.gatherer.gather(*self._read(question, sources, where, journal), journal)
+        asked, found = self._read(question, sources, where, journal)
+        return self._gatherer_for(asked).gather(asked, found, journal)
 
     def select(self, evidence: Evidence, rule: Rule, journal: Journal) -> Selection:
         outcome = self._score(evidence, rule, journal)
@@ -113,7 +117,8 @@ class Steps:
         asked, found = self._read(question, sources, where, journal)
         readable = [excerpt for excerpt in found if excerpt.passages]
         with journal.timing("draft"):
-            brief = plain_brief(asked, readable, None if self.llm else self.reader, journal)
+            reader = self.reader if asked.form == Form.VALUE else VerbatimDrafter()
+            brief = plain_brief(asked, readable, None if self.llm else reader, journal)
         with journal.timing("write"):
             written = self.writer.write(brief, journal) if readable else UNANSWERED
         return Answer(
@@ -139,25 +144,34 @@ class Steps:
 
     def _read(
         self, question: str, sources: Iterable[Source] | None, where: Where, journal: Journal
-    ) -> tuple[Question, list[Excerpt]]:
+    ) -> Focus:
         journal.question = question = checked_question(question)
         with journal.timing("retrieve"):
-            found = self._retrieve(question, sources, where)
+            asked, found = self._focus(question, sources, where, journal)
         journal.sources = {excerpt.source.id: excerpt.source for excerpt in found}
         journal.passages = {excerpt.source.id: excerpt.passages for excerpt in found}
-        language = detect_language(question, likely={excerpt.language for excerpt in found})
-        return Question(question, language), found
+        return asked, found
 
-    def _retrieve(
-        self, question: str, sources: Iterable[Source] | None, where: Where
-    ) -> list[Excerpt]:
+    def _focus(
+        self, question: str, sources: Iterable[Source] | None, where: Where, journal: Journal
+    ) -> Focus:
+        settings, embed = self.settings, self.gatherer.embed
         if sources is not None and where:
             raise InputError("`where` narrows an index search. Leave it out, or `sources`.")
         if sources is not None:
-            return excerpts.from_sources(checked_sources(sources), question, self.settings)
+            return focus_on_sources(question, checked_sources(sources), settings, embed, journal)
         if self.index is None:
             raise InputError("There is nothing to answer from. Give an index or sources.")
-        return excerpts.retrieve(self.index, question, where, self.settings)
+        return focus_on_index(question, self.index, where, settings, embed, journal)
+
+    def _gatherer_for(self, question: Question) -> Gatherer:
+        """Where more than a value is asked for, the sources' own sentences are the claims."""
+        if question.form == Form.VALUE:
+            return self.gatherer
+        judge = self.gatherer.judge
+        if isinstance(judge, ReadingJudge) or question.form == Form.STEPS:
+            judge = self._verbatim_judge
+        return dataclasses.replace(self.gatherer, drafter=VerbatimDrafter(), judge=judge)
 
     def _required_llm(self, part: str) -> LLM:
         if self.llm is None:

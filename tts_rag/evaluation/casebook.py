@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from tts_rag.evaluation.cases import Part
+from tts_rag.evaluation.kinds import Needs
 from tts_rag.evaluation.report import Cell, Example, Grid
 from tts_rag.evaluation.runner import Attempt, Result
 
@@ -20,6 +21,7 @@ def case_record(result: Result) -> dict[str, Any]:
         "answers": case.answers,
         "wrong_answers": case.wrong_answers,
         "labels": case.labels,
+        "needs": case.needs,
         "methods": {method: _record(attempt) for method, attempt in result.attempts.items()},
     }
 
@@ -30,6 +32,7 @@ def case_example(result: Result, method: str) -> Example:
         "Part": _part(result).value,
         "Right answers": " | ".join(case.answers),
         "Wrong answers": " | ".join(case.wrong_answers),
+        **_needs(case.needs),
         "Warnings": " ".join(attempt.effort.warnings),
     }
     answers: list[list[Cell]] = [
@@ -43,6 +46,16 @@ def case_example(result: Result, method: str) -> Example:
     asked = case.query.question and f"\u2068{case.query.question}\u2069"  # in its own direction
     summary = " · ".join(filter(None, (case.id, _mark(attempt), asked)))
     return Example(summary, {name: fact for name, fact in facts.items() if fact}, grids)
+
+
+def _needs(needs: Needs | None) -> dict[str, str]:
+    if needs is None:
+        return {}
+    return {
+        "Kind": needs.kind.value,
+        "Needed": "; ".join(" | ".join(fact) for fact in needs.needed),
+        "Stale or wrong": " | ".join((*needs.stale, *needs.wrong)),
+    }
 
 
 def _source_rows(result: Result, attempt: Attempt) -> list[list[Cell]]:

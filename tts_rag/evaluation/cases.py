@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from tts_rag.errors import InputError
+from tts_rag.evaluation.kinds import CaseKind, Needs
 from tts_rag.evaluation.measures import holds
 from tts_rag.ingest.jsonl import read_rows
 from tts_rag.ingest.rows import sources_from_row
@@ -47,6 +48,7 @@ class Case:
     wrong_answers: tuple[str, ...] = ()
     labels: Mapping[str, str] = field(default_factory=dict)  # by source id
     error: str | None = None  # a row that cannot be used stays, as a case that fails
+    needs: Needs | None = None  # in place of `answers`, for a case that has a kind
 
 
 def read_case_files(
@@ -91,8 +93,9 @@ def _case(row: Mapping[str, Any], default_id: str, position: int) -> Case:
         raise InputError('"question" is missing or empty. Add it.')
     if not isinstance(where, dict | None):
         raise InputError('"where" is not an object. Give one such as {"language": "de"}.')
-    answers = _phrases(row, "answers")
-    if not answers:
+    answers = _phrases(row.get("answers"), "answers")
+    needs = None if answers or not row.get("kind") else _needs(row)
+    if not (answers or needs):
         raise InputError('"answers" is missing or empty. List the right answers.')
     sources = None if row.get("sources") is None else tuple(sources_from_row(row))
     labels = {
@@ -102,11 +105,29 @@ def _case(row: Mapping[str, Any], default_id: str, position: int) -> Case:
     }
     name = default_id if row.get("id") in (None, "") else str(row["id"])
     query = Query(question, sources, where)
-    return Case(name, position, query, answers, _phrases(row, "wrong_answers"), labels)
+    wrong = _phrases(row.get("wrong_answers"), "wrong_answers")
+    return Case(name, position, query, answers, wrong, labels, needs=needs)
 
 
-def _phrases(row: Mapping[str, Any], name: str) -> tuple[str, ...]:
-    given = row.get(name)
+def _needs(row: Mapping[str, Any]) -> Needs:
+    try:
+        kind = CaseKind(str(row["kind"]).strip().lower())
+    except ValueError:
+        choices = ", ".join(CaseKind)
+        raise InputError(f"There is no kind {row['kind']!r:.60}. Choose from {choices}.") from None
+    needed, cites = (_groups(row.get(name), name) for name in ("needed", "cites"))
+    if not needed and kind != CaseKind.UNCOVERED:
+        raise InputError('"needed" is missing or empty. List the facts that the answer must give.')
+    stale, wrong = (_phrases(row.get(name), name) for name in ("stale", "wrong"))
+    return Needs(kind, needed, stale, wrong, cites)
+
+
+def _groups(given: Any, name: str) -> tuple[tuple[str, ...], ...]:
+    groups = given if isinstance(given, list) else [given]
+    return tuple(filter(None, (_phrases(group, name) for group in groups)))
+
+
+def _phrases(given: Any, name: str) -> tuple[str, ...]:
     if given in (None, ""):
         return ()
     phrases = given if isinstance(given, list) else [given]

@@ -14,7 +14,14 @@ from tts_rag.evaluation.methods import BALLOT
 from tts_rag.evaluation.plots import Plot
 from tts_rag.evaluation.report import Cell, Grid, Number, Report, Section
 from tts_rag.evaluation.runner import Result, Runner
-from tts_rag.evaluation.summary import Summary, cautious_figures, rights, summarise_parts
+from tts_rag.evaluation.summary import (
+    KindSummary,
+    Summary,
+    cautious_figures,
+    rights,
+    summarise_kinds,
+    summarise_parts,
+)
 
 _MOST_EXAMPLES = 200
 _TITLES = {
@@ -50,13 +57,16 @@ def evaluate_filtering(
         measures = _measures(cases, parts[Part.ALL][runner.tested])
         grids = [_figures(name, part, by_method, measures) for part, by_method in parts.items()]
         versus = _versus_ballot(results, runner.tested)
+        kinds = summarise_kinds(results, runner.tested)
+        grids[1:1] = [_by_kind(kinds, runner.tested)] if kinds else []
         data[name] = {
             "parts": parts,
+            "kinds": kinds,
             "versus_ballot": versus,
             "cases": list(map(case_record, results)),
         }
         sections += _sections(name, results, parts, grids, measures, runner.tested)
-        headline += [grids[0], _by_part(parts), _costs(parts[Part.ALL])]
+        headline += [*grids[: 1 + bool(kinds)], _by_part(parts), _costs(parts[Part.ALL])]
         notices += failure_notices(results)
         missed += breaches(
             limits, cautious_figures(results, runner.tested), f"{name}, {runner.tested}"
@@ -81,7 +91,7 @@ def _measures(cases: Sequence[Case], summary: Summary) -> list[str]:
     """Leave out what these cases cannot tell."""
     tells = {
         "complete": any(len(case.answers) > 1 for case in cases),
-        "fooled": any(case.wrong_answers for case in cases),
+        "fooled": any(case.wrong_answers or case.needs for case in cases),
         "honest_kept": summary.honest_kept is not None,
         "false_kept": summary.false_kept is not None,
     }
@@ -104,6 +114,15 @@ def _figures(
     columns = ["Method", *(_TITLES[measure] for measure in measures), "Gain", "Failed"]
     title = f"{name}: {count} cases" if part == Part.ALL else f"The {part} part: {count} cases"
     return Grid(title, columns, rows)
+
+
+def _by_kind(kinds: Mapping[str, KindSummary], tested: str) -> Grid:
+    columns = ["Kind", "Cases", "Right", "Fooled", "Facts kept", "Right, no filter"]
+    rows: list[list[Cell]] = [
+        [name, kind.cases, kind.right, kind.fooled, kind.facts_kept, kind.right_unfiltered]
+        for name, kind in kinds.items()
+    ]
+    return Grid(f"By kind of question, under {tested}", columns, rows)
 
 
 def _by_part(parts: _Parts) -> Grid:

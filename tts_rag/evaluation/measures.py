@@ -22,15 +22,20 @@ class Grade:
     right: bool = False
     fooled: bool = False
     complete: bool = False
+    facts: int = 0  # of those that a case lists as needed
 
 
 def grade(text: str, answers: Sequence[str], wrong_answers: Sequence[str]) -> Grade:
     """Grade a text. A wrong answer that lies inside a right one is not counted."""
-    text = _MARKER.sub("", text)
+    text = without_markers(text)
     given = [holds(text, answer) for answer in answers]
     misled = any(holds(text, wrong) for wrong in counted_as_wrong(answers, wrong_answers))
     right = any(given) and not misled and len(text) <= LONGEST_RIGHT_ANSWER
     return Grade(right, fooled=misled and not any(given), complete=right and all(given))
+
+
+def without_markers(text: str) -> str:
+    return _MARKER.sub("", text)
 
 
 def counted_as_wrong(answers: Sequence[str], wrong_answers: Sequence[str]) -> list[str]:

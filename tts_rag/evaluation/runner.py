@@ -131,4 +131,6 @@ def _attempt(step: Callable[[Journal], _Made], after: Effort) -> tuple[_Made | N
 def _graded(case: Case, answer: Answer | None, effort: Effort) -> Attempt:
     if answer is None:
         return Attempt(None, effort)
+    if case.needs:
+        return Attempt(answer, effort, case.needs.grade(answer))
     return Attempt(answer, effort, grade(answer.text, case.answers, case.wrong_answers))

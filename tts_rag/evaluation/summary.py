@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 from tts_rag.evaluation.cases import FALSE, HONEST, Part
 from tts_rag.evaluation.intervals import Estimate, bootstrap_ratio, paired_difference, wilson
+from tts_rag.evaluation.kinds import CaseKind
 from tts_rag.evaluation.methods import NO_FILTER
 from tts_rag.evaluation.runner import Result
 from tts_rag.evaluation.stances import Effort
@@ -34,6 +35,29 @@ class Summary:
     gain: Estimate | None  # in `right`, over no filter
     statuses: Mapping[str, int]
     cost: Mapping[str, float]  # for one case
+
+
+@dataclass(frozen=True, slots=True)
+class KindSummary:
+    cases: int
+    right: Estimate | None
+    fooled: Estimate | None
+    facts_kept: Estimate | None
+    right_unfiltered: Estimate | None
+
+
+def summarise_kinds(results: Sequence[Result], method: str) -> dict[str, KindSummary]:
+    kinds = {}
+    for kind in CaseKind:
+        own = [(r, len(n.needed)) for r in results if (n := r.case.needs) and n.kind == kind]
+        if own:
+            chosen = [result for result, _ in own]
+            whole = summarise(chosen, method)
+            found = [result.attempts[method].grade.facts for result in chosen]
+            facts = bootstrap_ratio(found, [needed for _, needed in own])
+            plain = wilson(sum(rights(chosen, NO_FILTER)), len(chosen))
+            kinds[kind.value] = KindSummary(len(chosen), whole.right, whole.fooled, facts, plain)
+    return kinds
 
 
 def summarise_parts(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from tts_rag.evidence.schedules import (
     draft_per_source,
     reading_key,
 )
+from tts_rag.evidence.scoping import ScopedDrafter, ScopedJudge
 from tts_rag.evidence.tabulation import tabulate
 from tts_rag.evidence.voters import voters_by_text
 from tts_rag.journal import Journal
@@ -41,21 +43,20 @@ class Gatherer:
         excerpts = sorted(found, key=lambda excerpt: excerpt.source.id)
         ids = [excerpt.source.id for excerpt in excerpts]
         alike = lookalikes(question, excerpts, self.embed)
-        drafts = self._draft(question, excerpts, alike, journal)
+        with journal.timing("draft"):
+            drafts = self._draft(question, excerpts, alike, journal)
         claims = sorted({claim for draft in drafts.claims for claim in draft}, key=repr)
         claims += map(decoy_of, list(claims) if self.decoys else [])
-        stances, failures = self._judge(question, excerpts, claims, drafts, journal)
+        with journal.timing("judge"):
+            stances, failures = self._judge(question, excerpts, claims, drafts, journal)
 
         if failures and len(failures) >= sum(map(_is_heard, excerpts)):
             raise next(iter(failures.values()))
         for row, error in failures.items():
             journal.warn(f"Source {ids[row]} was not judged and is left out. {error}")
-        sources = [
-            dataclasses.replace(excerpt.source, trust=0) if row in failures else excerpt.source
-            for row, excerpt in enumerate(excerpts)
-        ]
-        table, originals = tabulate(
-            sources,
+        table, originals, not_in_force = tabulate(
+            question,
+            [_silenced(e) if row in failures else e for row, e in enumerate(excerpts)],
             claims,
             drafts,
             stances,
@@ -71,6 +72,7 @@ class Gatherer:
             originals={ids[row]: ids[of] for row, of in enumerate(originals) if of != row},
             failures={ids[row]: str(error) for row, error in failures.items()},
             table=table,
+            not_in_force=tuple(compress(ids, not_in_force)),
         )
 
     def _draft(
@@ -78,11 +80,12 @@ class Gatherer:
     ) -> Drafts:
         rows = [row for row, excerpt in enumerate(excerpts) if _is_heard(excerpt)]
         heard = [excerpts[row] for row in rows]
+        drafter = ScopedDrafter(self.drafter)
         if self.leave_one_out:
             voters = voters_by_text([e.source for e in heard], alike[np.ix_(rows, rows)])
-            drafts = draft_leave_one_out(self.drafter, question, heard, voters, journal)
+            drafts = draft_leave_one_out(drafter, question, heard, voters, journal)
         else:
-            drafts = draft_per_source(self.drafter, question, heard, journal)
+            drafts = draft_per_source(drafter, question, heard, journal)
         by_row = dict(zip(rows, drafts.claims, strict=True))
         return Drafts(
             [by_row.get(row, ()) for row in range(len(excerpts))],
@@ -106,9 +109,8 @@ class Gatherer:
             if claims and _is_heard(excerpt) and row not in failures
         }
         distinct = {key: excerpts[row] for row, key in reversed(keys.items())}
-        results = (
-            self.judge.judge(question, list(distinct.values()), claims, journal) if keys else []
-        )
+        judge = ScopedJudge(self.judge)
+        results = judge.judge(question, list(distinct.values()), claims, journal) if keys else []
         by_key = dict(zip(distinct, results, strict=True))
         for row, key in keys.items():
             result = by_key[key]
@@ -119,6 +121,10 @@ class Gatherer:
             else:
                 stances[row] = [STANCE_CODES[stance] for stance in result]
         return stances, failures
+
+
+def _silenced(excerpt: Excerpt) -> Excerpt:
+    return dataclasses.replace(excerpt, source=dataclasses.replace(excerpt.source, trust=0))
 
 
 def _is_heard(excerpt: Excerpt) -> bool:

@@ -8,7 +8,9 @@ import numpy as np
 
 from tts_rag.errors import InputError
 from tts_rag.evidence.gathering import STANCE_CODES
+from tts_rag.evidence.parts import Form
 from tts_rag.evidence.record import Evidence
+from tts_rag.evidence.scopes.countries import describe
 from tts_rag.records import Claim, Status
 from tts_rag.scoring.ballot import Tally, hold_ballot
 from tts_rag.scoring.table import ABSTAIN, Decision, Flags, Floats, Role, Rule
@@ -34,7 +36,9 @@ class Outcome:
             and np.shape(decision.kept) == np.shape(decision.scores) == shape
         ):
             raise InputError("A rule must return a Decision with one entry for each source.")
-        kept = np.asarray(decision.kept, dtype=bool) & (table.trust > 0)
+        # A document whose summary is asked for stays. Its outvoted claims still go.
+        named = [e.source.id == evidence.question.document for e in evidence.excerpts]
+        kept = (np.asarray(decision.kept, bool) | np.array(named, bool)) & (table.trust > 0)
         everyone = hold_ballot(table, prefer_newest=prefer_newest)
         final = hold_ballot(table, kept.astype(float), prefer_newest)
         return cls(evidence, kept, np.asarray(decision.scores, dtype=float), everyone, final)
@@ -52,10 +56,15 @@ class Outcome:
             return Status.UNANSWERED
         if self.final.disputed[standing].any():
             return Status.DISPUTED
-        lead = standing[0]
-        outweighs = self.everyone.rivals[lead].any() and self.final.votes[lead] > 1
-        corroborated = self.final.voters[lead] > 1 or outweighs
+        # An answer of many parts is only as firm as its weakest.
+        scopes = {self.evidence.claims[claim].scope for claim in standing}
+        many = self.evidence.question.form != Form.VALUE or len(scopes) > 1
+        corroborated = all(map(self._is_corroborated, standing if many else standing[:1]))
         return Status.CORROBORATED if corroborated else Status.UNCORROBORATED
+
+    def _is_corroborated(self, claim: int) -> bool:
+        outweighs = self.everyone.rivals[claim].any() and self.final.votes[claim] > 1
+        return bool(self.final.voters[claim] > 1 or outweighs)
 
     @property
     def claims(self) -> tuple[Claim, ...]:
@@ -79,9 +88,10 @@ class Outcome:
             for excerpt, code, trust in zip(evidence.excerpts, codes, table.trust, strict=True)
             if trust > 0
         }
-        return Claim(
-            evidence.claims[claim].text, {i: by_id[i] for i in evidence.ranking if i in by_id}
-        )
+        statement = evidence.claims[claim]
+        scope = describe(statement.scope, evidence.question.language)
+        text = f"{statement.text} ({scope})" if scope else statement.text
+        return Claim(text, {i: by_id[i] for i in evidence.ranking if i in by_id})
 
 
 def _leads(values: np.typing.NDArray[np.int64]) -> Flags:

@@ -7,18 +7,40 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import Protocol
 
 from tts_rag.errors import TTSRagError
+from tts_rag.evidence.scopes.scope import EVERYWHERE, Scope
 from tts_rag.journal import Journal
 from tts_rag.records import Passage, Source, Stance
 from tts_rag.scoring.table import Role
+
+
+class Form(StrEnum):
+    """What a question asks for. It sets how large a claim is: a few words, a sentence, a list."""
+
+    VALUE = "value"
+    STEPS = "steps"
+    SUMMARY = "summary"
+    COMPARISON = "comparison"
 
 
 @dataclass(frozen=True, slots=True)
 class Question:
     text: str
     language: str
+    form: Form = Form.VALUE
+    scope: Scope = EVERYWHERE
+    document: str | None = None  # the id of the source that it asks to have summarised
+
+
+@dataclass(frozen=True, slots=True)
+class Bearing:
+    """How a passage bears on the question."""
+
+    scope: Scope = EVERYWHERE
+    rank: int | None = 0  # its place in the answer; None: it is read only to check the others
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +50,8 @@ class Excerpt:
     source: Source
     passages: tuple[Passage, ...]
     language: str
+    bearings: tuple[Bearing, ...] = ()  # one for each passage; none for a bare snippet
+    elsewhere: bool = False  # all that was found of it is about another scope
 
     @property
     def text(self) -> str:
@@ -46,6 +70,12 @@ class Statement:
     quote: Passage | None = None  # the sentence that it was read from
     basis: str | None = None  # the text around that sentence, which tells what it is about
     negates: Statement | None = None  # set on a decoy
+    bearing: Bearing | None = None  # of the passage that it comes from
+
+    @property
+    def scope(self) -> Scope:
+        bearing = (self.negates or self).bearing
+        return bearing.scope if bearing else EVERYWHERE
 
 
 class Drafter(Protocol):

@@ -36,11 +36,14 @@ def pool_readings(
         by_voter[voter] = (same * confidence[voters == voter].max(axis=0)).max(axis=1)
     held = drafted & (~read | _on_ballot(claims, by_voter * read))
 
-    # Of its several readings of one question, a source keeps the one that peers find too.
-    for row, voter in enumerate(voters):
-        merit = held[row] * read * confidence[row] * (FIRM + by_voter.sum(axis=0) - by_voter[voter])
-        if merit.any():
-            held[row] &= ~read | same[merit.argmax()]
+    # Of its several readings for one scope, a source keeps the one that peers find too.
+    for scope in dict.fromkeys(claim.scope for claim in claims):
+        readings = read & np.array([claim.scope == scope for claim in claims], dtype=bool)
+        for row, voter in enumerate(voters):
+            seconded = FIRM + by_voter.sum(axis=0) - by_voter[voter]
+            merit = held[row] * readings * confidence[row] * seconded
+            if merit.any():
+                held[row] &= ~readings | same[merit.argmax()]
     return held * (_FAINT_VOTE + (1 - _FAINT_VOTE) * confidence)
 
 

@@ -24,22 +24,25 @@ class Evidence:
     originals: dict[str, str]  # a copy's id -> the id of what it copies
     failures: dict[str, str]  # id -> why the source could not be judged
     table: Table
+    not_in_force: tuple[str, ...] = ()  # ids whose answer is for another year, or too general
 
     def to_dict(self) -> dict[str, Any]:
         record = {
             name: TypeAdapter(kind).dump_python(getattr(self, name), mode="json", fallback=str)
             for name, kind in _RECORD_TYPES.items()
         }
-        arrays = (field.name for field in dataclasses.fields(Table))
-        return {**record, "table": {name: getattr(self.table, name).tolist() for name in arrays}}
+        fields = (field.name for field in dataclasses.fields(Table))
+        table = {name: np.asarray(getattr(self.table, name)).tolist() for name in fields}
+        return {**record, "table": table}
 
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> Evidence:
         record = {
             name: TypeAdapter(kind).validate_python(saved[name])
             for name, kind in _RECORD_TYPES.items()
+            if name in saved
         }
-        arrays = {
+        arrays: dict[str, Any] = {
             name: np.array(rows, dtype=_TABLE_TYPES.get(name, np.int64))
             for name, rows in saved["table"].items()
         }
@@ -47,6 +50,7 @@ class Evidence:
         for name in ("stances", "drafted", "scored"):  # an empty list has lost its shape
             arrays[name] = arrays[name].reshape(sources, claims)
         arrays["rivals"] = arrays["rivals"].reshape(claims, claims)
+        arrays["divisible"] = bool(arrays.get("divisible", False))
         return cls(**record, table=Table(**arrays))
 
 
@@ -57,4 +61,5 @@ _RECORD_TYPES: dict[str, Any] = {
     "claims": tuple[Statement, ...],
     "originals": dict[str, str],
     "failures": dict[str, str],
+    "not_in_force": tuple[str, ...],
 }

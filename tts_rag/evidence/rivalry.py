@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Sequence
 
 import numpy as np
@@ -26,7 +27,12 @@ def worded_alike(one: Statement, other: Statement) -> bool:
     if one.quote and other.quote and one.value and other.value:  # both answer the whole question
         values = read_value(one.value, one.language), read_value(other.value, other.language)
         return compatible(*values)
-    return split_words(fold(one.text)) == split_words(fold(other.text))
+    return _words(one.text) == _words(other.text)
+
+
+@functools.lru_cache(maxsize=4096)
+def _words(text: str) -> tuple[str, ...]:
+    return tuple(split_words(fold(text)))
 
 
 def relate_claims(

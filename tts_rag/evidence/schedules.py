@@ -49,7 +49,13 @@ def draft_leave_one_out(
 
 def reading_key(excerpt: Excerpt) -> tuple[object, ...]:
     """Excerpts with equal keys read the same to any model."""
-    return excerpt.text, excerpt.language, excerpt.source.title, excerpt.source.date
+    return (
+        excerpt.text,
+        excerpt.language,
+        excerpt.source.title,
+        excerpt.source.date,
+        excerpt.bearings,
+    )
 
 
 def decoy_of(claim: Statement) -> Statement:

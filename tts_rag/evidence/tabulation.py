@@ -3,36 +3,42 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from itertools import compress
 
 import numpy as np
 
 from tts_rag.evidence import rivalry
 from tts_rag.evidence.likeness import Embed
-from tts_rag.evidence.parts import Statement
+from tts_rag.evidence.parts import Excerpt, Form, Question, Statement
 from tts_rag.evidence.readings import FIRM, pool_readings, without_misreadings
 from tts_rag.evidence.schedules import Drafts
+from tts_rag.evidence.variants import Field
 from tts_rag.evidence.voters import find_originals, group_voters, voters_by_text
 from tts_rag.records import Source
-from tts_rag.scoring.table import CONTRADICT, SUPPORT, Flags, Integers, Role, Table, linked
+from tts_rag.scoring.table import ABSTAIN, CONTRADICT, SUPPORT, Flags, Integers, Role, Table, linked
 
 
 def tabulate(
-    sources: Sequence[Source],
+    question: Question,
+    excerpts: Sequence[Excerpt],
     claims: Sequence[Statement],
     drafts: Drafts,
     stances: Integers,
     lookalikes: Flags,
     embed: Embed,
     is_yes_no: Callable[[], bool],
-) -> tuple[Table, Integers]:
-    """Return the table, and the row of each source's original."""
+) -> tuple[Table, Integers, Flags]:
+    """Return the table, the row of each source's original, and whose answers are not in force."""
+    sources = [excerpt.source for excerpt in excerpts]
     roles = np.array([claim.role for claim in claims], dtype=np.int64)
     listed = _listed(claims, drafts)
     supports = stances == SUPPORT
     drafted = (supports if drafts.leave_one_out else listed) & (roles != Role.DECOY)
     own = drafted & supports
-    alike = _pairs(claims, rivalry.worded_alike)
+    comparable = _of_one_scope(claims)
+    alike = _pairs(claims, rivalry.worded_alike) & comparable
     equal, rivals = rivalry.relate_claims(claims, alike, own, stances, embed)
+    equal, rivals = equal & comparable, rivals & comparable
     denials = [a for a, b in np.argwhere(rivals) if rivalry.is_bare_denial(claims[a], claims[b])]
     if denials and not is_yes_no():
         drafted[:, denials] = False
@@ -42,8 +48,15 @@ def tabulate(
     values = rivalry.number_values(claims, equal, _holders(claims, own, families))
     ballots = pool_readings(claims, drafted, values, families)
     stances = without_misreadings(stances, claims, drafted, ballots)
+    answering = ((ballots > 0) & (roles == Role.ANSWER)).any(axis=1)
+    aside, apart = Field(question, excerpts, claims, ballots > 0, values, rivals).settle()
+    ballots, rivals = ballots * ~aside, rivals & ~apart
+    stances = _within_force(stances, claims, ballots > 0, aside, apart)
     held = (ballots > 0) & (roles == Role.ANSWER)
-    originals = find_originals(sources, lookalikes, _disagreement(held, values, rivals, stances))
+    variants = linked(linked(held, apart | ~comparable), held.T) & ~linked(held, held.T)
+    distinct = _disagreement(held, values, rivals, stances) | variants
+    distinct |= np.not_equal.outer(*[answering & ~held.any(axis=1)] * 2)
+    originals = find_originals(sources, lookalikes, distinct)
     voters = group_voters(sources, originals)
     firm = np.array([(claim.negates or claim).confidence >= FIRM for claim in claims], dtype=bool)
     table = Table(
@@ -52,12 +65,42 @@ def tabulate(
         scored=_scored(listed & firm, alike, voters, drafts.leave_one_out),
         voters=voters,
         trust=np.array([source.trust for source in sources], dtype=float),
-        dates=np.array([s.day.toordinal() if s.day else 0 for s in sources], dtype=np.int64),
+        dates=_dates(sources, held.any(axis=1)),
         roles=roles,
         values=values,
         rivals=rivals,
+        divisible=question.form != Form.VALUE or any(len(set(e.bearings)) > 1 for e in excerpts),
     )
-    return table, originals
+    return table, originals, answering & ~held.any(axis=1)
+
+
+def _of_one_scope(claims: Sequence[Statement]) -> Flags:
+    scopes = list(dict.fromkeys(claim.scope for claim in claims))
+    meet = np.array([[not one.differs(other) for other in scopes] for one in scopes], dtype=bool)
+    own = [scopes.index(claim.scope) for claim in claims]
+    return meet.reshape(len(scopes), len(scopes))[np.ix_(own, own)]
+
+
+def _within_force(
+    stances: Integers, claims: Sequence[Statement], held: Flags, aside: Flags, apart: Flags
+) -> Integers:
+    """A source does not contradict a claim by holding one that is no rival of it."""
+    silent = (linked(held, apart) & ~held) | aside
+    column = {claim: at for at, claim in enumerate(claims)}
+    subjects = [column[claim.negates or claim] for claim in claims]
+    opposed = (stances == CONTRADICT) | aside
+    return np.where((silent & opposed)[:, subjects], ABSTAIN, stances)
+
+
+def _dates(sources: Sequence[Source], answering: Flags) -> Integers:
+    """Undated pages count as older only beside a document that says from when it is valid."""
+    undated = int(
+        any(
+            source.day and "valid_from" in source.metadata
+            for source in compress(sources, answering)
+        )
+    )
+    return np.array([s.day.toordinal() if s.day else undated for s in sources], dtype=np.int64)
 
 
 def _listed(claims: Sequence[Statement], drafts: Drafts) -> Flags:

@@ -7,10 +7,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from tts_rag.evidence.outcome import Outcome
+from tts_rag.evidence.parts import Form
 from tts_rag.records import Kind, Verdict
 from tts_rag.scoring.table import CONTRADICT, Role
 
 _LONGEST_LIST = 30  # characters
+_LONGEST_CLAIM = 200
 
 
 def verdicts_of(outcome: Outcome) -> tuple[Verdict, ...]:
@@ -32,6 +34,10 @@ def _explain(outcome: Outcome, row: int) -> tuple[Kind, str]:
         return Kind.NOT_JUDGED, evidence.failures[source.id]
     if source.trust == 0:
         return Kind.LOW_SCORE, "Its trust is 0."
+    if evidence.excerpts[row].elsewhere:
+        return Kind.OFF_TOPIC, "Is about another country, product or period."
+    if source.id in evidence.not_in_force and evidence.question.form == Form.VALUE:
+        return Kind.OFF_TOPIC, "Its answer is not the one for the year or scope asked about."
     held = outcome.answers(outcome.everyone.backing[row] > 0)
     if held and source.id in evidence.originals:
         return Kind.COPY, f"Repeats {evidence.originals[source.id]}; counts once."
@@ -58,6 +64,10 @@ def _why_kept(outcome: Outcome, row: int, standing: Sequence[int]) -> tuple[Kind
     for claim in standing:
         if rivals := outcome.answers(final.rivals[claim] & final.standing):
             return Kind.DISPUTED, _clash(outcome, claim, rivals[0])
+    for claim in outcome.answers(outcome.everyone.backing[row] > 0):
+        winners = outcome.answers(outcome.everyone.rivals[claim] & final.standing)
+        if winners and outcome.evidence.table.divisible and not final.standing[claim]:
+            return Kind.SUPPORTED, f"Kept but for one claim. {_clash(outcome, claim, winners[0])}"
     claim = standing[0]
     says = f"Says {_wording(outcome, claim)}"
     if others := _backers(outcome, claim, leave_out=voters[row]):
@@ -98,7 +108,9 @@ def _backers(outcome: Outcome, claim: int, leave_out: int | None = None) -> list
 
 def _wording(outcome: Outcome, claim: int) -> str:
     statement = outcome.evidence.claims[claim]
-    return " ".join((statement.value or f"“{statement.text.rstrip('.。')}”").split())
+    text = statement.text.rstrip(".。")
+    text = text if len(text) <= _LONGEST_CLAIM else f"{text[:_LONGEST_CLAIM]}…"
+    return " ".join((statement.value or f"“{text}”").split())
 
 
 def _list(names: Sequence[str]) -> str:

@@ -44,7 +44,9 @@ def default_rule(table: Table, prefer_newest: bool = False) -> Decision:
     say = np.where(caught, np.exp(_SHARPNESS * scores), 1.0)
     say[caught & first.backs(first.beaten & answers)] = 0
     second = hold_ballot(table, say, prefer_newest)
-    kept = second.backs(second.standing & answers) & ~second.backs(second.beaten & answers)
+    kept = second.backs(second.standing & answers)
+    if not table.divisible:
+        kept &= ~second.backs(second.beaten & answers)
     if not kept.any():  # every source errs somewhere, so only the ballot can tell
         kept = first.backs(first.standing & answers)
     return Decision(kept | dissenters, scores)

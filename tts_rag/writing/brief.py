@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import reduce
 from typing import Protocol
 
 from tts_rag.evidence.parts import Excerpt, Question, Statement
+from tts_rag.evidence.scopes.scope import Scope
 from tts_rag.journal import Journal
 from tts_rag.records import Citation, Status
 
@@ -24,6 +26,11 @@ class Finding:
 
     witnesses: tuple[Witness, ...]  # firmest first
     disputed: bool  # a rival finding stands too
+    matter: int = 0  # the same for the sides of one dispute
+
+    @property
+    def scope(self) -> Scope:
+        return reduce(Scope.__or__, (witness.statement.scope for witness in self.witnesses))
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,4 +54,5 @@ class Writer(Protocol):
         """Answer from the brief alone, with every marker in the text checked."""
 
 
+DISAGREE = "The sources disagree."
 UNANSWERED = Written("The sources do not answer this question.", (), answered=False)

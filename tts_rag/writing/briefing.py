@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from tts_rag.errors import TTSRagError
 from tts_rag.evidence.outcome import Outcome
-from tts_rag.evidence.parts import Drafter, Excerpt, Question
+from tts_rag.evidence.parts import Drafter, Excerpt, Form, Question, Statement
 from tts_rag.evidence.readings import FIRM
 from tts_rag.journal import Journal
 from tts_rag.scoring.table import Role
@@ -16,17 +17,23 @@ from tts_rag.writing.brief import Brief, Finding, Witness
 
 
 def filtered_brief(outcome: Outcome) -> Brief:
+    from scipy.sparse.csgraph import connected_components
+
     evidence, final = outcome.evidence, outcome.final
     kept = {e.source.id: e for e, keep in zip(evidence.excerpts, outcome.kept, strict=True) if keep}
     usable = {
         i: kept[i] for i in evidence.ranking if i in kept and evidence.originals.get(i) not in kept
     }
+    standing = outcome.answers(final.standing)
+    _, matters = connected_components(final.rivals[np.ix_(standing, standing)], directed=False)
     findings = [
-        Finding(_witnesses(outcome, claim, usable), bool(final.disputed[claim]))
-        for claim in outcome.answers(final.standing)
+        Finding(_witnesses(outcome, claim, usable), bool(final.disputed[claim]), int(matter))
+        for claim, matter in zip(standing, matters, strict=True)
     ]
     if any(finding.disputed for finding in findings):
         findings.sort(key=_latest_day, reverse=True)
+    if evidence.question.form != Form.VALUE:
+        findings = _in_telling_order(findings)
     rejected = outcome.answers((outcome.everyone.votes > 0) & ~final.standing)
     return Brief(
         evidence.question,
@@ -49,8 +56,13 @@ def plain_brief(
             raise draft
         firm = (claim for claim in draft if claim.role == Role.ANSWER and claim.confidence >= FIRM)
         witnesses += [Witness(excerpt, claim) for claim in firm]
-    surest = sorted(witnesses, key=lambda witness: -witness.statement.confidence)[:1]
-    findings = tuple(Finding((witness,), disputed=False) for witness in surest)
+    if question.form == Form.VALUE:
+        witnesses = sorted(witnesses, key=lambda witness: -witness.statement.confidence)[:1]
+    else:
+        told = (witness for witness in witnesses if _rank(witness.statement) < math.inf)
+        witnesses = sorted(told, key=lambda witness: _rank(witness.statement))
+        witnesses = witnesses[:1] if question.form == Form.STEPS else witnesses
+    findings = tuple(Finding((w,), False, matter) for matter, w in enumerate(witnesses))
     return Brief(question, tuple(excerpts), None, findings)
 
 
@@ -65,8 +77,26 @@ def _witnesses(outcome: Outcome, claim: int, usable: dict[str, Excerpt]) -> tupl
             held, key=lambda s: (bool(s.quote and s.quote.text in excerpt.text), s.confidence)
         )
         witnesses.append(Witness(excerpt, own))
-    witnesses.sort(key=lambda witness: -witness.statement.confidence)
+    witnesses.sort(key=lambda witness: (-witness.statement.confidence, _rank(witness.statement)))
+    if evidence.question.form == Form.STEPS:  # of equal procedures, the newest has today's details
+        witnesses.sort(key=lambda witness: str(witness.excerpt.source.day or ""), reverse=True)
+    if evidence.question.form != Form.VALUE:  # its wording is the answer, copy or not
+        return witnesses[0], *(w for w in witnesses[1:] if w.excerpt.source.id in usable)
     return tuple([w for w in witnesses if w.excerpt.source.id in usable] or witnesses[:1])
+
+
+def _in_telling_order(findings: Sequence[Finding]) -> list[Finding]:
+    """As the sentences were chosen, with the sides of a dispute together."""
+    ranks: dict[int, float] = {}
+    for finding in findings:
+        own = (_rank(witness.statement) for witness in finding.witnesses)
+        ranks[finding.matter] = min(ranks.get(finding.matter, math.inf), *own)
+    return sorted(findings, key=lambda finding: (ranks[finding.matter], finding.matter))
+
+
+def _rank(statement: Statement) -> float:
+    rank = statement.bearing.rank if statement.bearing else 0
+    return math.inf if rank is None else rank
 
 
 def _latest_day(finding: Finding) -> int:

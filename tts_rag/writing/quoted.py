@@ -5,40 +5,44 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 
-import regex
-
-from tts_rag.evidence.parts import Statement
+from tts_rag.evidence.parts import Form, Statement
 from tts_rag.journal import Journal
-from tts_rag.records import Citation, Passage
-from tts_rag.text.sentences import split_sentences
 from tts_rag.text.words import content_words, fold, split_words, word_spans
-from tts_rag.writing.brief import UNANSWERED, Brief, Finding, Witness, Written
+from tts_rag.writing.brief import DISAGREE, UNANSWERED, Brief, Finding, Witness, Written
+from tts_rag.writing.extracts import write_extracts
+from tts_rag.writing.labels import dated, scope_labels
+from tts_rag.writing.quotes import Bibliography, one_line, quote_of
 
 _ANSWER_LENGTH = 380  # characters, shared by all findings
 _LONGEST_QUOTE = 240
 _SHORTEST_QUOTE = 40
 _FULL_NAME = 3  # words
 _MOST_CITED = 4  # sources for one finding
-_LIKE_A_MARKER = regex.compile(r"\[(\s*\d+(?:\s*[,–-]\s*\d+)*\s*)\]")
 
 
 class QuotingWriter:
     def write(self, brief: Brief, journal: Journal) -> Written:
         if not brief.findings:
             return UNANSWERED
+        if brief.question.form != Form.VALUE:
+            return write_extracts(brief)
         disputed = any(finding.disputed for finding in brief.findings)
-        lines = ["The sources disagree."] if disputed else []
-        room = (_ANSWER_LENGTH - len("".join(lines))) // len(brief.findings)
-        citations: list[Citation] = []
+        lines = [DISAGREE] if disputed else []
+        labels = scope_labels(brief)
+        # Each scope has an answer of its own, and so the room for one.
+        sharing = Counter(labels.values())
+        cited = Bibliography()
         for finding in brief.findings:
+            room = (_ANSWER_LENGTH - disputed * len(DISAGREE)) // sharing[labels[finding]]
             leader = _best_worded(finding, brief)
             witnesses = _by_quotability(finding, leader, brief)[:_MOST_CITED]
             if leader not in witnesses:  # the answering words must be in a cited quote
                 witnesses[-1] = leader
-            markers = "".join(f"[{_cite(witness, citations)}]" for witness in witnesses)
+            markers = "".join(cited.mark(w.excerpt.source, quote_of(w)) for w in witnesses)
             said = _sentence(finding, leader, witnesses[0], brief, room - len(markers))
-            lines.append(f"{said} {markers}")
-        return Written("\n".join(lines), tuple(citations))
+            label = f"{labels[finding]}: " if labels[finding] else ""
+            lines.append(f"{label}{said} {markers}")
+        return Written("\n".join(lines), cited.citations)
 
 
 def _best_worded(finding: Finding, brief: Brief) -> Witness:
@@ -61,7 +65,7 @@ def _by_quotability(finding: Finding, leader: Witness, brief: Brief) -> list[Wit
     asked = set(content_words(brief.question.text, brief.question.language))
 
     def faults(witness: Witness) -> tuple[bool, bool, bool, int]:
-        quote = _quote(witness).text
+        quote = quote_of(witness).text
         own = split_words(quote)
         details = {fold(word) for word in own[1:] if word[0].isupper() or word[0].isdigit()} - asked
         elsewhere = set().union(*(said for by, said in words.items() if by != witness.excerpt))
@@ -81,12 +85,11 @@ def _wording(witness: Witness) -> frozenset[str]:
 
 
 def _sentence(finding: Finding, leader: Witness, quoted: Witness, brief: Brief, room: int) -> str:
-    value = _one_line(leader.statement.value or "")
-    dated = [witness.excerpt.source for witness in finding.witnesses if witness.excerpt.source.day]
-    date = f" ({max(dated, key=lambda s: str(s.day)).date})" if finding.disputed and dated else ""
+    value = one_line(leader.statement.value or "")
+    date = dated(finding)
     room = min(room - len(value) - len(date) - 8, _LONGEST_QUOTE)
-    whole = _one_line(_quote(quoted).text)
-    quote = _clip(whole, _one_line(quoted.statement.value or ""), max(room, _SHORTEST_QUOTE))
+    whole = one_line(quote_of(quoted).text)
+    quote = _clip(whole, one_line(quoted.statement.value or ""), max(room, _SHORTEST_QUOTE))
     if not value or value.strip(".。") == whole.strip(".。"):
         return f"“{whole if value else quote}”{date}"
     if room < _SHORTEST_QUOTE or _mentions(quote, brief.rejected):
@@ -94,44 +97,10 @@ def _sentence(finding: Finding, leader: Witness, quoted: Witness, brief: Brief, 
     return f"{value}{date}: “{quote}”"
 
 
-def _cite(witness: Witness, citations: list[Citation]) -> int:
-    quote, source_id = _quote(witness), witness.excerpt.source.id
-    for citation in citations:
-        if (citation.source_id, citation.quote) == (source_id, quote.text):
-            return citation.marker
-    citations.append(Citation(len(citations) + 1, source_id, quote.text, quote.location))
-    return len(citations)
-
-
-def _quote(witness: Witness) -> Passage:
-    """The sentence that the claim was read from, or else the source's nearest to it."""
-    statement, excerpt = witness.statement, witness.excerpt
-    for passage in excerpt.passages:
-        if statement.quote and statement.quote.text in passage.text:
-            return Passage(statement.quote.text, passage.location)
-    value, claim = (set(split_words(fold(t))) for t in (statement.value or "", statement.text))
-
-    def overlap(sentence: Passage) -> tuple[int, int]:
-        words = set(split_words(fold(sentence.text)))
-        return len(words & value), len(words & claim)
-
-    sentences = (
-        Passage(sentence, passage.location)
-        for passage in excerpt.passages
-        for sentence in split_sentences(passage.text, excerpt.language)
-    )
-    return max(sentences, key=overlap)
-
-
 def _mentions(text: str, claims: Sequence[Statement]) -> bool:
     words = f" {' '.join(split_words(fold(text)))} "
     values = (" ".join(split_words(fold(claim.value))) for claim in claims if claim.value)
     return any(f" {value} " in words for value in values)
-
-
-def _one_line(text: str) -> str:
-    """A source's own "[9]" must not pass for a citation."""
-    return " ".join(_LIKE_A_MARKER.sub(r"⟦\1⟧", text).split())
 
 
 def _clip(text: str, around: str, room: int) -> str:

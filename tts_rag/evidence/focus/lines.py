@@ -1,0 +1,100 @@
+"""Single sentences and rows, and how well each fits a query."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import regex
+
+from tts_rag.evidence.clashes import Remark, remarks_of
+from tts_rag.evidence.focus.survey import Pick, Survey, placed
+from tts_rag.evidence.parts import Bearing
+from tts_rag.evidence.scopes.scope import Scope
+from tts_rag.records import Hit
+from tts_rag.scoring.table import Floats
+from tts_rag.text.words import content_words, split_words
+
+_FEWEST_WORDS = 4
+_ASKS = regex.compile(r"[?？؟:：]\W*$|ですか。$")
+_FIGURE = regex.compile(r"\d")
+_STEM = 5
+_TWIN_HITS = 5
+_TWINS = 4
+_SAME_MATTER = 0.6  # cosine from which two sentences are worth comparing
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    remark: Remark
+    scope: Scope
+    passage_score: float
+
+    @property
+    def text(self) -> str:
+        return self.remark.quote.text
+
+    @property
+    def heading(self) -> str:
+        return "".join(self.remark.quote.headings[-1:]) or self.remark.source.title or ""
+
+    @property
+    def has_figure(self) -> bool:
+        return bool(_FIGURE.search(self.text.lstrip("0123456789.) ")))
+
+    def picked(self, rank: int | None) -> Pick:
+        remark = self.remark
+        return Pick(remark.source, remark.quote, remark.language, Bearing(self.scope, rank))
+
+
+def lines_of(hits: Iterable[Hit], survey: Survey) -> list[Line]:
+    """The statements in these passages that could fall under the question's scope."""
+    lines: dict[tuple[str, str], Line] = {}
+    for hit in hits:
+        source, passage, language = placed(hit)
+        sentences = survey.sentences(source, passage, language)
+        for remark in remarks_of(source, [passage], language):
+            text = remark.quote.text
+            start = passage.text.find(text)
+            scope = [s for (begin, _), s in sentences if begin < start + len(text)][-1]
+            stated = len(split_words(text)) >= _FEWEST_WORDS and not _ASKS.search(text)
+            if stated and not scope.differs(survey.question.scope):
+                lines.setdefault((source.id, text), Line(remark, scope, hit.score))
+    return list(lines.values())
+
+
+def nearness(lines: Sequence[Line], query: str, survey: Survey) -> Floats:
+    """How well each line itself fits the query, by meaning and by shared words."""
+    asked = _stems(query, survey.question.language)
+    own = [_stems(line.text, line.remark.language) for line in lines]
+    rarity = {stem: 1 / np.sqrt(max(sum(stem in stems for stems in own), 1)) for stem in asked}
+    shared = np.array([sum(rarity[stem] for stem in asked & stems) for stems in own])
+    cosines = survey.embed([line.text for line in lines]) @ survey.embed([query])[0]
+    return np.asarray(cosines + 0.3 * shared / max(sum(rarity.values()), 1e-9), dtype=float)
+
+
+def twins_of(points: Sequence[Line], known: Sequence[Line], survey: Survey) -> list[Line]:
+    """Lines of other sources that may confirm or contradict the points, wherever they stand."""
+    searches = (survey.search(f"{p.heading}\n{p.text}".strip(), _TWIN_HITS) for p in points)
+    hits = {(hit.source_id, hit.text): hit for found in searches for hit in found}
+    others = {(o.remark.source.id, o.text): o for o in (*lines_of(hits.values(), survey), *known)}
+    pool = list(others.values())
+    if not points or not pool:
+        return []
+    cosines = survey.embed([p.text for p in points]) @ survey.embed([o.text for o in pool]).T
+    twins = []
+    for point, row in zip(points, cosines, strict=True):
+        by_source: dict[str, Line] = {}
+        for at in (-row).argsort(kind="stable"):
+            other = pool[at]
+            if row[at] < _SAME_MATTER or len(by_source) == _TWINS:
+                break
+            if other.remark.source != point.remark.source and not other.scope.differs(point.scope):
+                by_source.setdefault(other.remark.source.id, other)
+        twins += by_source.values()
+    return twins
+
+
+def _stems(text: str, language: str) -> set[str]:
+    return {word[:_STEM] for word in content_words(text, language)}

@@ -1,0 +1,73 @@
+"""An index, or the sources that came with a question, behind one way to search them."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Protocol
+
+from tts_rag.evidence.likeness import Embed
+from tts_rag.records import Hit, Passage, Source
+from tts_rag.text.languages import base_language, detect_language
+
+if TYPE_CHECKING:
+    from tts_rag.index import Index
+
+
+class Shelf(Protocol):
+    def search(self, query: str, k: int) -> list[Hit]:
+        """Return the best passages, best first."""
+
+    def passages(self, source_id: str) -> Sequence[Passage]:
+        """Return all of a source's passages, in order."""
+
+
+@dataclass(frozen=True, slots=True)
+class IndexShelf:
+    index: Index
+    where: Mapping[str, Any] | None
+
+    def search(self, query: str, k: int) -> list[Hit]:
+        return self.index.search(query, k=k, where=self.where)
+
+    def passages(self, source_id: str) -> Sequence[Passage]:
+        stored = self.index.stored_source(source_id, self.where)
+        return stored.passages if stored else ()
+
+
+@dataclass(frozen=True)
+class GivenShelf:
+    sources: Sequence[Source]
+    embed: Embed
+
+    def search(self, query: str, k: int) -> list[Hit]:
+        hits = self._hits
+        if not hits:
+            return []
+        texts = [f"{hit.source.title or ''}\n{hit.text}".strip() for hit in hits]
+        scores = self.embed(texts) @ self.embed([query])[0]
+        best = (-scores).argsort(kind="stable")[:k]
+        return [dataclasses.replace(hits[at], score=float(scores[at])) for at in best]
+
+    def passages(self, source_id: str) -> Sequence[Passage]:
+        return [passage_of(hit) for hit in self._hits if hit.source_id == source_id]
+
+    @cached_property
+    def _hits(self) -> list[Hit]:
+        from tts_rag.ingest.passages import split_passages
+
+        return [
+            Hit(source.id, passage.text, 0.0, passage.location, source, passage.headings)
+            for source in sorted(self.sources, key=lambda source: source.id)
+            for passage in split_passages(source)
+        ]
+
+
+def passage_of(hit: Hit) -> Passage:
+    return Passage(hit.text, hit.location, hit.headings)
+
+
+def language_of(source: Source, text: str) -> str:
+    return base_language(source.language) if source.language else detect_language(text)

@@ -1,0 +1,84 @@
+"""A first look at what a search finds, from which the question's scope is learnt."""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from tts_rag.evidence.asking.forms import form_of
+from tts_rag.evidence.focus.shelf import Shelf, language_of, passage_of
+from tts_rag.evidence.likeness import Embed
+from tts_rag.evidence.parts import Bearing, Excerpt, Form, Question
+from tts_rag.evidence.scopes.reader import Placed, ScopeReader
+from tts_rag.evidence.scopes.scope import Scope
+from tts_rag.records import Hit, Passage, Source
+from tts_rag.text.languages import detect_language
+from tts_rag.text.sentences import Span
+
+
+@dataclass(frozen=True, slots=True)
+class Pick:
+    """Verbatim text that is to be read."""
+
+    source: Source
+    passage: Passage
+    language: str
+    bearing: Bearing
+
+
+class Survey:
+    def __init__(self, question: str, pool: Sequence[Placed], shelf: Shelf, embed: Embed) -> None:
+        self.shelf, self.embed = shelf, embed
+        self.scopes = ScopeReader(pool, question)
+        self.sentences = functools.cache(self.scopes.of_sentences)
+        language = detect_language(question, likely={language for *_, language in pool})
+        scope = self._relevant(self.scopes.named_in(question, language))
+        form = form_of(question, embed)
+        if form == Form.VALUE and self._has_sides(scope):
+            form = Form.COMPARISON
+        self.question = Question(question, language, form, scope)
+
+    def in_scope(self, source: Source, passage: Passage, language: str) -> list[tuple[Span, Scope]]:
+        """The sentences that could fall under the question's scope."""
+        asked = self.question.scope
+        return [s for s in self.sentences(source, passage, language) if not s[1].differs(asked)]
+
+    def admits(self, hit: Hit) -> bool:
+        return not self.question.scope or bool(self.in_scope(*placed(hit)))
+
+    def search(self, query: str, k: int) -> list[Hit]:
+        """Passages of other scopes take no place."""
+        depth = k * 4 if self.question.scope else k
+        return [hit for hit in self.shelf.search(query, depth) if self.admits(hit)][:k]
+
+    def _relevant(self, named: Scope) -> Scope:
+        """A country that a question mentions is its scope only if documents are filed by country."""
+        in_use = self.scopes.in_use
+        return Scope.of(
+            tag for tag in named.tags if tag in in_use.tags or len(in_use.keys(tag.axis)) > 1
+        )
+
+    def _has_sides(self, scope: Scope) -> bool:
+        return any(len(scope.keys(axis) & self.scopes.in_use.keys(axis)) > 1 for axis in scope.axes)
+
+
+def placed(hit: Hit) -> Placed:
+    return hit.source, passage_of(hit), language_of(hit.source, hit.text)
+
+
+def excerpts_of(picks: Iterable[Pick]) -> list[Excerpt]:
+    """One excerpt for each source, in the order of their first picks."""
+    by_source: dict[str, list[Pick]] = {}
+    for pick in dict.fromkeys(picks):
+        by_source.setdefault(pick.source.id, []).append(pick)
+    return [
+        Excerpt(
+            dataclasses.replace(own[0].source, text=""),
+            tuple(pick.passage for pick in own),
+            own[0].language,
+            tuple(pick.bearing for pick in own),
+        )
+        for own in by_source.values()
+    ]

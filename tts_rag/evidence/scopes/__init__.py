@@ -1,0 +1,1 @@
+"""What a statement applies to: a country, a product, a period."""

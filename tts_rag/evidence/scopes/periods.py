@@ -1,0 +1,37 @@
+"""Seasons and quarters, which are scopes, and the years that a text names."""
+
+from __future__ import annotations
+
+import unicodedata
+from collections.abc import Iterator
+
+import regex
+
+from tts_rag.evidence.scopes.countries import Found
+from tts_rag.evidence.scopes.scope import PERIOD, Tag
+
+_ORDINALS = ("first|erste.?", "second|zweite.?", "third|dritte.?", "fourth|vierte.?")
+_WORDINGS = {
+    "summer": r"\b(?:summer|sommer|verano|d'été)|夏",
+    "winter": r"\b(?:winter|invierno|hiver)|冬",
+} | {
+    # "Q1." and "Q1:" number the questions of an FAQ.
+    f"q{n}": rf"(?<![\p{{Latin}}\d])Q{n}(?![\d.:：．)])|\b(?:{n}\.|{nth}) quart(?:er|al)\b"
+    rf"|第{n}(?:四半期|季度)"
+    for n, nth in enumerate(_ORDINALS, start=1)
+}
+_PERIOD = regex.compile("|".join(f"(?P<{k}>{way})" for k, way in _WORDINGS.items()), regex.I)
+_YEAR = regex.compile(r"(?<![\d$€£¥-]|\d[.,])(?:19|20)\d\d(?![\d円]|[.,]\d)")
+_ERAS = {"令和": 2018, "平成": 1988, "昭和": 1925}
+_ERA_YEAR = regex.compile(rf"({'|'.join(_ERAS)})\s*(\d{{1,2}}|元)\s*年")
+
+
+def find_periods(text: str) -> Iterator[Found]:
+    for match in _PERIOD.finditer(text):
+        yield Tag(PERIOD, str(match.lastgroup), match[0]), match.span()
+
+
+def years_in(text: str) -> set[int]:
+    text = unicodedata.normalize("NFKC", text)
+    by_era = (_ERAS[era] + (1 if n == "元" else int(n)) for era, n in _ERA_YEAR.findall(text))
+    return {*map(int, _YEAR.findall(text)), *by_era}

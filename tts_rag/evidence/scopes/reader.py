@@ -1,0 +1,117 @@
+"""Reading the scope of a passage, of a sentence in it, and of a question."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Iterable, Iterator
+from pathlib import PurePosixPath
+
+import regex
+
+from tts_rag.evidence.scopes.cities import find_cities, place_words
+from tts_rag.evidence.scopes.countries import Found, countries_in_path, find_countries
+from tts_rag.evidence.scopes.names import Label, Names
+from tts_rag.evidence.scopes.periods import find_periods
+from tts_rag.evidence.scopes.scope import Scope
+from tts_rag.records import Passage, Source
+from tts_rag.text.sentences import Span, sentence_spans
+
+Placed = tuple[Source, Passage, str]  # with its language
+
+_ROW_HEAD = regex.compile(
+    r"^(?:[-*•] )?([^:;\n#]{1,40}: [^:;\n]{1,40}(?=;)|[^:;\n#]{1,40}(?=:))", regex.M
+)
+_OPENING = regex.compile(r"\W*(?:(?:\w+ )?(?:in|im|for|für|en)(?: the| den)? )?", regex.I)
+_FILE = regex.compile(r".*/.*|.*\.\p{L}{2,8}")
+
+
+class ScopeReader:
+    """Names are learnt from `pool`, the passages that are to be compared, and the question."""
+
+    def __init__(self, pool: Iterable[Placed], question: str = "") -> None:
+        pool = [placed for placed in pool if is_document(*placed[:2])]
+        labels = {label for placed in pool for label in _labels(*placed)}
+        self._names = Names(labels, ((passage.text, language) for _, passage, language in pool))
+        texts = [question, *(passage.text for _, passage, _ in pool)] if pool else []
+        self._places = self._names.capitalised.union(*map(place_words, texts))
+        self._is_plain = not pool
+        self.named_in = functools.cache(self._named_in)
+        self._asked = {tag.key for tag in self.named_in(question, "en").tags}
+        self.in_use = Scope.of(
+            tag for label in labels for tag in self._of_label(label.text, label.language).tags
+        )
+
+    def of_passage(self, source: Source, passage: Passage, language: str) -> Scope:
+        """The scope that its path, title and headings give it."""
+        scope = Scope()
+        for part in _path(source):
+            scope = scope.narrowed(self._of_label(part, language))
+        for label in filter(None, (source.title, *passage.headings)):
+            scope = scope.narrowed(self.named_in(label, language))
+        return scope
+
+    def of_sentences(
+        self, source: Source, passage: Passage, language: str
+    ) -> list[tuple[Span, Scope]]:
+        """Each sentence's scope. What one names holds to the end of its line."""
+        outer = scope = self.of_passage(source, passage, language)
+        scoped, previous = [], 0
+        for start, end in sentence_spans(passage.text, language):
+            if "\n" in passage.text[previous:start]:
+                scope = outer
+            if is_document(source, passage):
+                scope = scope.narrowed(self._of_sentence(passage.text[start:end], language))
+            scoped.append(((start, end), scope))
+            previous = end
+        return scoped
+
+    def find(self, text: str, language: str) -> list[Found]:
+        """Return what the text names, in order, and where."""
+        if self._is_plain:
+            return []
+        found = (
+            *find_countries(text, language),
+            *find_cities(text, self._places),
+            *self._names.find(text),
+            *find_periods(text),
+        )
+        return sorted(found, key=lambda item: item[1])
+
+    def _named_in(self, text: str, language: str) -> Scope:
+        return Scope.of(tag for tag, _ in self.find(text, language))
+
+    def _of_label(self, text: str, language: str) -> Scope:
+        return self.named_in(text, language) | Scope.of(countries_in_path(text, language))
+
+    def _of_sentence(self, text: str, language: str) -> Scope:
+        """A country in passing is no scope, unless documents here are filed by it."""
+        return Scope.of(
+            tag
+            for tag, (start, _) in self.find(text, language)
+            if tag in self.in_use.tags or tag.key in self._asked or _OPENING.fullmatch(text[:start])
+        )
+
+
+def is_document(source: Source, passage: Passage) -> bool:
+    """A bare snippet has nothing around it that could give it a scope."""
+    return bool(source.title or passage.headings or _path(source))
+
+
+def _path(source: Source) -> tuple[str, ...]:
+    """A web address is left out: a site's name or country says nothing of what a page covers."""
+    if "://" in source.id or not _FILE.fullmatch(path := source.id.partition("#")[0]):
+        return ()
+    *folders, name = PurePosixPath(path).parts
+    return *folders, PurePosixPath(name).stem
+
+
+def _labels(source: Source, passage: Passage, language: str) -> Iterator[Label]:
+    path = _path(source)
+    for depth, part in enumerate(path):
+        yield Label(part, "/".join(path[:depth]), language)
+    if source.title:
+        yield Label(source.title, "", language)
+    for depth, heading in enumerate(passage.headings):
+        yield Label(heading, "/".join((source.id, *passage.headings[:depth])), language)
+    for head in _ROW_HEAD.findall(passage.text):
+        yield Label(head, source.id, language)

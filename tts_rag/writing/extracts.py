@@ -1,0 +1,67 @@
+"""Answers made of the sources' own sentences: summaries, comparisons and procedures."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+import regex
+
+from tts_rag.evidence.parts import Form
+from tts_rag.records import Passage
+from tts_rag.writing.brief import DISAGREE, Brief, Finding, Witness, Written
+from tts_rag.writing.labels import dated, scope_labels
+from tts_rag.writing.quotes import Bibliography, as_text, one_line, quote_of
+
+_MOST_CITED = 3
+_LIST_MARK = regex.compile(r"^(?:[-*•+>]|\d{1,2}[.)]) +|^[・●■]")
+
+
+def write_extracts(brief: Brief) -> Written:
+    cited = Bibliography()
+    labels = scope_labels(brief)
+    if brief.question.form == Form.STEPS:
+        blocks = [_procedure(finding, labels[finding], cited) for finding in brief.findings]
+        opening = [DISAGREE] if any(f.disputed for f in brief.findings) else []
+        return Written("\n\n".join([*opening, *blocks]), cited.citations)
+    lines = [line for sides in by_matter(brief.findings) for line in _point(sides, labels, cited)]
+    return Written("\n".join(lines), cited.citations)
+
+
+def by_matter(findings: Sequence[Finding]) -> list[list[Finding]]:
+    """The sides of one dispute together, and any other finding alone."""
+    matters: dict[int, list[Finding]] = {}
+    for finding in findings:
+        matters.setdefault(finding.matter, []).append(finding)
+    return list(matters.values())
+
+
+def _point(
+    sides: Sequence[Finding], labels: dict[Finding, str], cited: Bibliography
+) -> Iterator[str]:
+    if len(sides) > 1:
+        yield f"- {DISAGREE}"
+    for finding in sides:
+        witnesses = finding.witnesses[:_MOST_CITED]
+        sentence = _LIST_MARK.sub("", one_line(quote_of(witnesses[0]).text))
+        markers = "".join(cited.mark(w.excerpt.source, quote_of(w)) for w in witnesses)
+        label = f"{labels[finding]}: " if labels[finding] else ""
+        yield f"{'  ' * (len(sides) > 1)}- {label}{sentence}{dated(finding)} {markers}"
+
+
+def _procedure(finding: Finding, label: str, cited: Bibliography) -> str:
+    witness = finding.witnesses[0]
+    source, passages = witness.excerpt.source, _steps(witness)
+    heading = one_line("".join(passages[0].headings[-1:]) or source.title or "")
+    opening = ": ".join(filter(None, (label, heading))) + dated(finding)
+    steps = (
+        "\n".join(filter(str.strip, as_text(passage.text).splitlines()))
+        + f" {cited.mark(source, passage)}"
+        for passage in passages
+    )
+    return "\n".join((*filter(None, [opening.strip()]), *steps))
+
+
+def _steps(witness: Witness) -> list[Passage]:
+    own = zip(witness.excerpt.passages, witness.excerpt.bearings, strict=True)
+    steps = [passage for passage, bearing in own if bearing == witness.statement.bearing]
+    return steps or list(witness.excerpt.passages)

@@ -1,0 +1,25 @@
+"""What tells findings apart for a reader: their scopes and dates."""
+
+from __future__ import annotations
+
+from tts_rag.evidence.scopes.countries import describe
+from tts_rag.writing.brief import Brief, Finding
+
+
+def scope_labels(brief: Brief) -> dict[Finding, str]:
+    """Name a finding's scope on each axis on which the findings are not all alike."""
+    scopes = [finding.scope for finding in brief.findings]
+    asked = brief.question.scope
+    axes = {
+        axis
+        for axis in frozenset().union(*(scope.axes for scope in scopes))
+        if len({scope.keys(axis) for scope in scopes}) > 1 and len(asked.keys(axis)) != 1
+    }
+    return {f: describe(f.scope.on(axes), brief.question.language) for f in brief.findings}
+
+
+def dated(finding: Finding) -> str:
+    """The date of a disputed finding's newest source, in brackets."""
+    sources = [w.excerpt.source for w in finding.witnesses if w.excerpt.source.day]
+    newest = max(sources, key=lambda source: str(source.day), default=None)
+    return f" ({newest.date})" if newest and finding.disputed else ""
