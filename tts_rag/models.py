@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Literal, ParamSpec, TypeVar
 
 from tts_rag.errors import ModelError
 
 if TYPE_CHECKING:
     import torch
+
+Precision = Literal["auto", "full"]
 
 _Arguments = ParamSpec("_Arguments")
 _Loaded = TypeVar("_Loaded")
@@ -55,6 +58,42 @@ def model_folder(name: str, revision: str | None = None) -> Path:
     return folder
 
 
+@contextlib.contextmanager
+def loading(what: str, fix: str) -> Iterator[None]:
+    """Turn any failure into a ModelError: each library underneath has errors of its own."""
+    try:
+        yield
+    except ModelError:
+        raise
+    except Exception as error:
+        raise ModelError(f"Cannot load {what} ({first_line(error)}). {fix}") from error
+
+
+def reading_files(name: str, folder: Path) -> contextlib.AbstractContextManager[None]:
+    """`loading` for a default model, where only damaged files can be the cause."""
+    return loading(repr(name), f"Delete {folder.parents[1]}, and it is downloaded again.")
+
+
+@contextlib.contextmanager
+def quietly() -> Iterator[None]:
+    """Silence transformers, and leave it as the user's program had set it."""
+    from transformers.utils import logging
+
+    level, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(level)
+        if bars:
+            logging.enable_progress_bar()
+
+
+def first_line(error: BaseException) -> str:
+    return str(error).strip().partition("\n")[0]
+
+
 def _cached(name: str, revision: str | None) -> Path | None:
     from huggingface_hub import snapshot_download
 
@@ -79,9 +118,8 @@ def _download(name: str, revision: str | None) -> Path:
             name, revision=revision, allow_patterns=_NEEDED_FILES, ignore_patterns=_OTHER_RUNTIMES
         )
     except Exception as error:  # the hub client raises those of its HTTP library too
-        cause = str(error).strip().partition("\n")[0]
         raise ModelError(
-            f"Cannot download the model {name!r} ({cause}). "
+            f"Cannot download the model {name!r} ({first_line(error)}). "
             "Check its name and your connection, or give the path of a model folder."
         ) from error
     return Path(folder)
@@ -105,9 +143,9 @@ def resolve_device(device: str) -> str:
     return device
 
 
-def fastest_dtype(device: str) -> torch.dtype:
+def fastest_dtype(device: str, precision: Precision = "auto") -> torch.dtype:
     """bfloat16 where the CPU has instructions for it; without them it is far slower."""
     import torch
 
     native = device == "cpu" and torch.cpu._is_avx512_bf16_supported()
-    return torch.bfloat16 if native else torch.float32
+    return torch.bfloat16 if native and precision == "auto" else torch.float32

@@ -27,7 +27,7 @@ def test_prompts_follow_the_model():
 
 def test_an_e5_encoder_gets_its_prompts_in_an_index(tmp_path, monkeypatch):
     name = make_encoder(tmp_path / "e5-tiny")
-    model = load_encoder(name)._model
+    model = load_encoder(name)._model._model
     seen = []
 
     def preprocess(texts, *args, original=model.preprocess, **kwargs):

@@ -16,7 +16,8 @@ from filelock import FileLock, Timeout
 from safetensors import SafetensorError
 
 from tts_rag.encoding.cache import VectorCache
-from tts_rag.encoding.encoder import Encoder, Vectors, canonical_name, load_encoder, load_model
+from tts_rag.encoding.embedders import load_model
+from tts_rag.encoding.encoder import Encoder, Vectors, canonical_name, load_encoder
 from tts_rag.encoding.progress import Progress
 from tts_rag.encoding.prompts import Prompts, prompts_for
 from tts_rag.encoding.recipe import Recipe
@@ -107,7 +108,7 @@ class _Run:
         checked = self.held_out[:MOST_ROWS]
         student: Student
         if self.recipe.light:
-            encoder = load_encoder(name, device)
+            encoder = load_encoder(name, device, precision="full")
             frozen = self._embed_once(encoder, self.training + checked, prompts, cache)
             student = LightStudent(model, frozen, [row.passage_en for row in self.training])
         else:

@@ -4,27 +4,21 @@ from __future__ import annotations
 
 import functools
 import hashlib
-import threading
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tts_rag.encoding.embedders import PublishedEmbedder, TunedEmbedder
 from tts_rag.encoding.prompts import prompts_for
-from tts_rag.encoding.vocabulary import Vocabulary
 from tts_rag.errors import ModelError
-from tts_rag.models import fastest_dtype, loaded_once, model_folder, resolve_device
+from tts_rag.models import Precision, loaded_once, model_folder, resolve_device
 from tts_rag.settings import DEFAULT_ENCODER
-
-if TYPE_CHECKING:
-    from sentence_transformers import SentenceTransformer
 
 Vectors = NDArray[np.float32]
 
-_CPU_BATCH_TOKENS = 1024
-_GPU_BATCH_TOKENS = 32_768
 _RECENT_QUERIES = 10_000
 _UNRELATED = (
     "Simmer the soup for ten minutes.",
@@ -39,19 +33,19 @@ _UNRELATED = (
 class Encoder:
     """A model as published, without an adapter. Threads may share it."""
 
-    def __init__(self, name: str, folder: Path, device: str) -> None:
+    def __init__(self, name: str, folder: Path, device: str, precision: Precision = "auto") -> None:
         self.name = name
         self._folder = folder
-        self._model = load_model(name, folder, device)
-        _run_in_fastest_dtype(self._model, device)
-        self._batch_tokens = _CPU_BATCH_TOKENS if device == "cpu" else _GPU_BATCH_TOKENS
-        self._lock = threading.Lock()  # the model's tokenizer is reconfigured on every call
-        self._limit = int(min(self._model.max_seq_length or 512, 8192))
-        self.vocabulary = Vocabulary(self._model)
-        self.prompts = prompts_for(name, self._model.prompts)
-        self.width = int(self._model.get_embedding_dimension() or 0)
+        self._model = model = (
+            TunedEmbedder(name, folder, precision)
+            if name == DEFAULT_ENCODER and device == "cpu"
+            else PublishedEmbedder(name, folder, device, precision)
+        )
+        self.vocabulary, self.width = model.vocabulary, model.width
+        self.variant = model.variant  # how its vectors are rounded; "" in full precision
+        self.prompts = prompts_for(name, model.prompts)
         # Tokens left for a passage's own text.
-        self.room = self._limit - self.vocabulary.count([self.prompts.passage], framed=True)[0]
+        self.room = model.limit - self.vocabulary.count([self.prompts.passage], framed=True)[0]
         self.embed_query = functools.lru_cache(_RECENT_QUERIES)(self._embed_query)
 
     @functools.cached_property
@@ -74,19 +68,7 @@ class Encoder:
     def embed(self, texts: Sequence[str], prompt: str = "") -> Vectors:
         """Return one unit vector a text. For search, pass one of `prompts`."""
         distinct = list(dict.fromkeys(texts))
-        # Sorting saves padding, and makes the rounding independent of the order of the texts.
-        batches: list[list[str]] = [[]]
-        for length, text in sorted(zip(self.vocabulary.count(distinct), distinct, strict=True)):
-            if len(batches[-1]) * min(length + 2, self._limit) > self._batch_tokens:
-                batches.append([])
-            batches[-1].append(text)
-        found: dict[str, Any] = {}
-        for batch in filter(None, batches):
-            with self._lock:
-                vectors = self._model.encode(
-                    batch, prompt=prompt, batch_size=len(batch), show_progress_bar=False
-                )
-            found.update(zip(batch, vectors, strict=True))
+        found = dict(zip(distinct, self._model.embed(distinct, prompt), strict=True))
         return unit(np.array([found[text] for text in texts]).reshape(len(texts), self.width))
 
     def _embed_query(self, query: str) -> Vectors:
@@ -96,38 +78,21 @@ class Encoder:
 
 
 def load_encoder(
-    name: str | None = None, device: str = "auto", revision: str | None = None
+    name: str | None = None,
+    device: str = "auto",
+    revision: str | None = None,
+    precision: Precision = "auto",
 ) -> Encoder:
     """Return the process's one copy of an encoder, given by hub name or folder."""
     name = canonical_name(name)
     stamp = _last_change(Path(name)) if Path(name).is_absolute() else 0
-    return _load(name, _folder(name, revision), resolve_device(device), stamp)
+    return _load(name, _folder(name, revision), resolve_device(device), precision, stamp)
 
 
 def canonical_name(name: str | None) -> str:
     """A folder is named by its absolute path, so that an index finds it from anywhere."""
     path = Path(name or DEFAULT_ENCODER).expanduser()
     return str(path.resolve()) if path.is_dir() else name or DEFAULT_ENCODER
-
-
-def load_model(name: str, folder: Path, device: str) -> SentenceTransformer:
-    """Load a private float32 copy of a model."""
-    import torch
-    from sentence_transformers import SentenceTransformer
-    from transformers.utils import logging
-
-    logging.disable_progress_bar()
-    logging.set_verbosity_error()
-    try:
-        return SentenceTransformer(
-            str(folder), device=device, local_files_only=True, model_kwargs={"dtype": torch.float32}
-        )
-    except Exception as error:  # each of the libraries underneath has errors of its own
-        cause = str(error).strip().partition("\n")[0]
-        raise ModelError(
-            f"Cannot load the encoder {name!r} ({cause}). "
-            "Give the name or folder of a sentence-transformers model."
-        ) from error
 
 
 def unit(vectors: NDArray[Any]) -> Vectors:
@@ -152,16 +117,5 @@ def _last_change(folder: Path) -> int:
 
 
 @loaded_once
-def _load(name: str, folder: Path, device: str, _stamp: int) -> Encoder:
-    return Encoder(name, folder, device)
-
-
-def _run_in_fastest_dtype(model: SentenceTransformer, device: str) -> None:
-    """Only the transformer is narrowed: pooling and later layers keep their precision."""
-
-    def widen(_module: Any, _inputs: Any, features: dict[str, Any]) -> None:
-        features["token_embeddings"] = features["token_embeddings"].float()
-
-    if hasattr(model[0], "auto_model"):
-        model[0].to(fastest_dtype(device))
-        model[0].register_forward_hook(widen)
+def _load(name: str, folder: Path, device: str, precision: Precision, _stamp: int) -> Encoder:
+    return Encoder(name, folder, device, precision)

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 if TYPE_CHECKING:
-    from sentence_transformers import SentenceTransformer
+    from tokenizers import Tokenizer
+    from torch import Tensor
 
 _ROWS_FOR_THE_MEAN = 20_000
 
@@ -17,21 +18,15 @@ _ROWS_FOR_THE_MEAN = 20_000
 class Vocabulary:
     """Threads may share it."""
 
-    def __init__(self, model: SentenceTransformer) -> None:
-        from tokenizers import Tokenizer
-
-        # A copy: the model reconfigures its own on every call, and cuts long texts.
-        shared: Any = model.tokenizer
-        self._tokenizer = Tokenizer.from_str(getattr(shared, "backend_tokenizer", shared).to_str())
+    def __init__(self, tokenizer: Tokenizer, embeddings: Tensor) -> None:
+        """The tokenizer must be one that nothing reconfigures later."""
+        self._tokenizer = tokenizer
         self._tokenizer.no_truncation()
         self._tokenizer.no_padding()
         added = self._tokenizer.get_added_tokens_decoder()
         self._special = {number for number, token in added.items() if token.special}
 
-        first: Any = model[0]
-        static = not hasattr(first, "auto_model")
-        layer = first.embedding if static else first.auto_model.get_input_embeddings()
-        self._weights = layer.weight.detach()
+        self._weights = embeddings.detach()
         step = max(1, len(self._weights) // _ROWS_FOR_THE_MEAN)
         self._mean = self._weights[::step].float().mean(0).cpu().numpy()
         # Filled on demand: a row that is never written takes no memory.

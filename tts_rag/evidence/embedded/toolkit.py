@@ -1,8 +1,11 @@
-"""The local models that the settings name. Each loads on first use."""
+"""The local models that the settings name. Each loads on first use.
+
+Results are cached by content, and never depend on what else was in a batch. A batch is much faster
+than its items one by one, so ask for all that you will need at once.
+"""
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Sequence
 
 import numpy as np
@@ -16,32 +19,42 @@ from tts_rag.evidence.reading.reader import (
     pretrained_reader,
 )
 from tts_rag.evidence.reading.yes_no import asks_yes_or_no
+from tts_rag.models import Precision, loaded_once
+from tts_rag.runtime.memo import Memo
 from tts_rag.settings import DEFAULT_ENCODER, Settings
 
 
 class Toolkit:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
+        self._hardware = settings.device, settings.precision
 
     def reader(self, *languages: str) -> Reader:
-        settings = self._settings
-        if settings.reader or set(languages) == {"en"}:
-            return pretrained_reader(settings.reader or ENGLISH_READER, settings.device)
-        return multilingual_reader(settings.device)
+        if self._settings.reader or set(languages) == {"en"}:
+            return pretrained_reader(self._settings.reader or ENGLISH_READER, *self._hardware)
+        return multilingual_reader(*self._hardware)
 
     def infer(self, premise: str, hypothesis: str) -> Inference:
-        return load_entailment(self._settings.nli, self._settings.device).infer(premise, hypothesis)
+        return self.infer_many([(premise, hypothesis)])[0]
+
+    def infer_many(self, pairs: Sequence[tuple[str, str]]) -> list[Inference]:
+        """Return the inference for each (premise, hypothesis)."""
+        if not pairs:
+            return []
+        return load_entailment(self._settings.nli, *self._hardware).infer_many(pairs)
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """Unit vectors from the default encoder, to which the thresholds here are fitted."""
-        return np.stack([_vector(text, self._settings.device) for text in texts])
+        return np.stack(_vectors(*self._hardware)(texts))
 
     def is_yes_no(self, question: str) -> bool:
-        return asks_yes_or_no(question, self._settings.device)
+        return asks_yes_or_no(question, *self._hardware)
 
 
-@functools.lru_cache(maxsize=16384)
-def _vector(text: str, device: str) -> NDArray[np.float32]:
+@loaded_once
+def _vectors(device: str, precision: Precision) -> Memo[str, NDArray[np.float32]]:
     from tts_rag.encoding.encoder import load_encoder
 
-    return np.asarray(load_encoder(DEFAULT_ENCODER, device).embed([text])[0])
+    encoder = load_encoder(DEFAULT_ENCODER, device, precision=precision)
+    # Copies, or one cached row would keep its whole batch in memory.
+    return Memo(lambda texts: map(np.copy, encoder.embed(texts)), size=16384)

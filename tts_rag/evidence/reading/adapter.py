@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, MutableMapping
 from pathlib import Path
 
 import torch
+from safetensors.torch import load_file
 from torch import nn
 
 BASE_MODEL = "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7"
@@ -32,10 +33,15 @@ class SpanModel(nn.Module):
             if isinstance(module, nn.Linear) and int(name.split(".")[3]) >= FIRST_TUNED_LAYER:
                 yield name, module
 
-    @torch.no_grad()
-    def merge(self, weights: Mapping[str, torch.Tensor]) -> None:
-        """Fold trained updates into the encoder, so that reading costs nothing extra."""
-        for name, layer in self.tuned_layers():
-            update = weights[f"{name}.up"].float() @ weights[f"{name}.down"].float()
-            layer.weight.data = (layer.weight.float() + update).to(layer.weight.dtype)
-        self.head.load_state_dict({key: weights[f"head.{key}"] for key in ("weight", "bias")})
+
+def merge_updates(encoder: MutableMapping[str, torch.Tensor]) -> dict[str, torch.Tensor]:
+    """Fold the shipped updates into an encoder's weights, where they cost nothing to run.
+
+    Return the span head's weight and bias.
+    """
+    shipped = load_file(WEIGHTS)
+    for name in (key.removesuffix(".up") for key in shipped if key.endswith(".up")):
+        key = f"{name.removeprefix('encoder.')}.weight"
+        up, down = (shipped[f"{name}.{part}"].to(encoder[key].device) for part in ("up", "down"))
+        encoder[key] = torch.addmm(encoder[key].float(), up.float(), down.float())
+    return {part: shipped[f"head.{part}"].float() for part in ("weight", "bias")}

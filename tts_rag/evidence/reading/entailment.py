@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-import functools
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tts_rag.errors import ModelError
-from tts_rag.evidence.reading.runtime import Runtime
-from tts_rag.models import loaded_once
+from tts_rag.evidence.reading.model import Model
+from tts_rag.models import Precision, loaded_once, resolve_device
+from tts_rag.runtime.memo import Memo
+from tts_rag.settings import DEFAULT_NLI
 
 _MAX_TOKENS = 448
 
@@ -23,41 +24,31 @@ class Inference:
 
 
 class Entailment:
-    def __init__(self, name: str, device: str) -> None:
-        from tts_rag.evidence.reading.positions import remember_positions
-
-        self._runtime = Runtime(name, "AutoModelForSequenceClassification", device)
-        remember_positions(self._runtime.model)
-        labels = self._runtime.model.config.id2label
-        columns = {label.lower(): column for column, label in labels.items()}
+    def __init__(self, name: str, model: Model) -> None:
+        self._model = model
+        columns = {label.lower(): int(column) for column, label in model.labels.items()}
         if not {"entailment", "contradiction"} <= columns.keys():
             raise ModelError(
                 f"{name!r} has no entailment and contradiction labels. Set nli to an NLI model."
             )
         self._columns = [columns["entailment"], columns["contradiction"]]
-        self.infer = functools.lru_cache(maxsize=16384)(self._infer)
+        self.infer_many = Memo(self._infer, size=16384)  # of (premise, hypothesis) pairs
 
     def token_states(self, text: str, layer: int) -> NDArray[np.float32]:
-        with self._runtime.running():
-            states = self._run(text, output_hidden_states=True).hidden_states[layer][0]
-            return np.asarray(states.float().cpu())
+        return self._model.states(self._model.tokenizer.cut(text, None, _MAX_TOKENS), layer)
 
-    def _infer(self, premise: str, hypothesis: str) -> Inference:
-        with self._runtime.running():
-            logits = self._run(premise, hypothesis).logits[0]
-            return Inference(*logits.float().softmax(0)[self._columns].tolist())
-
-    def _run(self, *texts: str, output_hidden_states: bool = False) -> Any:
-        inputs = self._runtime.tokenizer(
-            *texts,
-            truncation=True,
-            max_length=_MAX_TOKENS,
-            split_special_tokens=True,
-            return_tensors="pt",
-        ).to(self._runtime.device)
-        return self._runtime.model(**inputs, output_hidden_states=output_hidden_states)
+    def _infer(self, pairs: Sequence[tuple[str, str]]) -> Iterator[Inference]:
+        inputs = [self._model.tokenizer.cut(*pair, _MAX_TOKENS) for pair in pairs]
+        for (logits,) in self._model.logits(inputs):
+            odds = np.exp(logits - logits.max())
+            yield Inference(*(odds / odds.sum())[self._columns].tolist())
 
 
 @loaded_once
-def load_entailment(name: str, device: str) -> Entailment:
-    return Entailment(name, device)
+def load_entailment(name: str, device: str, precision: Precision) -> Entailment:
+    from tts_rag.evidence.reading import published, tuned
+
+    if name == DEFAULT_NLI and resolve_device(device) == "cpu":
+        return Entailment(name, tuned.deberta_classifier(name, precision))
+    architecture = "AutoModelForSequenceClassification"
+    return Entailment(name, published.PublishedModel(name, architecture, device, precision))

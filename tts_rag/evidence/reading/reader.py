@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
-import functools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tts_rag.evidence.reading.runtime import Runtime
-from tts_rag.models import loaded_once
+from tts_rag.evidence.reading.model import Model
+from tts_rag.models import Precision, loaded_once, resolve_device
+from tts_rag.runtime.memo import Memo
 from tts_rag.scoring.table import Floats
+
+if TYPE_CHECKING:
+    from tokenizers import Encoding
 
 ENGLISH_READER = "deepset/roberta-base-squad2"
 
@@ -29,56 +34,37 @@ class Span:
 
 
 class Reader:
-    def __init__(self, runtime: Runtime) -> None:
-        from tts_rag.evidence.reading.positions import remember_positions
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self.read_many = Memo(self._read, size=4096)
 
-        remember_positions(runtime.model)
-        self._runtime = runtime
-        self.read = functools.lru_cache(maxsize=4096)(self._read)
+    def read(self, question: str, text: str) -> tuple[Span, ...]:
+        """Return the likeliest spans, best first. `read_many` takes a list of such pairs."""
+        return self.read_many([(question, text)])[0]
 
-    def _read(self, question: str, text: str) -> tuple[Span, ...]:
-        """Return the likeliest spans, best first.
-
-        A text is read alone: in a padded batch its logits would vary with the other texts.
-        """
-        best: dict[tuple[int, int], float] = {}
-        with self._runtime.running():
-            for span in self._spans(question, text):
+    def _read(self, pairs: Sequence[tuple[str, str]]) -> Iterator[tuple[Span, ...]]:
+        windows = [self._windows(question, text) for question, text in pairs]
+        logits = self._model.logits(list(chain(*windows)))
+        for of_text in windows:
+            best: dict[tuple[int, int], float] = {}
+            for span in chain(*(_spans(window, next(logits)) for window in of_text)):
                 place = span.start, span.end
                 best[place] = max(span.log_odds, best.get(place, -np.inf))
-        ranked = sorted(best, key=best.__getitem__, reverse=True)[:_SPANS_KEPT]
-        return tuple(Span(*place, best[place]) for place in ranked)
+            ranked = sorted(best, key=best.__getitem__, reverse=True)[:_SPANS_KEPT]
+            yield tuple(Span(*place, best[place]) for place in ranked)
 
-    def _spans(self, question: str, text: str) -> Iterator[Span]:
-        import torch
+    def _windows(self, question: str, text: str) -> list[Encoding]:
+        tokenizer = self._model.tokenizer
+        offsets = tokenizer.offsets(question)
+        if len(offsets) > _QUESTION_TOKENS:  # a long question ends with the ask
+            question = question[offsets[-_QUESTION_TOKENS][0] :]
+        return tokenizer.windows(question, text, _WINDOW_TOKENS, _OVERLAP_TOKENS)
 
-        tokenizer, device = self._runtime.tokenizer, self._runtime.device
-        asked = tokenizer(question, add_special_tokens=False, verbose=False)
-        if len(asked["input_ids"]) > _QUESTION_TOKENS:  # a long question ends with the ask
-            question = question[
-                asked.token_to_chars(len(asked["input_ids"]) - _QUESTION_TOKENS)[0] :
-            ]
-        windows = tokenizer(
-            question,
-            text,
-            truncation="only_second",
-            max_length=_WINDOW_TOKENS,
-            stride=_OVERLAP_TOKENS,
-            return_overflowing_tokens=True,
-            split_special_tokens=True,
-        )
-        for number, window in enumerate(windows.encodings):
-            inputs = {
-                name: torch.tensor([windows[name][number]], device=device)
-                for name in tokenizer.model_input_names
-                if name in windows
-            }
-            starts, ends = (
-                row[0].double().cpu().numpy() for row in self._runtime.model(**inputs)[:2]
-            )
-            tokens = [token for token, part in enumerate(window.sequence_ids) if part == 1]
-            offsets = [window.offsets[token] for token in tokens]
-            yield from _best_spans(starts[tokens] - starts[0], ends[tokens] - ends[0], offsets)
+
+def _spans(window: Encoding, logits: Floats) -> Iterator[Span]:
+    tokens = [token for token, part in enumerate(window.sequence_ids) if part == 1]
+    starts, ends = (logits[tokens] - logits[0]).T
+    return _best_spans(starts, ends, window.offsets[tokens[0] :] if tokens else [])
 
 
 def _best_spans(starts: Floats, ends: Floats, offsets: list[tuple[int, int]]) -> Iterator[Span]:
@@ -90,19 +76,21 @@ def _best_spans(starts: Floats, ends: Floats, offsets: list[tuple[int, int]]) ->
 
 
 @loaded_once
-def pretrained_reader(name: str, device: str) -> Reader:
+def pretrained_reader(name: str, device: str, precision: Precision) -> Reader:
     """Any Hugging Face model for extractive question answering."""
-    return Reader(Runtime(name, "AutoModelForQuestionAnswering", device))
+    from tts_rag.evidence.reading import published, tuned
+
+    if name == ENGLISH_READER and resolve_device(device) == "cpu":
+        return Reader(tuned.roberta_reader(name, precision))
+    return Reader(
+        published.PublishedModel(name, "AutoModelForQuestionAnswering", device, precision)
+    )
 
 
 @loaded_once
-def multilingual_reader(device: str) -> Reader:
-    from safetensors.torch import load_file
+def multilingual_reader(device: str, precision: Precision) -> Reader:
+    from tts_rag.evidence.reading import published, tuned
 
-    from tts_rag.evidence.reading.adapter import BASE_MODEL, WEIGHTS, SpanModel
-
-    runtime = Runtime(BASE_MODEL, "AutoModel", device)
-    model = SpanModel(runtime.model, runtime.model.config.hidden_size).to(runtime.device)
-    model.merge(load_file(WEIGHTS, device=runtime.device))
-    runtime.model = model
-    return Reader(runtime)
+    if resolve_device(device) == "cpu":
+        return Reader(tuned.adapted_reader(precision))
+    return Reader(published.adapted_reader(device, precision))

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from safetensors.numpy import load_file, save_file
 
 from tts_rag.evidence.reading.entailment import load_entailment
+from tts_rag.models import Precision
 from tts_rag.settings import DEFAULT_NLI
 
 WEIGHTS = Path(__file__).parents[2] / "weights" / "yes-no.safetensors"
@@ -24,14 +25,15 @@ _OPEN_QUESTIONS = 700
 
 
 @functools.lru_cache(maxsize=1024)
-def asks_yes_or_no(question: str, device: str) -> bool:
+def asks_yes_or_no(question: str, device: str, precision: Precision) -> bool:
     weights = load_file(WEIGHTS)
-    return bool(_features(question, device) @ weights["direction"] + weights["bias"][0] > 0)
+    features = _features(question, device, precision)
+    return bool(features @ weights["direction"] + weights["bias"][0] > 0)
 
 
-def _features(question: str, device: str) -> NDArray[np.float32]:
+def _features(question: str, device: str, precision: Precision) -> NDArray[np.float32]:
     """One word can decide it, so each dimension's extremes count beside its mean."""
-    states = load_entailment(DEFAULT_NLI, device).token_states(question, _LAYER)
+    states = load_entailment(DEFAULT_NLI, device, precision).token_states(question, _LAYER)
     states = states[1:-1] if len(states) > 2 else states  # without the start and end tokens
     return np.concatenate([states.mean(axis=0), states.max(axis=0), states.min(axis=0)])
 
@@ -46,7 +48,7 @@ def train(xquad: Path, mlqa: Path) -> None:
     lines = [line for line in EXAMPLES.read_text("utf-8").splitlines() if line[0] in "+-"]
     items = chance.sample(read_items(xquad, mlqa), _OPEN_QUESTIONS)
     lines += [f"- {chance.choice(item.versions).question}" for item in items]
-    features = np.stack([_features(line[2:], "auto") for line in lines])
+    features = np.stack([_features(line[2:], "auto", "full") for line in lines])
     labels = np.array([line[0] == "+" for line in lines])
     probe = LogisticRegression(C=0.3, max_iter=1000)
     folds = StratifiedKFold(5, shuffle=True, random_state=0)

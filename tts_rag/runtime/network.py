@@ -1,0 +1,124 @@
+"""A BERT, RoBERTa or DeBERTa-v3 encoder over texts that are packed end to end."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate, chain
+
+import torch
+from torch import Tensor
+
+from tts_rag.models import Precision
+from tts_rag.runtime.attention import Attention, DisentangledAttention
+from tts_rag.runtime.checkpoint import Checkpoint
+from tts_rag.runtime.linear import Int8Linear, Linear, has_fast_int8
+
+Tokens = Sequence[int]
+Step = Callable[[Tensor], Tensor]
+
+_BATCH_TOKENS = 384  # for each thread: more would push the states out of a core's own cache
+
+
+@dataclass(slots=True)
+class _Layer:
+    project: Step
+    attend: Attention
+    merge: Step
+    first_norm: Step
+    widen: Step
+    narrow: Step
+    second_norm: Step
+
+    def __call__(self, states: Tensor, lengths: Sequence[int], only: Tensor | None) -> Tensor:
+        attended = self.attend(self.project(states), lengths)
+        if only is not None:
+            states, attended = states[only], attended[only]
+        states = self.first_norm(self.merge(attended).add_(states))
+        widened = torch.ops.aten.gelu_(self.widen(states))
+        return self.second_norm(self.narrow(widened).add_(states))
+
+
+class Network:
+    """Threads may share it. For `spread`, see Int8Linear."""
+
+    def __init__(self, checkpoint: Checkpoint, precision: Precision, *, spread: bool) -> None:
+        self.in_int8 = precision == "auto" and has_fast_int8()
+
+        def speed_up(layer: Linear) -> Step:
+            return Int8Linear(layer, spread=spread) if self.in_int8 else layer
+
+        config, weights = checkpoint.config, checkpoint.weights
+        self.embeddings = weights["embeddings.word_embeddings.weight"]
+        self._positions = None
+        if not checkpoint.is_deberta:
+            first = config["pad_token_id"] + 1 if config["model_type"] == "roberta" else 0
+            self._positions = (
+                weights["embeddings.position_embeddings.weight"][first:].float()
+                + weights["embeddings.token_type_embeddings.weight"][0]
+            )
+        self._first_norm = checkpoint.norm("embeddings.LayerNorm")
+        self._layers = [
+            _layer(checkpoint, f"encoder.layer.{number}", speed_up)
+            for number in range(config["num_hidden_layers"])
+        ]
+        self._turn = threading.Lock()  # one batch keeps every core busy
+
+    def states(
+        self, texts: Sequence[Tokens], *, depth: int | None = None, first_only: bool = False
+    ) -> Iterator[Tensor]:
+        """Yield each text's (tokens, width) states after `depth` layers, or its first token's."""
+        for batch in _batches(texts, _BATCH_TOKENS * torch.get_num_threads()):
+            with self._turn, torch.inference_mode():
+                states = self._run(batch, depth, first_only)
+            yield from states
+
+    def _run(self, batch: Sequence[Tokens], depth: int | None, first_only: bool) -> list[Tensor]:
+        lengths = [len(text) for text in batch]
+        states = self.embeddings[torch.tensor(list(chain(*batch)))].float()
+        if self._positions is not None:
+            states += torch.cat([self._positions[:length] for length in lengths])
+        states = self._first_norm(states)
+        *layers, last = self._layers[:depth]
+        for layer in layers:
+            states = layer(states, lengths, None)
+        firsts = torch.tensor([0, *accumulate(lengths[:-1])]) if first_only else None
+        return list(last(states, lengths, firsts).split(1 if first_only else lengths))
+
+
+def _layer(checkpoint: Checkpoint, name: str, speed_up: Callable[[Linear], Step]) -> _Layer:
+    heads = checkpoint.config["num_attention_heads"]
+    suffix = "_proj" if checkpoint.is_deberta else ""
+    query, key, _ = parts = [
+        checkpoint.linear(f"{name}.attention.self.{part}{suffix}")
+        for part in ("query", "key", "value")
+    ]
+    attend = Attention(heads)
+    if checkpoint.is_deberta:
+        distances = checkpoint.weights["encoder.rel_embeddings.weight"].float()
+        distances = checkpoint.norm("encoder.LayerNorm")(distances)
+        farthest = checkpoint.config["max_position_embeddings"]
+        attend = DisentangledAttention(heads, query(distances), key(distances), farthest)
+    return _Layer(
+        speed_up(Linear(torch.cat([p.weight for p in parts]), torch.cat([p.bias for p in parts]))),
+        attend,
+        speed_up(checkpoint.linear(f"{name}.attention.output.dense")),
+        checkpoint.norm(f"{name}.attention.output.LayerNorm"),
+        speed_up(checkpoint.linear(f"{name}.intermediate.dense")),
+        speed_up(checkpoint.linear(f"{name}.output.dense")),
+        checkpoint.norm(f"{name}.output.LayerNorm"),
+    )
+
+
+def _batches(texts: Sequence[Tokens], most: int) -> Iterator[list[Tokens]]:
+    batch: list[Tokens] = []
+    tokens = 0
+    for text in texts:
+        if batch and tokens + len(text) > most:
+            yield batch
+            batch, tokens = [], 0
+        batch.append(text)
+        tokens += len(text)
+    if batch:
+        yield batch
