@@ -65,7 +65,7 @@ def install(patch):
         return split_documents(documents, encoder)
 
     for module in (build, manifest):
-        patch.setattr(module, "load_encoder", lambda *_: encoder)
+        patch.setattr(module, "load_encoder", lambda *_, **__: encoder)
     patch.setattr(preparing, "read_file", read)
     patch.setattr(passages, "split_documents", split)
     return work

@@ -24,8 +24,8 @@ CREATE TEMP TABLE used (key BLOB PRIMARY KEY) WITHOUT ROWID;
 class VectorCache:
     """Each batch is committed, so an interrupted job resumes. A damaged cache starts again."""
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    def __init__(self, path: Path, *, any_precision: bool = False) -> None:
+        self._path, self._any_precision = path, any_precision
         self._database = sqlite3.connect(path, timeout=60)
         try:
             self._database.executescript(_SCHEMA)
@@ -34,7 +34,7 @@ class VectorCache:
 
     def embed(self, encoder: Encoder, texts: Sequence[str], prompt: str) -> tuple[Vectors, int]:
         """Return the vectors of the texts, and how many had to be computed."""
-        keys = _keys(encoder, texts, prompt)
+        keys = self._keys(encoder, texts, prompt)
         found = dict(self._look_up("key, vector", keys))
         missing = {key: text for key, text in zip(keys, texts, strict=True) if key not in found}
         pending = list(missing)
@@ -53,7 +53,7 @@ class VectorCache:
         """Yield, in full batches, the texts that have no vector yet."""
         pending: dict[bytes, str] = {}
         for texts in pages:
-            asked = dict(zip(_keys(encoder, texts, prompt), texts, strict=True))
+            asked = dict(zip(self._keys(encoder, texts, prompt), texts, strict=True))
             for (key,) in self._look_up("key", list(asked)):
                 del asked[key]
             pending |= asked
@@ -64,7 +64,7 @@ class VectorCache:
 
     def store(self, encoder: Encoder, texts: Sequence[str], prompt: str, vectors: Vectors) -> int:
         """Keep vectors that were computed elsewhere, and return how many are new."""
-        rows = _rows(_keys(encoder, texts, prompt), vectors)
+        rows = _rows(self._keys(encoder, texts, prompt), vectors)
         return self._write("INSERT OR IGNORE INTO vectors VALUES (?, ?)", rows)
 
     def forget_unused(self) -> None:
@@ -73,6 +73,10 @@ class VectorCache:
 
     def close(self) -> None:
         self._database.close()
+
+    def _keys(self, encoder: Encoder, texts: Sequence[str], prompt: str) -> list[bytes]:
+        start = f"{encoder.revision}{'' if self._any_precision else encoder.variant}\0{prompt}\0"
+        return [hashlib.sha256((start + text).encode()).digest()[:20] for text in texts]
 
     def _look_up(self, columns: str, keys: list[bytes]) -> list[Any]:
         found = []
@@ -101,11 +105,6 @@ class VectorCache:
         self._path.unlink()
         self._database = sqlite3.connect(self._path, timeout=60)
         self._database.executescript(_SCHEMA)
-
-
-def _keys(encoder: Encoder, texts: Sequence[str], prompt: str) -> list[bytes]:
-    start = f"{encoder.revision}\0{prompt}\0"
-    return [hashlib.sha256((start + text).encode()).digest()[:20] for text in texts]
 
 
 def _rows(keys: Sequence[bytes], vectors: Vectors) -> list[tuple[bytes, bytes]]:

@@ -74,7 +74,9 @@ def build_generation(
     """
     with ExitStack() as stack:
         build = _Build(folder, settings, aligned, stack)
-        cache = stack.enter_context(closing(VectorCache(shared_cache or folder / CACHE)))
+        # An index keeps its vectors on any CPU: precision hardly changes them.
+        cache = VectorCache(shared_cache or folder / CACHE, any_precision=shared_cache is None)
+        stack.callback(cache.close)
         reading = build.read(roots, sources, deleted(build.old) if deleted and build.old else ())
         manifest = build.describe()
         embedded = 0
@@ -117,7 +119,9 @@ class _Build:
             if "index_type" not in settings.model_fields_set:
                 self._asked = before.index_type_asked
         else:
-            self._encoder = load_encoder(settings.encoder, settings.device)
+            self._encoder = load_encoder(
+                settings.encoder, settings.device, precision=settings.precision
+            )
             self._adapter = shipped_adapter(self._encoder.name) if aligned else None
         self.generation = stack.enter_context(next_generation(folder))
         self._progress = stack.enter_context(Progress())

@@ -74,7 +74,8 @@ class Manifest:
         own_folder = Path(self.encoder).is_absolute()
         # A model folder may have moved: then its weights show whether it is the same.
         if asked == self.encoder or (own_folder and Path(asked).is_absolute()):
-            encoder = load_encoder(asked, settings.device, None if own_folder else self.revision)
+            revision = None if own_folder else self.revision
+            encoder = load_encoder(asked, settings.device, revision, precision=settings.precision)
             if encoder.revision == self.revision:
                 return encoder
         if asked == self.encoder:

@@ -102,7 +102,7 @@ def rank_passages(question: str, texts: Sequence[str], settings: Settings) -> Ve
     """Score texts that are in no index, as a search would. Higher is better."""
     scores = np.zeros(len(texts), np.float32)
     if texts:
-        encoder = load_encoder(settings.encoder, settings.device)
+        encoder = load_encoder(settings.encoder, settings.device, precision=settings.precision)
         adapter = shipped_adapter(encoder.name)
         languages = [detect_language(text) for text in texts]
         subwords = map(pack_subwords, encoder.vocabulary.subwords(texts))
