@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -29,9 +30,11 @@ class Vocabulary:
         self._weights = embeddings.detach()
         step = max(1, len(self._weights) // _ROWS_FOR_THE_MEAN)
         self._mean = self._weights[::step].float().mean(0).cpu().numpy()
-        # Filled on demand: a row that is never written takes no memory.
+        # Filled on demand and from the top, so that the rest takes no memory.
         self._vectors = np.zeros(self._weights.shape, np.float32)
-        self._filled = np.zeros(len(self._weights), np.bool_)
+        self._rows = np.full(len(self._weights), -1, np.int32)  # each subword's, once it has one
+        self._filled = 0
+        self._lock = threading.Lock()
 
     def count(self, texts: Sequence[str], *, framed: bool = False) -> list[int]:
         """Return each text's number of tokens; `framed` adds those that the model puts around."""
@@ -45,8 +48,11 @@ class Vocabulary:
 
     def vectors(self, subwords: NDArray[np.integer[Any]]) -> NDArray[np.float32]:
         """Return centred unit vectors: translations of a word have a cosine of about 0.5."""
-        if len(new := subwords[~self._filled[subwords]]):
-            rows = self._weights[new.tolist()].float().cpu().numpy() - self._mean
-            self._vectors[new] = rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-12)
-            self._filled[new] = True
-        return self._vectors[subwords]
+        with self._lock:
+            if len(new := np.unique(subwords[self._rows[subwords] < 0])):
+                rows = self._weights[new.tolist()].float().cpu().numpy() - self._mean
+                free = np.arange(self._filled, self._filled + len(new))
+                self._vectors[free] = rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-12)
+                self._filled += len(new)
+                self._rows[new] = free
+        return self._vectors.take(self._rows[subwords], axis=0)
