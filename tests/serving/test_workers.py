@@ -110,9 +110,10 @@ def test_shutdown_tells_those_that_outlast_the_grace(slow, clients):
 def test_metrics_give_time_per_step_and_sources_dropped():
     with running() as served:
         served.chat()
+        served.chat(filter=False)
         served.http.post("/v1/select", json={"question": QUESTION})
 
-        assert served.metric('tts_rag_step_seconds_count{step="judge"}') == 2
+        assert served.metric('tts_rag_step_seconds_count{step="judge"}') == 3
         assert served.metric('tts_rag_sources_dropped_total{kind="contradicted"}') == 2
         assert served.metric("tts_rag_sources_kept_total") == 4
         assert served.metric('tts_rag_answers_total{status="corroborated"}') == 2

@@ -82,7 +82,8 @@ class Answerer:
     def _details(
         self, result: Answer | Selection, task: Inquiry, journal: Journal
     ) -> dict[str, Any]:
-        self._metrics.count_result(result)
+        if task.filter:
+            self._metrics.count_result(result)
         return result.to_dict() | (_explanation(journal) if task.explain else {})
 
 

@@ -22,7 +22,7 @@ class SourceBody(BaseModel):
     url: str | None = Field(None, description="Names the publisher; never fetched")
     date: str | None = Field(None, examples=["2024-03-01"])
     language: str | None = None
-    trust: float | None = Field(None, ge=0, description="Its vote's weight; by default 1")
+    trust: float | None = Field(None, ge=0, le=1e6, description="Its vote's weight; by default 1")
 
 
 class Part(BaseModel):

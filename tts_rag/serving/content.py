@@ -74,7 +74,7 @@ def web_address(source: Source | None) -> str | None:
 
 def _reference(citation: Citation, source: Source | None) -> str:
     name = _short(citation.source_id)
-    if citation.title and citation.title != citation.source_id:
+    if citation.title and citation.title not in (citation.source_id, *_places(citation)):
         name = f"{_short(citation.title)} ({name})"
     details = [
         _short(str(detail)) for detail in (citation.location, source and source.date) if detail
@@ -82,6 +82,11 @@ def _reference(citation: Citation, source: Source | None) -> str:
     line = f"[{citation.marker}] {', '.join([name, *details])}: “{_short(citation.quote)}”"
     url = web_address(source)
     return f"{line} {url}" if url and url != citation.source_id else line
+
+
+def _places(citation: Citation) -> list[str]:
+    """A location may end in its heading, which is often the title."""
+    return (citation.location or "").split(", ", 1)
 
 
 def _short(text: str) -> str:

@@ -23,7 +23,7 @@ from tts_rag.serving.refusals import Refusal, log, refusal_for
 from tts_rag.settings import Settings
 
 _UPLOAD_SECONDS = 60
-_POLLED = {"/health", "/metrics"}
+_ROUTINE = {"/health", "/metrics", "/page/{name}"}
 _HEADERS = {
     "cache-control": "no-store",
     "content-security-policy": (
@@ -77,7 +77,7 @@ class Guard:
         line = f"{route} {status} {seconds:.3f}s key={key} id={notes['id']}"
         if self._log_text and "question" in notes:
             line += f" question={notes['question']!r}"
-        log.log(logging.DEBUG if route in _POLLED else logging.INFO, "%s", line)
+        log.log(logging.DEBUG if route in _ROUTINE else logging.INFO, "%s", line)
 
 
 class KeyedRoute(APIRoute):

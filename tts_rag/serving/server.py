@@ -119,7 +119,10 @@ def _warm_app(pipeline: Pipeline, folder: Path | None, settings: Settings) -> Fa
     if index:
         index.search(question, k=1)
     if not settings.llm or settings.llm.strip().startswith("vllm:"):
-        texts = ("The library opened in 1990.", "Readers first came to the library in 1995.")
+        texts = (  # English and other languages have different readers
+            "The library opened in 1990.",
+            "Die Bibliothek wurde erst im Jahr 1995 für die Leser der Stadt eröffnet.",
+        )
         pipeline.select(question, sources=[Source(text, text) for text in texts])
     return create_app(pipeline, index, settings)
 

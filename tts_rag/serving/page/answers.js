@@ -58,7 +58,11 @@ export function showUnfiltered(card, result, filtered) {
     card,
     element("p", {}, "The same search and writer, with every source kept."),
     dropped.size
-      ? element("p", { class: "bad" }, `It cites ${counted(dropped.size, "source")} that the filter dropped.`)
+      ? element(
+          "p",
+          { class: "bad" },
+          `It cites ${counted(dropped.size, "source")} that the filter dropped.`,
+        )
       : "",
     ...warnings(result),
   );
@@ -67,9 +71,13 @@ export function showUnfiltered(card, result, filtered) {
 function showText(card, text, link) {
   const lines = text.split("\n").filter((line) => line.trim());
   const marked = (part, position) => (position % 2 && link(Number(part.slice(1, -1)))) || part;
-  card.querySelector(".text").replaceChildren(
-    ...lines.map((line) => element("p", { dir: direction(line) }, line.split(/(\[\d+\])/).map(marked))),
-  );
+  card
+    .querySelector(".text")
+    .replaceChildren(
+      ...lines.map((line) =>
+        element("p", { dir: direction(line) }, line.split(/(\[\d+\])/).map(marked)),
+      ),
+    );
 }
 
 function markerLink(target, cited, style) {

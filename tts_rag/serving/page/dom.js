@@ -14,7 +14,8 @@ export const counted = (number, noun) => `${number} ${noun}${number === 1 ? "" :
 // By most of its letters: the browser's own guess takes the first, often of a Latin name.
 export function direction(text) {
   const letters = text.match(/\p{L}/gu)?.length ?? 0;
-  const rightToLeft = text.match(/(?=\p{L})[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufeff]/gu)?.length ?? 0;
+  const rightToLeft =
+    text.match(/(?=\p{L})[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufeff]/gu)?.length ?? 0;
   return 2 * rightToLeft > letters ? "rtl" : "ltr";
 }
 

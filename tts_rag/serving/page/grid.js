@@ -31,7 +31,7 @@ export function grid(result) {
     element(
       "tr",
       { class: verdict.kept ? "kept" : "aside" },
-      element("th", { scope: "row" }, jump(sourceId(position), {}, element("bdi", {}, verdict.source_id))),
+      element("th", { scope: "row" }, jump(sourceId(position), {}, breakable(verdict.source_id))),
       result.claims.map((claim) => cell(claim, verdict.source_id)),
       element("td", { class: "score" }, scoreText(verdict.score)),
     ),
@@ -40,6 +40,15 @@ export function grid(result) {
     element("ol", {}, claims),
     element("table", {}, element("thead", {}, head), element("tbody", {}, rows)),
   ];
+}
+
+// A long id wraps at its slashes.
+function breakable(id) {
+  return element(
+    "bdi",
+    {},
+    id.split(/(?<=\/)/).flatMap((part) => [part, element("wbr")]),
+  );
 }
 
 function cell(claim, id) {

@@ -4,7 +4,7 @@ import { showFailure, showFiltered, showPartial, showUnfiltered, showWaiting } f
 import { Refusal, ask, hasIndex } from "./client.js";
 import { byId, counted } from "./dom.js";
 import { grid } from "./grid.js";
-import { sourceList } from "./sources.js";
+import { showSources } from "./sources.js";
 
 const [filtered, unfiltered] = [byId("filtered"), byId("unfiltered")];
 const TURNS_REMEMBERED = 20;
@@ -41,7 +41,9 @@ async function submit(event) {
 }
 
 function whatToRead() {
-  const texts = byId("own").value.split(/\n\s*\n/).filter((text) => text.trim());
+  const texts = byId("own")
+    .value.split(/\n\s*\n/)
+    .filter((text) => text.trim());
   const path = byId("path").value.trim();
   if (texts.length) return { sources: texts.map((text, n) => ({ id: `source ${n + 1}`, text })) };
   return path ? { where: { path } } : {};
@@ -58,17 +60,18 @@ function begin() {
 }
 
 function showResult(result, question) {
-  const kept = result.verdicts.filter((verdict) => verdict.kept).length;
   showFiltered(filtered, result, question);
-  byId("tally").textContent = `${kept} kept of ${result.verdicts.length} read`;
-  byId("sources").replaceChildren(...sourceList(result));
+  showSources(byId("kept"), result, true);
+  showSources(byId("dropped"), result, false);
   byId("grid").replaceChildren(...grid(result));
   byId("claims").hidden = !result.claims.length;
   byId("evidence").hidden = !result.verdicts.length;
   byId("follow-field").hidden = false;
   byId("key-field").hidden = true;
   byId("progress").textContent = `The answer is ${result.status}. ${result.text}`;
-  const steps = Object.entries(result.seconds).map(([step, spent]) => `${step} ${spent.toFixed(2)} s`);
+  const steps = Object.entries(result.seconds).map(
+    ([step, spent]) => `${step} ${spent.toFixed(2)} s`,
+  );
   byId("cost").textContent = [...steps, counted(result.usage.llm_calls, "LLM call")].join(" · ");
 }
 
@@ -87,9 +90,12 @@ function showProblem(error) {
 
 function explain(error) {
   if (error.name === "AbortError") return "Stopped.";
-  if (!(error instanceof Refusal)) return "The server cannot be reached. Check that it runs, and ask again.";
+  if (!(error instanceof Refusal))
+    return "The server cannot be reached. Check that it runs, and ask again.";
   if (error.status !== 401) return error.message;
-  return byId("key").value ? "That API key is wrong. Check it, and ask again." : "This server wants an API key. Enter it, and ask again.";
+  return byId("key").value
+    ? "That API key is wrong. Check it, and ask again."
+    : "This server wants an API key. Enter it, and ask again.";
 }
 
 function setStoppable(stoppable) {
@@ -123,7 +129,10 @@ document.addEventListener("keydown", (event) => {
     byId("question").select();
   }
 });
-hasIndex().then((found) => {
-  byId("path-field").hidden = !found;
-  if (!found) byId("options").open = byId("own").required = true;
-}, () => {});
+hasIndex().then(
+  (found) => {
+    byId("path-field").hidden = !found;
+    if (!found) byId("options").open = byId("own").required = true;
+  },
+  () => {},
+);

@@ -26,10 +26,12 @@ export function inOrder(result) {
     .sort((one, other) => one.rank - other.rank);
 }
 
-export function sourceList(result) {
+// Fills a section with the sources that were kept, or with those that were not.
+export function showSources(section, result, kept) {
+  const chosen = inOrder(result).filter(({ verdict }) => verdict.kept === kept);
   const open = [];
   const folded = new Map();
-  for (const { verdict, position, rank } of inOrder(result)) {
+  for (const { verdict, position, rank } of chosen) {
     const card = sourceCard(result, verdict, position);
     if (rank < 2) open.push(card);
     else folded.set(verdict.kind, [...(folded.get(verdict.kind) ?? []), card]);
@@ -37,19 +39,29 @@ export function sourceList(result) {
   const groups = [...folded].map(([kind, cards]) =>
     element("details", {}, element("summary", {}, FOLDED[kind](cards.length)), cards),
   );
-  return [...open, ...groups];
+  section.hidden = !chosen.length;
+  section.querySelector("small").textContent =
+    `${chosen.length} of ${counted(result.verdicts.length, "source")}`;
+  section.querySelector("div").replaceChildren(...open, ...groups);
+}
+
+function tone({ kept, kind }) {
+  if (kept) return kind === "disputed" ? "disputed" : "kept";
+  return kind in FOLDED ? "aside" : "dropped";
 }
 
 function sourceCard(result, verdict, position) {
   const source = result.sources.find(({ id }) => id === verdict.source_id) ?? { passages: [] };
   const unplaced = new Set(result.citations.filter((c) => c.source_id === verdict.source_id));
-  const passages = source.passages.map((passage) => passageView(passage, unplaced));
+  const passages = source.passages.map((passage) =>
+    passageView(untitled(passage, source), unplaced),
+  );
   for (const { quote, location } of unplaced) {
     passages.push(passageView({ text: quote, location }, unplaced));
   }
-  const tone = verdict.kept ? "kept" : verdict.kind in FOLDED ? "aside" : "dropped";
   const name = element("bdi", {}, source.title ?? verdict.source_id);
-  const link = source.url && element("a", { href: source.url, rel: "noreferrer", target: "_blank" }, name);
+  const link =
+    source.url && element("a", { href: source.url, rel: "noreferrer", target: "_blank" }, name);
   const facts = [
     source.title && verdict.source_id,
     source.date,
@@ -58,17 +70,28 @@ function sourceCard(result, verdict, position) {
   ];
   return element(
     "article",
-    { id: sourceId(position), class: `source ${tone}`, tabindex: -1 },
+    { id: sourceId(position), class: `source ${tone(verdict)}`, tabindex: -1 },
     element(
       "header",
       {},
       element("h3", {}, link || name),
-      element("span", { class: "badge" }, `${verdict.kept ? "kept" : "dropped"}: ${verdict.kind}`),
+      element("span", { class: "badge" }, verdict.kind),
     ),
-    element("p", { class: "facts" }, facts.filter(Boolean).map((fact) => element("bdi", {}, fact))),
+    element(
+      "p",
+      { class: "facts" },
+      facts.filter(Boolean).map((fact) => element("bdi", {}, fact)),
+    ),
     element("p", { class: "reason" }, verdict.reason),
     passages,
   );
+}
+
+// The card's heading already gives the title.
+function untitled(passage, { title }) {
+  const [first, ...rest] = passage.text.split("\n");
+  const text = rest.join("\n").trimStart();
+  return text && first === `# ${title}` ? { ...passage, text } : passage;
 }
 
 // Marks the citations that this passage holds, and takes them out of `unplaced`.
