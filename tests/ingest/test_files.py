@@ -1,7 +1,10 @@
+import os
+
 import pytest
 
 from tts_rag.ingest.documents import Document, Doubt, Skipped
-from tts_rag.ingest.files import read_root
+from tts_rag.ingest.files import list_files, read_root
+from tts_rag.ingest.options import ReadOptions
 
 
 def read(tmp_path, files, kind=Document):
@@ -75,3 +78,51 @@ def test_what_is_left_out_and_why(tmp_path):
     (tmp_path / "docs/loop").symlink_to(tmp_path / "docs")
     reasons = [skip.reason.split()[0] for skip in read(tmp_path, {}, Skipped)]
     assert reasons == ["empty", "binary", "unsupported"]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "left"),
+    [
+        ("*.MD", ["a.txt", "hr/c.txt"]),
+        ("old", ["a.txt", "hr/c.txt"]),
+        ("old/", ["a.txt", "hr/c.txt"]),
+        ("**/old/**", ["a.txt", "hr/c.txt"]),
+        ("hr\\old", ["a.txt", "hr/c.txt", "old/d.md"]),
+        ("docs/hr/*", ["a.txt", "old/d.md"]),
+        ("/old", ["a.txt", "hr/c.txt", "hr/old/b.md"]),
+        ("./old", ["a.txt", "hr/c.txt", "hr/old/b.md"]),
+        ("hr/**/*.txt", ["a.txt", "hr/old/b.md", "old/d.md"]),
+        ("ol", ["a.txt", "hr/c.txt", "hr/old/b.md", "old/d.md"]),
+    ],
+)
+def test_exclude_patterns(tmp_path, pattern, left):
+    names = ["a.txt", "hr/old/b.md", "hr/c.txt", "old/d.md", "~$a.docx", "Thumbs.db"]
+    read(tmp_path, dict.fromkeys(names, "Text."))
+    found = list_files(tmp_path / "docs", ReadOptions(exclude=(pattern,)))
+    assert [file.name.removeprefix("docs/") for file in found] == left
+
+
+@pytest.mark.parametrize("suffix", [".pdf", ".docx", ".pptx", ".xlsx", ".parquet", ".json"])
+def test_a_damaged_file_is_named_and_the_next_is_read(tmp_path, suffix):
+    files = {f"a{suffix}": "{Not what its name says.", "b.txt": "Text."}
+    skipped, document = read(tmp_path, files, Document | Skipped)
+    assert skipped.failed and skipped.reason.startswith(("damaged", "not JSON"))
+    assert document.source.id == "docs/b.txt"
+
+
+def test_limits_are_named(tmp_path):
+    files = {
+        "a.html": "<div>" * 100_000,
+        "b.json": '{"a":' * 100_000,
+        "c.json": "[" * 150 + "]" * 150,
+    }
+    read(tmp_path, {**files, "d.txt": "", "e.doc": "x"})
+    os.truncate(tmp_path / "docs/d.txt", 3_000_000_000)  # sparse: it takes no room
+    os.mkfifo(tmp_path / "docs/f.txt")
+    assert [skip.reason for skip in read(tmp_path, {}, Skipped)] == [
+        "nested too deeply: over the limit of 1,000 levels. Flatten it.",
+        *["nested too deeply: over the limit of 100 levels. Flatten it."] * 2,
+        "too large: 3,000 MB, over the limit of 100 MB. Split it.",
+        "unsupported type (.doc). Save it as .docx.",
+        "not a regular file, or a broken link",
+    ]

@@ -13,6 +13,7 @@ from tts_rag.ingest.dates import WrittenDate, find_dates, language_of, normalise
 
 _TOP, _BOTTOM = 1500, 400  # characters
 _LONGEST_LABEL = 80
+_HEAD_LINES = 5
 _EARLIEST_YEAR = 1980
 _YEARS_AHEAD = 2
 
@@ -20,7 +21,7 @@ _IN_FORCE = r"""
     valid\ (?:from|as\ of|since|starting)|validity|effective(?:\ date)?|date\ effective
     |(?:takes?|taking|with|in|(?:comes?|enters?)\ into)\ (?:effect|force)|appl(?:ies|icable)\ from
     |gültig\ (?:ab|seit|vo[mn])|gueltig\ ab|gilt\ (?:ab|seit)|wirksam\ ab|mit\ wirkung|inkrafttreten
-    |in\ kraft\ (?:ab|seit)|tritt(?=\ [^.]*\d.*in\ kraft)|gültigkeit(?:sbeginn)?
+    |in\ kraft\ (?:ab|seit)|gültigkeit(?:sbeginn)?
     |en\ vigueur|(?:valable|applicable)\ (?:à\ partir|à\ compter|dès)|date\ d['’]effet
     |vigente|vigencia|vigência|e[nm]\ vigor|válid[oa]\ (?:desde|a\ partir)|in\ vigore|valid[oa]\ dal
     |geldig\ (?:vanaf|per)|ingangsdatum|gäller\ från|giltig\ från|gyldig\ fra|gælder\ fra|voimassa
@@ -40,9 +41,9 @@ _ISSUED = r"""
     dated?|issue\ date|date\ of\ issue|issued|published|released|approved|datum|ausgabe|erstellt
     |veröffentlicht|fecha|publicado|publié|data|дата|tarih|tanggal
 """
-# In these scripts the word may also follow its date.
-_UNSPACED = (
-    "施行|発効|適用(?:開始)?|実施|改[定訂正]|生效|实施|實施|修[订訂]|시행|개정|적용|มีผล(?:บังคับใช้)?",
+# These may also follow their date.
+_EITHER_SIDE = (
+    "in[ ]Kraft|施行|発効|適用(?:開始)?|実施|改[定訂正]|生效|实施|實施|修[订訂]|시행|개정|적용|มีผล(?:บังคับใช้)?",
     "(?:最終|最后|最後)?更新|現在|時点|업데이트|수정|기준|ปรับปรุง(?:ล่าสุด)?",
     "制定|発行|作成|公開|日付|发布|發布|日期|작성|제정",
 )
@@ -54,21 +55,26 @@ _BEFORE = [
         rf"(?:\b(?:{spaced}){_LINK}|(?:{unspaced})(?:年月日|期?日期?|时间|일자?|ตั้งแต่|วันที่|[\s:*】\]は、])*)$",
         _FLAGS,
     )
-    for spaced, unspaced in zip((_IN_FORCE, _REVISED, _ISSUED), _UNSPACED, strict=True)
+    for spaced, unspaced in zip((_IN_FORCE, _REVISED, _ISSUED), _EITHER_SIDE, strict=True)
 ]
 _AFTER = [
     regex.compile(
         rf"[ )]?(?:から|より|付け?|起|부터|一部|最終|[ (])*(?:{unspaced})(?!(?:日期?|일자?)? ?:)"
     )
-    for unspaced in _UNSPACED
+    for unspaced in _EITHER_SIDE
 ]
 # What comes before a label: nothing, or another field of the same line.
 _FIELD_START = regex.compile(r"(?:^|[|;,·•/(\[\t–—.。】]| -|\d)[\W_]*(?:\p{L}+ )?$")
+_QUALIFIED = regex.compile(
+    r"(?<!\b(?:document|publication|release|approval|first))(?<=\p{L})[ ]$", _FLAGS
+)
+_WEEKDAY = regex.compile(r"(?<=[ :])\p{L}{3,10}\.?, (?:den )?$")
 _OTHER_DOCUMENT = regex.compile(
     r"\b(?:became|was|were|replac\w+|supersed\w+|previous|next|ersetzt|bisherige\w*|nächste\w*)\b"
     r"[^.;|]*$|(?:次回|旧)[^。]*$",
     regex.IGNORECASE,
 )
+_DATELINE = regex.compile(r"(?:[\p{L} ]{2,20}, (?:den |le )?)?@(?: \p{Han}{2,4})?")
 _NUMBERED_THING = regex.compile(
     r"(?:\b(?:iso|iec|din|en|rfc|no|nr|id|invoice|order|ticket|room|form|model|img|dsc|scan|win"
     r"dows|office|server)[ ._#-]*|(?<!\bfy|\bgj)(?<=[a-z])(?<!\p{L}{4}))$",
@@ -108,6 +114,18 @@ def stated_date(text: str, margins: str, language: str | None) -> StatedDate | N
     return None
 
 
+def dateline(text: str, language: str | None) -> str | None:
+    """Return a day that stands by itself or with a place at the head of a letter or a cover."""
+    for line in normalise(text.lstrip()[:_TOP]).split("\n")[:_HEAD_LINES]:
+        if len(line) > _LONGEST_LABEL or not _might_date(line):
+            continue
+        for date in filter(_is_plausible, find_dates(line, language or language_of(text))):
+            around = f"{line[: date.start]}@{line[date.end :]}".strip(" #*_")
+            if len(date.iso) == len("2024-03-01") and _DATELINE.fullmatch(around):
+                return date.iso
+    return None
+
+
 def date_in_name(name: str, language: str | None, text: str) -> str | None:
     """Return the date in a file's name, else that of a folder which is named by a date."""
     path = PurePosixPath(normalise(name))
@@ -134,7 +152,9 @@ def _candidates(line: str, language: str) -> Iterator[tuple[int, WrittenDate, st
     """Labels rank by their kind, and above a sentence that says when something takes effect."""
     for date in filter(_is_plausible, find_dates(line, language)):
         before, after = line[max(0, date.start - 120) : date.start], line[date.end :]
-        if _OTHER_DOCUMENT.search(before):
+        before = _WEEKDAY.sub("", before)
+        counts = date.end - date.start == 4 and regex.match(r" \p{Ll}{3}", after)
+        if counts or _OTHER_DOCUMENT.search(before):
             continue
         for rank in range(len(_BEFORE)):
             if cue := _AFTER[rank].match(after):
@@ -144,6 +164,8 @@ def _candidates(line: str, language: str) -> Iterator[tuple[int, WrittenDate, st
                 opens = _FIELD_START.search(before[: cue.start()]) is not None
                 ends = not regex.match(r",? ?\p{Ll}{2,} \p{L}", after)
                 labelled = opens and (":" in cue[0] or ends)
+                if rank == len(_BEFORE) - 1:  # a "start date" or "due date" is something else's
+                    labelled = labelled and not _QUALIFIED.search(before[: cue.start()])
             else:
                 continue
             if labelled:

@@ -7,8 +7,9 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from tts_rag.ingest.dating import date_in_name, stated_date
+from tts_rag.ingest.dating import date_in_name, dateline, stated_date
 from tts_rag.ingest.documents import Document, Doubt, File, Layout, Reading, describe, take, unclear
+from tts_rag.records import Source
 
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\xad\u200b\ufeff\ufffe\uffff\ud800-\udfff]")
 _READS_AS_MARKUP = re.compile(r"#{1,6} |```|~~~")
@@ -20,6 +21,7 @@ _STOCK_TITLE = re.compile(
     re.IGNORECASE,
 )
 _TYPED_NUMBER = re.compile(r"\s*(\d{1,2}[.)])\s")
+_NUMBERED = re.compile(r"\d(?:\.\d+)*\.? |§|第.{1,3}[条章]")  # a section, and no title
 _TITLE_WITHIN = 3  # blocks of the start
 
 
@@ -53,7 +55,11 @@ class Draft:
 
     def heading(self, text: str, level: int) -> None:
         if text := tidy(text):
-            if self.title is None and len(self._parts) < _TITLE_WITHIN:
+            if (
+                self.title is None
+                and len(self._parts) < _TITLE_WITHIN
+                and not _NUMBERED.match(text)
+            ):
                 self.title = text
             self._add(f"{'#' * min(max(level, 1), 6)} {text}")
 
@@ -117,15 +123,26 @@ def whole_document(
     title = take(fields, ("title",)) or (None if _STOCK_TITLE.fullmatch(stored) else stored)
     source, doubt = describe(file.name, text, {**fields, "title": title or heading})
     if source.date is None:
-        region = text if dated_by is None else dated_by
-        stated = stated_date(region, properties.margins, source.language)
-        date = date_in_name(file.name, source.language, text)
-        if stated and not (date and date.startswith(stated.iso)):  # else the name is more exact
-            date, doubt = stated.iso, unclear(stated.unclear) if stated.unclear else doubt
-        valid = {"valid_from": date} if stated and stated.in_force else {}
-        source = dataclasses.replace(
-            source, date=date or properties.date, metadata={**source.metadata, **valid}
-        )
+        source, unclear_date = _dated(source, text if dated_by is None else dated_by, properties)
+        doubt = unclear(unclear_date) if unclear_date else doubt
     if doubt:
         yield Doubt(f"{file.path}: {doubt}")
     yield Document(source, str(file.path), layout=layout)
+
+
+def _dated(source: Source, text: str, properties: Properties) -> tuple[Source, str | None]:
+    """Give the source its best date. Also return a stated one that has two readings."""
+    stated = stated_date(text, properties.margins, source.language)
+    dates = [
+        stated and stated.iso,
+        date_in_name(source.id, source.language, source.text),
+        dateline(text, source.language),
+    ]
+    best = next(filter(None, dates), None)
+    if best is None:
+        return dataclasses.replace(source, date=properties.date), None
+    # A lesser witness may add the month or day.
+    date = max((other for other in dates if other and other.startswith(best)), key=len)
+    metadata = {**source.metadata, **({"valid_from": best} if stated and stated.in_force else {})}
+    unsettled = stated.unclear if stated and date == best else None
+    return dataclasses.replace(source, date=date, metadata=metadata), unsettled

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import unicodedata
 from collections.abc import Callable, Iterator
 from fnmatch import fnmatchcase
@@ -39,7 +40,7 @@ def list_files(
     leave_out: Callable[[Path], bool] = lambda _: False,
 ) -> Iterator[File | Skipped]:
     """Yield files in name order, except hidden and excluded ones and the folders to `leave_out`."""
-    patterns = [_comparable(pattern).removeprefix("./") for pattern in options.exclude]
+    patterns = [re.sub(r"^\./", "/", _comparable(pattern)) for pattern in options.exclude]
     seen: set[Path] = set()
 
     def walk(folder: Path, depth: int) -> Iterator[File | Skipped]:
@@ -122,7 +123,7 @@ def _is_excluded(path: Path, is_folder: bool, root: Path, patterns: list[str]) -
         if "/" not in glob:
             tries = [(_comparable(path.name), glob)]
         elif glob.startswith("/"):
-            tries = [(inside, glob), (whole, glob)]
+            tries = [(name, glob) for name in (inside, with_root, whole)]
         else:
             tries = [(with_root, f"*/{form}") for form in (glob, glob.replace("/**/", "/"))]
         if any(name == form or fnmatchcase(name, form) for name, form in tries):

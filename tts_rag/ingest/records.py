@@ -51,7 +51,10 @@ def holds_documents(sample: Sequence[Fields]) -> bool:
 class Records:
     """Makes a source of each row. `unit` is "line" for JSON Lines, and else "row"."""
 
-    def __init__(self, file: File, unit: str, options: ReadOptions, sheet: str = "") -> None:
+    def __init__(
+        self, file: File, unit: str, options: ReadOptions, sheet: str = "", one_voter: bool = False
+    ) -> None:
+        self._one_voter = one_voter
         self._file, self._unit, self._options, self._sheet = file, unit, options, sheet
         self._taken: set[int] = set()
 
@@ -83,6 +86,8 @@ class Records:
                 take(fields, (name,))
                 fields = {name: given[name], **fields}
         source, doubt = describe(source_id, text, fields)
+        if self._one_voter and given.get("id") is None:
+            source = dataclasses.replace(source, origin=self._file.name)
         return (_with_vote(source, given) if given else source), doubt
 
     def _text(self, fields: Fields) -> str:
@@ -151,7 +156,7 @@ def _with_vote(source: Source, given: Mapping[str, Any]) -> Source:
         trust = math.nan
     if not 0 <= trust < math.inf:
         raise InputError(f"the trust is {str(written)[:40]!r}. Give a number of 0 or more.")
-    return dataclasses.replace(source, origin=origin or source.id, trust=trust)
+    return dataclasses.replace(source, origin=origin or source.origin, trust=trust)
 
 
 def _require_shallow(value: Any, depth: int = 0) -> None:

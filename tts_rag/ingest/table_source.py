@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import dataclasses
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from tts_rag.ingest import limits
-from tts_rag.ingest.documents import Document, File, Reading, Skipped
+from tts_rag.ingest.documents import VALID_FROM, Document, File, Reading, Skipped
 from tts_rag.ingest.draft import Draft, Properties, whole_document
 from tts_rag.ingest.tables import Entry
 from tts_rag.records import Source
@@ -26,6 +26,7 @@ class TableSource:
         self._sheet = ""
         self._title: str | None = None
         self._notes: list[str] = []  # the lines that may state the table's date, unlike its rows
+        self._since: set[str] = set()  # a "valid from" that all rows share is the table's
         self._first: Source | None = None
         self._parts = 1
 
@@ -35,6 +36,8 @@ class TableSource:
         self._draft.heading(name, 1)
 
     def add(self, entries: Iterable[Entry], unit: str = "row") -> Iterator[Reading]:
+        headers: Sequence[str] = ()
+        since = None
         for entry, following in itertools.pairwise(itertools.chain(entries, [None])):
             assert entry is not None
             line, number = entry.line, entry.row.number
@@ -48,6 +51,11 @@ class TableSource:
             self._draft.place(f"{sheet}{unit} {number}")
             if not entry.headers and len(self._notes) < _MOST_NOTES:
                 self._notes.append(line)
+            if entry.headers is not headers:
+                headers = entry.headers
+                since = next((n for n, h in enumerate(headers) if h.lower() in VALID_FROM), None)
+            if since is not None and len(self._since) < 2:
+                self._since.update(filter(None, entry.row.cells[since : since + 1]))
             if self._is_title(entry, following):
                 self._title = self._title or (line if number <= 3 else None)
                 self._draft.heading(line, 2)
@@ -57,7 +65,8 @@ class TableSource:
     def finish(self) -> Iterator[Reading]:
         draft, self._draft = self._draft, Draft()
         if self._first is None:
-            notes = "\n".join(self._notes)
+            shared = [f"Valid from: {day}" for day in self._since if len(self._since) == 1]
+            notes = "\n".join([*shared, *self._notes])
             for reading in whole_document(
                 self._file, draft.text, draft.layout, self._title, self._properties, dated_by=notes
             ):

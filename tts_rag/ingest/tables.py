@@ -10,6 +10,7 @@ import regex
 
 _LOOK_AHEAD = 30  # rows
 _LONGEST_HEADER = 120
+_SHORTEST_NOTE = 50
 _VALUE = regex.compile(r"[\W_]*(?:\p{Lu}{3} ?)?\d[\d\W_]*(?:\p{L}{1,5}\.?)?")
 _PERIOD = regex.compile(r"(?:19|20)\d\d(?:[-/]\d{2,4}){0,2}\W?\p{L}{0,2}")
 _DIGIT = regex.compile(r"\d")
@@ -70,9 +71,19 @@ def read_table(rows: Iterable[Row], pairs_likely: bool = False) -> Iterator[Entr
                 break
             row = ahead.pop(0)
             if row.cells not in repeated:
-                is_note = len(headers) > 1 and row.cells[0] and len(row.filled) == 1
-                yield Entry(row, () if is_note else headers)
+                introduces = bool(ahead) and ahead[0].cells in repeated and _is_narrow(row, headers)
+                yield Entry(row, () if introduces or _is_note(row, headers) else headers)
             last = row
+
+
+def _is_narrow(row: Row, headers: Sequence[str]) -> bool:
+    return len(row.filled) <= 2 and len(row.filled) < len(headers) / 2
+
+
+def _is_note(row: Row, headers: Sequence[str]) -> bool:
+    """A footnote or a group's title across the table, as against a row with empty cells."""
+    alone = len(headers) > 1 and bool(row.cells[0]) and len(row.filled) == 1
+    return alone and (None in row.cells or len(row.filled[0]) > _SHORTEST_NOTE)
 
 
 def _find_header(rows: Sequence[Row], pairs_likely: bool) -> tuple[int, int]:
@@ -89,6 +100,7 @@ def _find_header(rows: Sequence[Row], pairs_likely: bool) -> tuple[int, int]:
         if not below or not _is_header(row, below, pairs_likely):
             return position, 0
         two_rows = None in row.cells and len(below) > 1 and _names_only(below[0])
+        two_rows = two_rows and (len(below) > 2 or any(map(_DIGIT.search, below[1].filled)))
         return position, 2 if two_rows and _fills_spans(row, below[0]) else 1
     return 0, 0
 

@@ -49,7 +49,8 @@ def read_entries(
             table.start_sheet(sheet)
         yield from table.add(entries)
         return
-    documents = records.Records(file, "row", options, sheet)
+    # A spreadsheet has one author, whose rows must not outvote other documents.
+    documents = records.Records(file, "row", options, sheet, one_voter=True)
     headers: Iterable[str] = ()
     for entry in entries:
         if headers := entry.headers or headers:

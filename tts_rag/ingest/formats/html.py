@@ -29,6 +29,7 @@ _BLOCKS |= {"pre", "figure", "figcaption", "details", "summary", "address", "for
 _BLOCKS |= {"fieldset", "legend", "button"}
 _DATES = ("article:modified_time", "dcterms.modified", "datemodified", "last-modified", "date")
 _DATES += ("article:published_time", "dc.date", "dcterms.date", "dc.date.issued", "datepublished")
+_LINE_END = "\u2028"  # stands for <br>, which ends a paragraph unless its sentence goes on
 _WIDEST_SPAN = 100
 _LONGEST_CELL = 1500  # characters; a table with more in one cell lays out the page
 
@@ -105,7 +106,7 @@ class _Writer:
         """Return whether the element's children are still to be read."""
         tag = node.tag
         if tag == "br":
-            self._break()
+            self._pieces.append(_LINE_END)
         elif tag == "sup" and re.fullmatch(r"\s*\[\w+\]\s*", node.text()):
             return False  # a footnote's mark would pass for a citation's
         elif tag in _HEADINGS:
@@ -164,7 +165,7 @@ class _Writer:
         elif self._marker:
             self.draft.item(self._marker, text, depth)
         else:
-            self.draft.paragraph(text)
+            self.draft.paragraphs(re.split(rf"{_LINE_END}(?!\s*[a-zß-ÿ])", text))
         self._marker = None
 
 

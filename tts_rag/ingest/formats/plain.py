@@ -28,12 +28,16 @@ _NAMED = regex.compile(
 _NUMBERED = regex.compile(
     r"(?P<number>\d{1,2}(?:[.．]\d{1,2})*)(?:[.．]? +|[．\u3000]\s*)[\p{Lu}\p{Lo}]"
 )
+_SUBJECT = regex.compile(r"^(?:Subject|Title|Betreff|Objet|Asunto|件名|主题) ?[:：](.+)", regex.M)
+_LETTERHEAD = regex.compile(r"(?:各位|[様殿]|御中)$|^.{0,6}\d月\d+日$|^\d\d?\.? \p{L}+ \d{4}$")
 _ITEM = regex.compile(rf"\s*{MARKER}")
 
 
 def read_plain(file: File, _: ReadOptions) -> Iterator[Reading]:
     text, lines = rewrite_tables(_mark_headings(read_text(file.path).split("\n")))
-    yield from whole_document(file, text, Layout(lines=lines), opening_heading(text))
+    subject = _SUBJECT.search(text, 0, 600)
+    title = opening_heading(text) or (subject[1].strip() if subject else None)
+    yield from whole_document(file, text, Layout(lines=lines), title)
 
 
 def named_level(line: str) -> int | None:
@@ -41,6 +45,8 @@ def named_level(line: str) -> int | None:
     if (match := _NAMED.match(line)) and could_be_heading(
         regex.sub(r"^(.{,14}\d): ", r"\1 ", line)
     ):
+        if regex.match(r" \p{Ll}", line[match.end() :]):  # "Section 3 of the act says"
+            return None
         return 2 if match["outer"] else 3
     return None
 
@@ -80,7 +86,11 @@ def _mark_headings(lines: list[str]) -> list[str]:
         elif framed := _FRAMED.fullmatch(line):
             line, level = framed["name"], 2
         elif following := after or next_but_one:
-            level = _level(line, following, alone=not after, opens=number == first)
+            above = before or padded[max(number - 1, 0)]
+            in_list = numbering_depth(above) == numbering_depth(line) > 0 and not lines[
+                max(number - 2, 0)
+            ].startswith("#")
+            level = None if in_list else _level(line, following, not after, number == first)
         if level:
             lines[number] = f"{'#' * min(level, 6)} {line}"
     return lines
@@ -89,7 +99,7 @@ def _mark_headings(lines: list[str]) -> list[str]:
 def _level(line: str, following: str, alone: bool, opens: bool) -> int | None:
     if level := named_level(line):
         return level
-    if not could_be_heading(line):
+    if not could_be_heading(line) or _LETTERHEAD.search(line):
         return None
     if depth := numbering_depth(line):
         # The steps of a list are followed by their like, and headings by text or a subheading.

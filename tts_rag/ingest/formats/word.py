@@ -87,6 +87,10 @@ class _Reader:
         elif level and len(text) <= _LONGEST_HEADING:
             number = f"{marker[0]} " if marker and marker[0] != "-" else ""
             self.draft.heading(number + text, level + bool(self.title))
+        elif marker and text.isupper() and could_be_heading(text) and _is_bold(paragraph):
+            self.draft.heading(
+                f"{marker[0]} {text}".removeprefix("- "), marker[1] + 2 + self._styled
+            )
         elif marker:
             self.draft.item(marker[0], text, marker[1])
         elif level := self._evident_level(paragraph, tidy(text)):
@@ -99,8 +103,7 @@ class _Reader:
         opens = not self.draft.length
         if self._styled and not opens:
             return None
-        runs = [run for run in paragraph.iter(f"{W}r") if (run.findtext(f"{W}t") or "").strip()]
-        if could_be_heading(text) and all(is_on(run, "rPr/b") for run in runs):
+        if could_be_heading(text) and _is_bold(paragraph):
             if opens and self._styled:
                 self.title = text
             return 1 if opens else named_level(text) or 1 + max(numbering_depth(text), 1)
@@ -147,6 +150,11 @@ class _Reader:
                 marker = self._styles.next_marker(block)
                 pieces += [marker[0], self._text(block)] if marker else [self._text(block)]
         return tidy(" ".join(pieces))
+
+
+def _is_bold(paragraph: Any) -> bool:
+    runs = (run for run in paragraph.iter(f"{W}r") if (run.findtext(f"{W}t") or "").strip())
+    return all(is_on(run, "rPr/b") for run in runs)
 
 
 def _heads(rows: list[Any]) -> bool | None:

@@ -99,7 +99,7 @@ def _shown(cell: Any) -> str:
         return "" if cell.data_type == "e" else str(value).strip()
     before, after, decimals, digits = _number_format(cell.number_format or "General")
     value *= 100 if "%" in before + after else 1
-    if decimals is None:
+    if decimals is None or (not decimals and abs(value) < 100 and round(value, 9) % 1):
         return (
             f"{before}{value if isinstance(value, int) else format(value, '.15g')}{after}".strip()
         )

@@ -50,6 +50,7 @@ class Line:
     middle: float
     size: float
     bold: bool
+    askew: bool = False  # as a stamp or a watermark is
 
 
 @dataclass(slots=True)
@@ -110,7 +111,7 @@ def _page(document: Any, number: int) -> Page:
         return Page(number + 1, 0, [])
 
 
-def _words(page: Any, bounds: tuple[float, ...], turn: int) -> Iterator[Line]:
+def _words(page: Any, bounds: tuple[float, ...], rotation: int) -> Iterator[Line]:
     """Only a word's first and last characters are measured: each call into PDFium is slow."""
     handle, count = page.raw, page.count_chars()
     text = page.get_text_range()
@@ -128,17 +129,24 @@ def _words(page: Any, bounds: tuple[float, ...], turn: int) -> Iterator[Line]:
         raw.FPDFText_GetMatrix(handle, start, matrix)
         raw.FPDFText_GetFontInfo(handle, start, font, len(font), None)
         size = abs(raw.FPDFText_GetFontSize(handle, start)) * math.hypot(matrix.c, matrix.d) or 1
-        sides = [
-            (box.left, box.right, box.bottom, box.top)[2:] if turn % 180 else (box.left, box.right)
-            for box in (first, last)
-        ]
-        left, right = min(*sides[0], *sides[1]), max(*sides[0], *sides[1])
-        if turn >= 180:
+        angle = math.degrees(math.atan2(matrix.b, matrix.a)) % 360
+        turn = round(angle / 90) % 4
+        if turn % 2:
+            left, right = min(first.bottom, last.bottom), max(first.top, last.top)
+        else:
+            left, right = min(first.left, last.left), max(first.right, last.right)
+        if turn >= 2:
             left, right = -right, -left
         base = (bounds[3] - y.value, x.value - bounds[0], y.value - bounds[1], bounds[2] - x.value)
-        spaced = " " if start and text[start - 1].isspace() else ""
-        bold = _BOLD.search(font.value) is not None
-        yield Line(spaced + word[0], left, right, base[turn // 90] - size / 3, round(size, 1), bold)
+        yield Line(
+            " " + word[0] if start and text[start - 1].isspace() else word[0],
+            left,
+            right,
+            base[turn] - size / 3,
+            round(size, 1),
+            bold=_BOLD.search(font.value) is not None,
+            askew=abs((angle - rotation + 180) % 360 - 180) > 10,
+        )
 
 
 def _lines(words: Iterator[Line]) -> list[Line]:

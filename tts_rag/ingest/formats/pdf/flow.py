@@ -21,6 +21,7 @@ _ITEM = regex.compile(rf"{MARKER}\s*")
 _STOP = regex.compile(r"[.!?:。！？：][\"'”’)」）]?$")
 _LABEL = regex.compile(r"\p{Lu}[\p{L} ]{1,24}: |\p{Lo}{2,8}：")
 _FIRST_WORD = regex.compile(r"[^\s\u2e80-\uffef]*")
+_MOST_FOOTNOTES = 10
 _LARGER = 1.12
 _NARROWEST_COLUMN = 12  # in font sizes
 _LONGEST_HEADING = 200
@@ -104,11 +105,26 @@ def _blocks(pages: Sequence[Page]) -> list[_Paragraph | _Table]:
                     blocks.append(_Table(rows, one.heads))
                 continue
             if not (isinstance(last, _Paragraph) and _goes_on(last, page, one, pitch)):
+                last = _interrupted(blocks, one)
+            if last is None:
                 blocks.append(last := _Paragraph([], False, 0))
             last.lines.append((page, one))
             last.room = edges[_column_of(one)] - one.right
             last.full = one.right - one.left > one.size * _NARROWEST_COLUMN
     return blocks
+
+
+def _interrupted(blocks: Sequence[_Paragraph | _Table], line: Line) -> _Paragraph | None:
+    """Return the paragraph whose sentence this line goes on with, past footnotes and stamps."""
+    for skipped, block in enumerate(blocks[:-_MOST_FOOTNOTES:-1]):
+        if isinstance(block, _Table) or line.askew:
+            return None
+        last = block.lines[-1][1]
+        if not last.askew and last.size > line.size * 0.95:
+            same = abs(last.size - line.size) < 0.2 and last.bold == line.bold
+            unfinished = block.full and block.room < 2 * last.size and not _STOP.search(last.text)
+            return block if skipped and same and unfinished else None
+    return None
 
 
 def _resumes(table: _Table, grid: Grid) -> bool:
@@ -146,7 +162,7 @@ def _right_edges(lines: Sequence[Line]) -> dict[int, float]:
 
 def _goes_on(paragraph: _Paragraph, page: Page, line: Line, pitch: float) -> bool:
     last_page, last = paragraph.lines[-1]
-    if abs(line.size - last.size) > 0.06 * last.size:
+    if abs(line.size - last.size) > 0.06 * last.size or line.askew != last.askew:
         return False
     stopped = _STOP.search(last.text) is not None
     word = _FIRST_WORD.match(line.text)[0]  # type: ignore[index]
@@ -165,19 +181,21 @@ def _goes_on(paragraph: _Paragraph, page: Page, line: Line, pitch: float) -> boo
         return flows and wrapped and step < 2.6
     if _LABEL.match(line.text) and _LABEL.match(last.text):
         return False
-    centred = (
-        abs(line.left + line.right - last.left - last.right)
-        < line.size
-        < abs(line.left - last.left)
-    )
+    centred = abs(line.left + line.right - last.left - last.right) < line.size
     indented = stopped and not in_item and line.left - last.left > line.size * 0.8
-    return flows or (wrapped and not indented) or (centred and line.bold and not stopped)
+    return (
+        flows
+        or (wrapped and not indented)
+        or (centred and not stopped and (line.bold or line.size > 13))
+    )
 
 
 def _rank(paragraph: _Paragraph, size: float) -> tuple[float, int] | None:
     """Return a key that sorts headings from the outermost in, or None for other text."""
     (page, first), text = paragraph.lines[0], paragraph.text
     if len(paragraph.lines) > 3 or len(text) > _LONGEST_HEADING or len(plain(text)) < 2:
+        return None
+    if first.askew:
         return None
     depth = max(numbering_depth(text) - 1, 0)
     if plain(text) in page.outline:

@@ -79,15 +79,27 @@ def _rows(cells: list[Cell]) -> list[list[Cell]]:
     rows: list[list[Cell]] = []
     for cell in cells:
         if rows and len(rows[-1]) == 1 and len(last := rows[-1][0]) > 1:
-            # A first cell may hang on the paragraph above it, which reaches over the second.
-            wide = [n for n, line in enumerate(last, 1) if line.right > cell[0].left]
-            if wide and wide[-1] < len(last) and _is_beside([last[wide[-1] :]], cell):
-                rows[-1:] = [[last[: wide[-1]]], [last[wide[-1] :]]]
+            # A first cell may hang on the paragraph above it.
+            apart = [n for n, line in enumerate(last, 1) if line.right > cell[0].left]
+            ended = [n for n, line in enumerate(last[:-1], 1) if _leads_to(line, last[n], cell)]
+            apart = apart or ended
+            if apart and apart[-1] < len(last) and _is_beside([last[apart[-1] :]], cell):
+                rows[-1:] = [[last[: apart[-1]]], [last[apart[-1] :]]]
         if rows and _is_beside(rows[-1], cell):
             rows[-1].append(cell)
         else:
             rows.append([cell])
     return rows
+
+
+def _leads_to(above: Line, line: Line, neighbour: Cell) -> bool:
+    level = abs(line.middle - neighbour[0].middle) < line.size / 2
+    return level and (
+        above.text.endswith((":", "："))
+        or (abs(above.left - line.left) > 2
+        and above.text.endswith((".", "。")))
+        or above.size != line.size
+    )
 
 
 def _is_beside(row: list[Cell], cell: Cell) -> bool:

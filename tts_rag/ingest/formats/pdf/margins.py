@@ -39,12 +39,19 @@ def remove_margins(pages: Sequence[Page]) -> str:
         running = [
             line
             for line in lines
-            if _PAGE_NUMBER.fullmatch(line.text)
-            or any(seen[f] >= often for f in _forms(line, page))
+            if _is_page_number(line, page) or any(seen[f] >= often for f in _forms(line, page))
         ]
         removed |= dict.fromkeys(line.text for line in running)
         page.lines = [line for line in page.lines if not any(line is other for other in running)]
     return "\n".join(removed)
+
+
+def _is_page_number(line: Line, page: Page) -> bool:
+    """Alone, or set off from a name as in "Acme | 3": one page shows no repetition."""
+    beside = re.search(
+        rf"(?:[|·•–—]|\b(?:page|seite)) ?{page.number}(?: ?(?:/|of|von) ?\d+)?$", line.text, re.I
+    )
+    return bool(beside or _PAGE_NUMBER.fullmatch(line.text))
 
 
 def _outermost(page: Page) -> Iterator[Line]:

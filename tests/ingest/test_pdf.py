@@ -1,0 +1,145 @@
+import io
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from PIL import Image
+from reportlab import platypus
+from reportlab.lib.styles import ParagraphStyle, getSampleStyleSheet
+from reportlab.lib.utils import ImageReader
+from reportlab.pdfbase import pdfmetrics
+from reportlab.pdfbase.cidfonts import UnicodeCIDFont
+from reportlab.pdfgen.canvas import Canvas
+
+from tests.ingest.helpers import lines, passage_with, readings, reasons, source
+
+STYLES = getSampleStyleSheet()
+LONG = " ".join(
+    f"Rule {n} says that a traveller keeps each receipt for a year." for n in range(130)
+)
+
+
+def paragraph(text, style="BodyText", **more):
+    return platypus.Paragraph(text, STYLES[style], **more)
+
+
+def typeset(path, story, margins=lambda *_: None):
+    platypus.SimpleDocTemplate(str(path)).build(story, margins, margins)
+    return path
+
+
+def drawn(path, pages, **options):
+    canvas = Canvas(str(path), **options)
+    for text in pages:
+        if text:
+            canvas.drawString(72, 780, text)
+        else:
+            canvas.drawImage(ImageReader(Image.new("L", (9, 9))), 0, 0, 500, 800)
+        canvas.showPage()
+    canvas.save()
+    return path
+
+
+def test_paragraphs_are_joined_across_pages_without_the_running_lines(tmp_path):
+    def margins(canvas, document):
+        canvas.setFont("Helvetica", 8)
+        canvas.drawString(72, 810, "Acme handbook, valid from 1 March 2024")
+        canvas.drawString(72, 30, f"Internal, sheet {document.page}")
+
+    story = [paragraph("Travel", "Title"), paragraph("Receipts", "Heading2"), paragraph(LONG)]
+    path = typeset(tmp_path / "a.pdf", [*story, paragraph("That is all.")], margins)
+    assert lines(path) == ["# Travel", "## Receipts", LONG, "That is all."]
+    assert (source(path).title, source(path).date) == ("Travel", "2024-03-01")
+    assert passage_with("Rule 0 ", path).location == "page 1, Receipts"
+    assert passage_with("Rule 129 ", path).location == "page 2, Receipts"
+
+
+def test_lists_and_tables(tmp_path):
+    step = "Ask your manager for approval, " + "and wait for a reply, " * 6 + "then go on."
+    note = "Breakfast is included " + "and so is tax " * 5 + "too."
+    rows = [
+        ["Country", "Limit", "Note"],
+        ["Japan", "8,000 yen", paragraph(note)],
+        ["Peru", "", "None"],
+    ]
+    story = [
+        paragraph(step, bulletText="1."),
+        paragraph("Book", bulletText="2."),
+        paragraph("By rail", bulletText="•"),
+        paragraph("The limits are these:"),
+        platypus.Table(rows, colWidths=[100, 100, 160]),
+        paragraph("Ask if in doubt."),
+    ]
+    assert lines(typeset(tmp_path / "a.pdf", story)) == [
+        *(f"1. {step}", "2. Book", "- By rail", "The limits are these:"),
+        f"Country: Japan; Limit: 8,000 yen; Note: {note}",
+        *("Country: Peru; Note: None", "Ask if in doubt."),
+    ]
+
+
+@pytest.mark.parametrize("repeated", [0, 1])
+def test_a_table_keeps_its_header_on_later_pages(tmp_path, repeated):
+    rows = [["Part", "Price", "Site"], *([f"P{n}", f"{n}.50", "Leeds"] for n in range(90))]
+    path = typeset(tmp_path / "a.pdf", [platypus.Table(rows, repeatRows=repeated)])
+    assert lines(path) == [f"Part: P{n}; Price: {n}.50; Site: Leeds" for n in range(90)]
+    assert passage_with("P89;", path).location == "page 3"
+
+
+def test_two_columns_are_read_one_after_the_other(tmp_path):
+    frames = [platypus.Frame(left, 72, 220, 700) for left in (60, 310)]
+    pages = [platypus.PageTemplate(frames=frames)]
+    platypus.BaseDocTemplate(str(tmp_path / "a.pdf"), pageTemplates=pages).build([paragraph(LONG)])
+    assert " ".join(lines(tmp_path / "a.pdf")) == LONG
+    assert all(line.endswith("year.") for line in lines(tmp_path / "a.pdf"))
+
+
+def test_japanese_lines_are_joined_without_a_space(tmp_path):
+    pdfmetrics.registerFont(UnicodeCIDFont("HeiseiMin-W3"))
+    style = ParagraphStyle("ja", fontName="HeiseiMin-W3", wordWrap="CJK", leading=16)
+    text = "出張の宿泊費は、1泊9,500円を上限として実費を支給する。" * 6
+    story = [platypus.Paragraph(part, style) for part in ("第3条（宿泊費）", text)]
+    assert lines(typeset(tmp_path / "a.pdf", story)) == ["# 第3条（宿泊費）", text]
+
+
+def test_a_bookmark_makes_a_heading(tmp_path):
+    canvas = Canvas(str(tmp_path / "a.pdf"))
+    canvas.drawString(72, 700, "Hotel limits")
+    canvas.drawString(72, 680, "The limit is 90 euros.")
+    canvas.bookmarkPage("a")
+    canvas.addOutlineEntry("Hotel limits", "a")
+    canvas.save()
+    assert lines(tmp_path / "a.pdf") == ["# Hotel limits", "The limit is 90 euros."]
+
+
+def test_pages_without_text_are_reported(tmp_path):
+    document, skipped = readings(
+        drawn(tmp_path / "a.pdf", ["Fee 1 is due.", None, "Fee 3 is due."])
+    )
+    assert document.source.text == "Fee 1 is due.\n\nFee 3 is due."
+    assert skipped.reason.startswith("page 2: no text layer") and not skipped.failed
+    assert passage_with("Fee 3", tmp_path / "a.pdf").location == "page 3"
+    assert reasons(drawn(tmp_path / "b.pdf", [None, None]))[0].startswith("no text layer")
+
+
+def test_a_password_is_named(tmp_path):
+    path = drawn(tmp_path / "a.pdf", ["Text."], encrypt="secret")
+    assert reasons(path)[0].startswith("password-protected")
+
+
+@pytest.mark.parametrize(
+    ("producer", "date"), [("Microsoft Word", "2000-01-01"), ("Skia/PDF", None)]
+)
+def test_the_day_of_printing_is_not_the_documents(tmp_path, producer, date):
+    content = io.BytesIO()
+    canvas = Canvas(content, invariant=True)
+    canvas.setProducer(producer)
+    canvas.setCreator(producer)
+    canvas.drawString(72, 700, "Text.")
+    canvas.save()
+    found = source(tmp_path / "a.pdf", content.getvalue())
+    assert (found.title, found.date) == (None, date)
+
+
+def test_threads_may_read_at_once(tmp_path):
+    path = drawn(tmp_path / "a.pdf", ["Text."])
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(lines, [path] * 40)) == [["Text."]] * 40
