@@ -15,6 +15,7 @@ from tts_rag.errors import InputError
 
 DEFAULT_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 DEFAULT_NLI = "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7"
+DEFAULT_RERANKER = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
 FILE_VARIABLE = "TTS_RAG_SETTINGS"
 
 Part = Literal["embedded", "llm"]
@@ -63,6 +64,7 @@ class Settings(BaseSettings):
     claims_per_draft: int = Field(default=4, ge=1, le=50)
     reader: str | None = None
     nli: str = DEFAULT_NLI
+    reranker: str = DEFAULT_RERANKER
 
     # Filter
     rule: Literal["default", "ballot", "paper"] = "default"

@@ -18,7 +18,8 @@ class Checkpoint:
     def __init__(self, folder: Path) -> None:
         self.config: dict[str, Any] = orjson.loads((folder / "config.json").read_bytes())
         self.is_deberta = self.config["model_type"] == "deberta-v2"
-        prefix = self.config["model_type"].removesuffix("-v2") + "."
+        self.family = self.config["model_type"].removesuffix("-v2").removeprefix("xlm-")
+        prefix = f"{self.family}."
         stored = load_file(folder / "model.safetensors")
         self.weights = {name.removeprefix(prefix): tensor for name, tensor in stored.items()}
 

@@ -53,7 +53,7 @@ class Network:
         self.embeddings = weights["embeddings.word_embeddings.weight"]
         self._positions = None
         if not checkpoint.is_deberta:
-            first = config["pad_token_id"] + 1 if config["model_type"] == "roberta" else 0
+            first = config["pad_token_id"] + 1 if checkpoint.family == "roberta" else 0
             self._positions = (
                 weights["embeddings.position_embeddings.weight"][first:].float()
                 + weights["embeddings.token_type_embeddings.weight"][0]

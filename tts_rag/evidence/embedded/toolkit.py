@@ -18,6 +18,7 @@ from tts_rag.evidence.reading.reader import (
     multilingual_reader,
     pretrained_reader,
 )
+from tts_rag.evidence.reading.relevance import load_reranker
 from tts_rag.evidence.reading.yes_no import asks_yes_or_no
 from tts_rag.models import Precision, loaded_once
 from tts_rag.runtime.memo import Memo
@@ -46,6 +47,13 @@ class Toolkit:
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """Unit vectors from the default encoder, to which the thresholds here are fitted."""
         return np.stack(_vectors(*self._hardware)(texts))
+
+    def relevance(self, question: str, texts: Sequence[str]) -> NDArray[np.float64]:
+        """Return the log-odds that each text answers the question."""
+        if not texts:
+            return np.zeros(0)
+        reranker = load_reranker(self._settings.reranker, *self._hardware)
+        return np.array(reranker.log_odds([(question, text) for text in texts]))
 
     def is_yes_no(self, question: str) -> bool:
         return asks_yes_or_no(question, *self._hardware)

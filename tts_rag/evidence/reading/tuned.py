@@ -73,6 +73,20 @@ def deberta_classifier(name: str, precision: Precision) -> TunedModel:
         )
 
 
+def roberta_classifier(name: str, precision: Precision) -> TunedModel:
+    folder = model_folder(name)
+    with reading_files(name, folder):
+        checkpoint = Checkpoint(folder)
+        pool, classify = map(checkpoint.linear, ("classifier.dense", "classifier.out_proj"))
+        return TunedModel(
+            checkpoint,
+            _stored_tokenizer(folder),
+            lambda first: classify(torch.tanh(pool(first))),
+            precision,
+            classifies=True,
+        )
+
+
 @loaded_once
 def _stored_tokenizer(folder: Path) -> SharedTokenizer:
     return SharedTokenizer(Tokenizer.from_file(str(folder / "tokenizer.json")))
