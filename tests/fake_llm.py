@@ -43,6 +43,8 @@ class Call:
             return "split"
         if "Judge each claim" in self.prompt:
             return "judge"
+        if "Reword the last question" in self.prompt:
+            return "reword"
         return "write" if "like [1]" in self.prompt else "draft"
 
 
@@ -88,6 +90,8 @@ def careful(call):
     if call.step == "draft":
         prose = " ".join(f"The Orla bridge opened in {year}." for year in years)
         return _as_claims(prose) if '{"claims"' in call.prompt else prose or "NO ANSWER"
+    if call.step == "reword":
+        return call.prompt.rpartition("Last question: ")[2]
     if call.step == "split":
         return _as_claims(call.prompt.partition("\nText: ")[2])
     if call.step == "judge":
@@ -114,15 +118,16 @@ def _stance(years, claim):
 
 
 class FakeLLM:
-    def __init__(self, *, owner="vllm", context=8192, models=("fake",), **scripts):
+    def __init__(self, *, owner="vllm", context=8192, models=("fake",), port=0, **scripts):
         self.owner, self.context, self.models, self.scripts = owner, context, models, scripts
         self.streams = True
         self.calls = []
         self.paths = []
         self.closing = threading.Event()
-        self._server = _Server(("127.0.0.1", 0), _Handler)
+        self._server = _Server(("127.0.0.1", port), _Handler)
         self._server.fake = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
+        self.port = self._server.server_port
+        self.url = f"http://127.0.0.1:{self.port}/v1"
 
     def __enter__(self):
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()

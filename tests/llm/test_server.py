@@ -1,6 +1,6 @@
 import socket
 import threading
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 
@@ -193,3 +193,26 @@ def test_s7_a_limit_that_is_too_high_names_its_setting():
 def test_the_context_size_is_found_where_a_server_tells(owner, size):
     with FakeLLM(owner=owner, context=3000) as server:
         assert connect(server.url, Settings()).context_size() == size
+
+
+def test_a_request_waits_for_a_server_that_restarts():
+    with FakeLLM(every="Before.") as server:
+        llm = connect(server.url, Settings(llm_restart_wait=60))
+        llm.complete([request("a")])
+
+    with ThreadPoolExecutor(1) as pool:
+        waiting = pool.submit(llm.complete, [request("a")])
+        assert not wait([waiting], timeout=0.3).done
+        with FakeLLM(every="After.", port=server.port):
+            assert waiting.result()[0].text == "After."
+
+
+def test_a_server_that_stays_down_is_waited_for_once(monkeypatch):
+    with FakeLLM() as server:
+        llm = connect(server.url, Settings(llm_restart_wait=0.2))
+        llm.complete([request("a")])
+
+    for _ in range(2):
+        with pytest.raises(LLMError, match="Cannot reach"):
+            llm.complete([request("a")])
+        monkeypatch.setattr("tts_rag.llm.transport.time.sleep", pytest.fail)

@@ -1,13 +1,16 @@
+import dataclasses
+
 import pytest
 
 from tests.fake_llm import Completion, FakeLLM, careful, refusal
 from tests.llm.helpers import QUESTION, excerpt
 from tts_rag.errors import LLMError
-from tts_rag.evidence.parts import Statement
+from tts_rag.evidence.parts import Bearing, Form, Statement
 from tts_rag.evidence.prompted.judge import PromptedJudge
+from tts_rag.evidence.scopes.scope import Scope, Tag
 from tts_rag.journal import Journal
 from tts_rag.llm import connect
-from tts_rag.records import Citation, Status
+from tts_rag.records import Citation, Passage, Status
 from tts_rag.settings import Settings
 from tts_rag.writing.brief import UNANSWERED, Brief, Finding, Witness
 from tts_rag.writing.generated import GeneratedWriter
@@ -201,6 +204,76 @@ def test_a_citation_names_its_source_s_title():
     page = excerpt("page", "The bridge opened in 1932.", title="Town records")
 
     assert write(Brief(QUESTION, (page,), None), careful)[0].citations[0].title == "Town records"
+
+
+def point(matter, source, year, product=None, disputed=False):
+    scope = Scope.of([Tag("product", product.lower(), product)] if product else [])
+    [quote] = [passage for passage in source.passages if str(year) in passage.text]
+    said = Statement(quote.text, "en", quote=quote, bearing=Bearing(scope))
+    return Finding((Witness(source, said),), disputed, matter)
+
+
+YEARS = (1901, 1902, 1903, 1904)
+GATES = excerpt("gates", *(f"Gate {n} opened in {year}." for n, year in enumerate(YEARS)))
+
+
+def extract(form, *findings):
+    question = dataclasses.replace(QUESTION, form=form)
+    return Brief(question, (GATES,), Status.UNCORROBORATED, findings)
+
+
+def test_a_summary_is_written_from_the_findings_alone():
+    brief = extract(Form.SUMMARY, *(point(n, GATES, year) for n, year in enumerate(YEARS[:3])))
+    written, warnings, server = write(brief, "One opened in 1901 [1]. Another opened in 1903 [3].")
+
+    assert (written.text, warnings) == ("One opened in 1901 [1]. Another opened in 1903 [2].", "")
+    assert "1904" not in server.calls_to("write")[0].prompt
+
+
+@pytest.mark.parametrize(
+    ("products", "reply", "added"),
+    [
+        ([None] * 4, "It opened in 1901 [1].", YEARS[1:]),
+        (["Ash", "Ash", "Ash", "Elm"], "It opened in 1901 [1]. It opened in 1902 [2].", [1904]),
+    ],
+    ids=["under half of the points", "a side of a comparison"],
+)
+def test_what_a_summary_owes_is_quoted_after_it(products, reply, added):
+    points = (point(n, GATES, YEARS[n], product) for n, product in enumerate(products))
+    written, warnings, _ = write(extract(Form.COMPARISON, *points), reply)
+
+    first, *quoted_lines = written.text.splitlines()
+    quotes = {f"[{citation.marker}]": citation.quote for citation in written.citations}
+    assert first == reply and "quoted after it" in warnings
+    for line, year in zip(quoted_lines, added, strict=True):
+        assert str(year) in line and str(year) in quotes[line[-3:]]
+        assert (products[-1] or "") in line
+
+
+def test_steps_stay_verbatim():
+    steps = dataclasses.replace(GATES, bearings=(Bearing(),) * len(YEARS))
+    brief = extract(Form.STEPS, point(0, steps, 1901))
+    written, _, server = write(brief, careful)
+
+    assert (written, server.calls) == (quoted(brief), [])
+
+
+def test_an_answer_that_depends_on_the_case_must_give_every_case():
+    brief = extract(Form.VALUE, point(0, GATES, 1901, "Ash"), point(1, GATES, 1902, "Elm"))
+    written, warnings, server = write(brief, "Gate 0 opened in 1901 [1].")
+
+    assert written == quoted(brief) and "one of the cases" in warnings
+    assert "Elm: Gate 1 opened in 1902." in server.calls_to("write")[0].prompt
+
+
+def test_the_writer_sees_a_passage_s_headings_but_not_its_outvoted_sentence():
+    passage = Passage("It opened in 1932. Some say 1957.", headings=("Bridges", "Orla"))
+    page = dataclasses.replace(excerpt("page", title="Town"), passages=(passage,))
+    rejected = Statement("Some say 1957.", "en", quote=Passage("Some say 1957."))
+    brief = Brief(QUESTION, (page,), Status.CORROBORATED, (finding(1932, page),), (rejected,))
+
+    [call] = write(brief, careful)[2].calls_to("write")
+    assert call.sources == ["[1] Town › Bridges › Orla\nIt opened in 1932. …"]
 
 
 def test_a_refused_call_fails_the_answer():

@@ -33,7 +33,7 @@ def inert_line(text: str) -> str:
 
 def source_block(text: str, title: str | None = None, label: str = "") -> str:
     """Quote a source. `label` is the caller's own text, such as its number."""
-    heading = f"{inert_line(title)[:120]}\n" if title else ""
+    heading = f"{inert_line(title)[:300]}\n" if title else ""
     return f"<source>\n{label}{heading}{inert(text)}\n</source>"
 
 

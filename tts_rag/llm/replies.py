@@ -11,7 +11,7 @@ from typing import Any
 
 import regex
 
-from tts_rag.errors import LLMError
+from tts_rag.errors import InputError, LLMError
 from tts_rag.journal import Journal
 from tts_rag.llm.budget import seems_cut
 from tts_rag.llm.chat import LLM, Reply, Request, Streaming
@@ -32,6 +32,11 @@ def ask(
     llm: LLM, requests: Sequence[Request | LLMError], journal: Journal
 ) -> list[Reply | LLMError]:
     """Send the requests as one batch and remove any thinking. Errors keep their places."""
+    if not hasattr(llm, "complete"):
+        raise InputError(
+            f"The LLM, a {type(llm).__name__}, has no method `complete`. Give a URL, or wrap a "
+            "LangChain model in tts_rag.integrations.langchain.ChatModelLLM."
+        )
     batch = [request for request in requests if isinstance(request, Request)]
     with on_behalf_of(journal):
         replies = list(llm.complete(batch)) if batch else []

@@ -23,6 +23,7 @@ _CONNECT_SECONDS = 5.0
 _BUSY = (429, 502, 503)
 _PAUSES = (0.25, 1.0)
 _LONGEST_PAUSE = 20.0
+_RESTART_PAUSE = 0.25
 _LARGEST_REPLY = 16 << 20
 _SENT_HEADERS = {
     "accept",
@@ -36,6 +37,10 @@ _SENT_HEADERS = {
 
 class Unavailable(LLMError):
     """The server as a whole cannot serve, so further requests are pointless."""
+
+
+class _Unreachable(Unavailable):
+    """The connection was refused or broke, as it does while a server restarts."""
 
 
 class Refused(LLMError):
@@ -64,6 +69,9 @@ class Transport:
         if not (self._key.isascii() and self._key.isprintable()):
             raise InputError("llm_api_key holds characters that no key has. Copy the key again.")
         self._timeout = settings.llm_timeout
+        self._restart_wait = settings.llm_restart_wait
+        self._has_replied = False
+        self._down_since: float | None = None
         self._lock = threading.Lock()
         self._client: openai.OpenAI | None = None
 
@@ -92,21 +100,36 @@ class Transport:
             self._client = None
 
     def _chunks(self, url: str, body: dict[str, Any] | None) -> Iterator[bytes]:
-        """Only a busy server is asked again."""
+        """Only a server that is busy or seems to restart is asked again."""
         import openai
 
-        pauses = iter(_PAUSES)
+        pauses, begun = iter(_PAUSES), False
         while True:
             stop_if_cancelled()
             try:
-                yield from self._exchange(url, body)
+                for chunk in self._exchange(url, body):
+                    begun, self._has_replied, self._down_since = True, True, None
+                    yield chunk
                 return
+            except _Unreachable:
+                if begun or not self._may_be_restarting():
+                    raise
+                time.sleep(_RESTART_PAUSE)
             except openai.APIStatusError as error:
+                if error.status_code == 503 and self._down_since and self._may_be_restarting():
+                    time.sleep(_RESTART_PAUSE)  # it is back, and still loads its model
+                    continue
                 pause = next(pauses, None) if error.status_code in _BUSY else None
                 if pause is None:
                     raise self._explain(error) from None
                 asked = error.response.headers.get("retry-after", "")
                 time.sleep(min(float(asked), _LONGEST_PAUSE) if asked.isdecimal() else pause)
+
+    def _may_be_restarting(self) -> bool:
+        """The wait is counted from the outage's start, so a server that stays down fails fast."""
+        now = time.monotonic()
+        self._down_since = since = self._down_since or now
+        return self._has_replied and now - since < self._restart_wait
 
     def _exchange(self, url: str, body: dict[str, Any] | None) -> Iterator[bytes]:
         import httpx2
@@ -138,7 +161,7 @@ class Transport:
                     f"The LLM at {self.url} did not answer within {self._timeout:g} seconds. "
                     "Raise llm_timeout, or lower llm_concurrency."
                 ) from None
-            raise Unavailable(
+            raise _Unreachable(
                 f"Cannot reach the LLM at {self.url} ({self._shorten(str(cause))}). "
                 "Start the server, or correct the URL."
             ) from None

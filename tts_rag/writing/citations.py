@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 from collections.abc import Iterable, Sequence
 
 import regex
@@ -11,7 +10,7 @@ from tts_rag.errors import TTSRagError
 from tts_rag.evidence.parts import Excerpt, Judge, Question, Statement
 from tts_rag.evidence.prompted.fragments import stand_alone
 from tts_rag.journal import Journal
-from tts_rag.records import Citation, Stance, Status
+from tts_rag.records import Citation, Stance
 from tts_rag.text.languages import detect_language
 from tts_rag.text.sentences import sentence_spans
 from tts_rag.text.words import content_words, fold, split_words
@@ -19,15 +18,6 @@ from tts_rag.writing.brief import Brief, Witness, Written
 from tts_rag.writing.markers import Part, Sentence, read_sentences
 
 _ENDING = regex.compile(r"[\p{Sentence_Terminal}\s]*\Z")
-
-
-def citable_passages(excerpts: Iterable[Excerpt]) -> list[Excerpt]:
-    """One excerpt a passage, so that a marker leads to the very text that was checked."""
-    return [
-        dataclasses.replace(excerpt, passages=(passage,))
-        for excerpt in excerpts
-        for passage in excerpt.passages
-    ]
 
 
 def date_of(excerpt: Excerpt) -> str:
@@ -57,7 +47,8 @@ class CitationChecker:
         self, brief: Brief, passages: Sequence[Excerpt], judge: Judge, journal: Journal
     ) -> None:
         self._question = brief.question
-        self._dated = brief.status == Status.DISPUTED
+        sides = [w for finding in brief.findings if finding.disputed for w in finding.witnesses]
+        self._dated = {witness.excerpt.source.id for witness in sides}
         self._passages = passages
         self._judge = judge
         self._journal = journal
@@ -100,8 +91,9 @@ class CitationChecker:
             text += sentence.gap
             for part in sentence.parts:
                 own = sorted(markers.setdefault(n, len(markers) + 1) for n in part.cited)
-                latest = max(date_of(self._passages[number - 1]) for number in part.cited)
-                date = f" ({latest})" if self._dated and latest else ""
+                cited = [self._passages[number - 1] for number in part.cited]
+                latest = max((date_of(p) for p in cited if p.source.id in self._dated), default="")
+                date = f" ({latest})" if latest else ""
                 body = _ENDING.sub("", part.text)
                 text += f"{body}{date} {''.join(f'[{n}]' for n in own)}{part.text[len(body) :]}"
         citations = []
@@ -148,7 +140,8 @@ def _was_judged(witness: Witness, passage: Excerpt) -> bool:
     """Whether the witness's support for its claim is known to rest on this passage."""
     if passage.source.id != witness.excerpt.source.id:
         return False
-    return passage.passages == witness.excerpt.passages
+    verbatim = _key(passage.text) == _key(witness.statement.text)
+    return verbatim or passage.passages == witness.excerpt.passages
 
 
 def _narrow(text: str, language: str, said: str, question: Question) -> str:

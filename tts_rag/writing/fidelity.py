@@ -13,6 +13,7 @@ from tts_rag.records import Passage, Source, Stance, Status
 from tts_rag.text.languages import detect_language
 from tts_rag.writing.brief import Brief, Finding, Written
 from tts_rag.writing.citations import without_dates, wording
+from tts_rag.writing.labels import scope_labels
 
 _MARKERS = regex.compile(r" (?:\[\d+\])+")
 
@@ -49,6 +50,7 @@ def missing_findings(
         text = without_dates(text, brief.excerpts)
     language = detect_language(text, [brief.question.language])
     cited = {citation.source_id for citation in written.citations}
+    labels = scope_labels(brief)
     unnamed = [f.witnesses[0].statement for f in brief.findings if not _gives(text, f)]
     stances: dict[Statement, Stance | None] = dict.fromkeys(unnamed)
     if judge and unnamed:
@@ -59,7 +61,7 @@ def missing_findings(
         has_citation = any(witness.excerpt.source.id in cited for witness in finding.witnesses)
         claim = finding.witnesses[0].statement
         if stances.get(claim, Stance.SUPPORT) == Stance.SUPPORT:
-            return has_citation or not finding.disputed
+            return has_citation or not (finding.disputed or labels[finding])
         # Weaker judges abstain on a translation. Its citation was checked, and has to do.
         return has_citation and claim.language != language and stances[claim] == Stance.ABSTAIN
 
@@ -70,6 +72,8 @@ def fault_of(brief: Brief, missing: Sequence[Finding]) -> str | None:
     """Say what makes an answer without these findings unfit, as the end of "The answer …"."""
     if any(finding.disputed for finding in missing):
         return "leaves out a side of the dispute"
+    if any(map(scope_labels(brief).get, missing)):
+        return "leaves out one of the cases that the sources tell apart"
     if missing and len(missing) == len(brief.findings):
         return "does not give what the sources say"
     return None

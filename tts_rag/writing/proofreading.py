@@ -14,8 +14,10 @@ from tts_rag.evidence.parts import Excerpt, Judge
 from tts_rag.journal import Journal
 from tts_rag.llm.chat import Reply
 from tts_rag.llm.replies import read_prose
+from tts_rag.writing.assignment import is_extract
 from tts_rag.writing.brief import Brief, Written
 from tts_rag.writing.citations import CitationChecker
+from tts_rag.writing.coverage import completed
 from tts_rag.writing.fidelity import fault_of, missing_findings, repeats_rejected
 from tts_rag.writing.markers import Sentence
 from tts_rag.writing.unfolding import Unfolding
@@ -80,6 +82,9 @@ class Proofreader:
 
     def _add(self, text: str) -> None:
         sentences = self._citations.supported(text, self._notes)
+        if is_extract(self._brief):  # its passages hold nothing that was rejected
+            self._kept += sentences
+            return
         texts = [sentence.text for sentence in sentences]
         repeats = repeats_rejected(self._brief, texts, self._judge, self._journal)
         for sentence, is_rejected in zip(sentences, repeats, strict=True):
@@ -90,7 +95,7 @@ class Proofreader:
 
     def _stands(self, written: Written) -> bool:
         """The judge is asked only if the answer's words do not tell."""
-        return any(
+        return is_extract(self._brief) or any(
             not fault_of(self._brief, missing_findings(self._brief, written, judge, self._journal))
             for judge in (None, self._judge)
         )
@@ -102,6 +107,9 @@ class Proofreader:
         if failure:
             self._notes.append(f"Some citations could not be checked, and were left out. {failure}")
         written = self._citations.assemble(self._kept)
+        if is_extract(self._brief):
+            cited = {n for sentence in self._kept for part in sentence.parts for n in part.cited}
+            return completed(self._brief, written, cited, self._journal)
         missing = missing_findings(self._brief, written, self._judge, self._journal)
         if not self._shown and (fault := fault_of(self._brief, missing)):
             raise Unfit(fault)

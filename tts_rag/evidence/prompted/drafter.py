@@ -9,6 +9,7 @@ from typing import Protocol
 from tts_rag.errors import LLMError, TTSRagError
 from tts_rag.evidence.parts import Excerpt, Question, Statement
 from tts_rag.evidence.prompted.claims import as_claims, claims_schema, read_rows, tokens_for_claims
+from tts_rag.evidence.prompted.headings import heading_of
 from tts_rag.journal import Journal
 from tts_rag.llm.budget import fit_sources
 from tts_rag.llm.chat import LLM, Reply, Request
@@ -19,7 +20,8 @@ from tts_rag.settings import Settings
 _ONE_SOURCE = "Answer from the source alone, even if you think it is wrong"
 _MANY_SOURCES = "Answer from the sources alone, giving each answer if they differ"
 _AS_CLAIMS = """\
-{task}, as JSON: {{"claims": [{{"claim", "value"}}]}}, answers first, none if it does not tell.
+{task}, as JSON: {{"claims": [{{"claim": ..., "value": ...}}]}}, \
+answers first, none if it does not tell.
 claim: one fact or list item, as a short sentence that stands alone, {language}.
 value: its few words that answer (yes or no, if asked), or null for background or a bare denial."""
 _AS_PROSE = f"""\
@@ -67,8 +69,10 @@ class PromptedDrafter:
         )
 
         def build(texts: Sequence[str]) -> Request:
-            titles = [excerpt.source.title for excerpt in group]
-            messages = (SYSTEM, reading_prompt(texts, titles, question.text, task))
+            messages = (
+                SYSTEM,
+                reading_prompt(texts, list(map(heading_of, group)), question.text, task),
+            )
             if self._asks_for_claims:
                 return Request(messages, tokens_for_claims(settings), claims_schema(settings))
             return Request(messages, settings.llm_max_tokens)

@@ -7,6 +7,7 @@ from typing import Any
 
 from tts_rag.errors import LLMError
 from tts_rag.evidence.parts import Excerpt, Question, Statement
+from tts_rag.evidence.prompted.headings import heading_of
 from tts_rag.evidence.prompted.panel import Panels
 from tts_rag.journal import Journal
 from tts_rag.llm.budget import fit_sources
@@ -27,7 +28,7 @@ Judge each claim by the source alone. \
 support: it says so, in any wording, unit or language. \
 contradict: it denies it, or gives the same thing another value. \
 abstain: it does not tell, or speaks of something else. \
-Reply in JSON, a label for each number."""
+Reply in JSON: {{"1": label, ...}}"""
 
 
 class PromptedJudge:
@@ -73,7 +74,7 @@ class PromptedJudge:
         max_tokens = max(self._settings.llm_max_tokens, _TOKENS_PER_STANCE * (len(lines) + 1))
 
         def build(texts: Sequence[str]) -> Request:
-            prompt = reading_prompt(texts, [excerpt.source.title], question.text, task)
+            prompt = reading_prompt(texts, [heading_of(excerpt)], question.text, task)
             return Request((SYSTEM, prompt), max_tokens, _schema(len(lines)))
 
         texts = [(excerpt.source.id, excerpt.text)]

@@ -1,0 +1,114 @@
+"""The filter as a retriever, and as a compressor for any other retriever's documents."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from langchain_core.callbacks import Callbacks
+from langchain_core.documents import BaseDocumentCompressor, Document
+from langchain_core.retrievers import BaseRetriever
+from pydantic import ConfigDict, Field, field_validator
+
+from tts_rag.errors import InputError
+from tts_rag.index import Index
+from tts_rag.index.where import both
+from tts_rag.integrations.langchain.documents import as_document, as_sources, checked_fields
+from tts_rag.journal import Journal
+from tts_rag.pipeline import Pipeline
+from tts_rag.records import Kind, Passage, Selection
+from tts_rag.streaming import result_of
+
+Where = Mapping[str, Any] | None
+
+
+class TTSRagRetriever(BaseRetriever):
+    """Searches an index, and returns what was read of up to `k` sources that the filter keeps.
+
+    With `filter=False` it returns the best `k` passages. A call may give another `k`, and a
+    `where` that narrows this one. `pipeline` brings an LLM or settings.
+    """
+
+    index: Index
+    pipeline: Pipeline = Field(default_factory=Pipeline)
+    k: int = Field(default=4, ge=1)
+    where: Where = None
+    filter: bool = True
+
+    def _get_relevant_documents(
+        self, query: str, *, run_manager: Any, k: int | None = None, where: Where = None, **_: Any
+    ) -> list[Document]:
+        return self._search(query, k, where, Journal())
+
+    async def _aget_relevant_documents(
+        self, query: str, *, run_manager: Any, k: int | None = None, where: Where = None, **_: Any
+    ) -> list[Document]:
+        journal = Journal()
+        return await result_of(functools.partial(self._search, query, k, where, journal), journal)
+
+    def _search(self, query: str, k: int | None, where: Where, journal: Journal) -> list[Document]:
+        k, where = self.k if k is None else k, both(self.where, where)
+        if not isinstance(k, int) or k < 1:
+            raise InputError(f"k is {k!r}. Give a whole number of 1 or more.")
+        if not self.filter:
+            hits = self.index.search(query, k, where)
+            found = [as_document(hit.source, [Passage(hit.text, hit.location)]) for hit in hits]
+            return [document.model_copy(update={"id": None}) for document in found]  # ids repeat
+        selection = self.pipeline.with_index(self.index).select(query, where=where, journal=journal)
+        read = {
+            source_id: as_document(journal.sources[source_id], passages)
+            for source_id, passages in journal.passages.items()
+            if passages
+        }
+        kept = _kept(read, selection, keep_off_topic=False)
+        return sorted(kept, key=lambda found: found.metadata["tts_rag"]["kind"] == Kind.COPY)[:k]
+
+
+class TTSRagCompressor(BaseDocumentCompressor):
+    """Drops the documents that their peers contradict, and those that do not answer.
+
+    Metadata weighs no vote unless `fields` maps it, as in `{"origin": "source"}`.
+    """
+
+    model_config = ConfigDict(arbitrary_types_allowed=True)
+
+    pipeline: Pipeline = Field(default_factory=Pipeline)
+    fields: dict[str, str] = Field(default_factory=dict)
+    keep_off_topic: bool = False
+
+    _check_fields = field_validator("fields")(checked_fields)
+
+    def compress_documents(
+        self, documents: Sequence[Document], query: str, callbacks: Callbacks | None = None
+    ) -> list[Document]:
+        return self._filter(documents, query, Journal())
+
+    async def acompress_documents(
+        self, documents: Sequence[Document], query: str, callbacks: Callbacks | None = None
+    ) -> list[Document]:
+        journal = Journal()
+        return await result_of(functools.partial(self._filter, documents, query, journal), journal)
+
+    def _filter(
+        self, documents: Sequence[Document], query: str, journal: Journal
+    ) -> list[Document]:
+        sources = as_sources(documents, self.fields)
+        selection = self.pipeline.select(query, sources=sources, journal=journal)
+        by_id = {source.id: document for source, document in zip(sources, documents, strict=True)}
+        return _kept(by_id, selection, self.keep_off_topic)
+
+
+def _kept(
+    documents: Mapping[str, Document], selection: Selection, keep_off_topic: bool
+) -> list[Document]:
+    """Copies of the kept documents, in their order, each with its verdict."""
+    result = selection.to_dict()
+    verdicts = {verdict["source_id"]: verdict for verdict in result["verdicts"]}
+    shared = {"status": result["status"], "warnings": result["warnings"]}
+    return [
+        document.model_copy(update={"metadata": document.metadata | {"tts_rag": verdict | shared}})
+        for source_id, document in documents.items()
+        if (verdict := verdicts[source_id])["kept"]
+        or (keep_off_topic and verdict["kind"] == Kind.OFF_TOPIC)
+    ]

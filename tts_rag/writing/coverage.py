@@ -1,0 +1,43 @@
+"""Making up for the points that an LLM's summary or comparison leaves out."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Container
+
+import regex
+
+from tts_rag.journal import Journal
+from tts_rag.writing.brief import Brief, Finding, Written
+from tts_rag.writing.extracts import _point as point_lines
+from tts_rag.writing.extracts import by_matter
+from tts_rag.writing.labels import scope_labels
+from tts_rag.writing.quotes import Bibliography
+
+_MARKER = regex.compile(r"\[(\d+)\]")
+
+
+def completed(brief: Brief, written: Written, cited: Container[int], journal: Journal) -> Written:
+    """Quote what must not be missing after the text, whose start may be with the user already.
+
+    `cited` holds the numbers of the findings that it cites, from 1.
+    """
+    missing = [finding for n, finding in enumerate(brief.findings, 1) if n not in cited]
+    if not (owed := _owed(brief, missing)):
+        return written
+    journal.warn("The LLM's answer leaves out points of the sources, so they are quoted after it.")
+    labels, quotes = scope_labels(brief), Bibliography()
+    lines = (line for sides in by_matter(owed) for line in point_lines(sides, labels, quotes))
+    shift = len(written.citations)
+    text = _MARKER.sub(lambda marker: f"[{int(marker[1]) + shift}]", "\n".join(lines))
+    added = (dataclasses.replace(c, marker=c.marker + shift) for c in quotes.citations)
+    return Written(f"{written.text}\n{text}", (*written.citations, *added))
+
+
+def _owed(brief: Brief, missing: list[Finding]) -> list[Finding]:
+    """Every side of a dispute and of a comparison is owed, and half of all points."""
+    labels = scope_labels(brief)
+    given = {label for finding, label in labels.items() if finding not in missing}
+    thin = 2 * len(missing) > len(brief.findings)
+    owed = {f.matter for f in missing if thin or f.disputed or labels[f] not in {"", *given}}
+    return [finding for finding in brief.findings if finding.matter in owed]
