@@ -25,14 +25,15 @@ class ReadingDrafter:
     def draft(
         self, question: Question, groups: Sequence[Sequence[Excerpt]], journal: Journal
     ) -> list[list[Statement]]:
-        distinct = {excerpt for group in groups for excerpt in group}
-        claims = {excerpt: self._claims(question, excerpt) for excerpt in distinct}
+        distinct = list(dict.fromkeys(excerpt for group in groups for excerpt in group))
+        read = zip(distinct, read_marks(self._toolkit, question, distinct), strict=True)
+        claims = {excerpt: _claims(question, excerpt, marks) for excerpt, marks in read}
         return [[claim for excerpt in group for claim in claims[excerpt]] for group in groups]
 
-    def _claims(self, question: Question, excerpt: Excerpt) -> list[Statement]:
-        marks = read_marks(self._toolkit, question, excerpt)
-        answers = [as_claim(mark, question, excerpt) for mark in marks if not mark.denied]
-        return answers + _other_facts(excerpt, marks)
+
+def _claims(question: Question, excerpt: Excerpt, marks: Sequence[Mark]) -> list[Statement]:
+    answers = [as_claim(mark, question, excerpt) for mark in marks if not mark.denied]
+    return answers + _other_facts(excerpt, marks)
 
 
 def _other_facts(excerpt: Excerpt, marks: Sequence[Mark]) -> list[Statement]:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import permutations
 
 import numpy as np
 
-from tts_rag.evidence.embedded.marks import Mark, as_claim, read_marks, sentences_of
+from tts_rag.evidence.embedded.marks import Mark, as_claim, read_marks, sentences_of, titled
 from tts_rag.evidence.embedded.subjects import about_different_things
 from tts_rag.evidence.embedded.toolkit import Toolkit
 from tts_rag.evidence.parts import Excerpt, Question, Statement
@@ -39,41 +40,83 @@ class ReadingJudge:
         claims: Sequence[Statement],
         journal: Journal,
     ) -> list[list[Stance]]:
-        return [_Hearing(self._toolkit, question, e).stances(claims) for e in excerpts]
+        toolkit = self._toolkit
+        hearings = [_Hearing(toolkit, question, excerpt, claims) for excerpt in excerpts]
+        # What every hearing is sure to ask goes to the models first, in one batch for each.
+        if any(map(_has_value, claims)):
+            read_marks(toolkit, question, excerpts)
+        if texts := [text for hearing in hearings for text in hearing.texts_to_compare()]:
+            toolkit.embed(texts)
+        toolkit.infer_many([pair for hearing in hearings for pair in hearing.first_inferences()])
+        return [hearing.stances() for hearing in hearings]
+
+
+def _has_value(claim: Statement) -> bool:
+    subject = claim.negates or claim
+    return subject.value is not None and subject.quote is not None
 
 
 class _Hearing:
     """One source, asked about claim after claim."""
 
-    def __init__(self, toolkit: Toolkit, question: Question, excerpt: Excerpt) -> None:
+    def __init__(
+        self, toolkit: Toolkit, question: Question, excerpt: Excerpt, claims: Sequence[Statement]
+    ) -> None:
         self._toolkit, self._question, self._excerpt = toolkit, question, excerpt
+        self._claims, self._text = claims, excerpt.text
+        self._values_heard: dict[Statement, tuple[bool, bool]] = {}
+        # The claims that are neither a value nor in this text word for word.
+        self._open = [c for c in claims if not _has_value(c) and not self._holds(c.negates or c)]
+
+    def texts_to_compare(self) -> list[str]:
+        subjects = [(claim.negates or claim).text for claim in self._open]
+        return subjects and subjects + self._sentences
+
+    def first_inferences(self) -> list[tuple[str, str]]:
+        premises = ((self._premise(claim.negates or claim), claim) for claim in self._open)
+        return [(premise, claim.text) for premise, claim in premises if premise is not None]
+
+    def stances(self) -> list[Stance]:
+        return [self._stance(claim) for claim in self._claims]
 
     @cached_property
-    def _marks(self) -> list[Mark]:
-        return read_marks(self._toolkit, self._question, self._excerpt)
+    def _marks(self) -> Sequence[Mark]:
+        return read_marks(self._toolkit, self._question, [self._excerpt])[0]
 
     @cached_property
     def _sentences(self) -> list[str]:
         return [sentence.text for sentence in sentences_of(self._excerpt)] or [""]
 
-    def stances(self, claims: Sequence[Statement]) -> list[Stance]:
+    @cached_property
+    def _nearest(self) -> dict[Statement, tuple[float, str]]:
+        """For each open claim that is put to this text: the nearest sentence, and its cosine."""
+        sentences, nearest = self._toolkit.embed(self._sentences), {}
+        subjects = list(dict.fromkeys(claim.negates or claim for claim in self._open))
+        vectors = self._toolkit.embed([subject.text for subject in subjects])
+        for subject, vector in zip(subjects, vectors, strict=True):
+            nearness = sentences @ vector
+            nearest[subject] = float(nearness.max()), self._sentences[int(np.argmax(nearness))]
         # Only the other facts nearest to this text are put to it, or cost would grow as n².
-        facts = [c for c in claims if c.role == Role.CONTEXT and c.quote and not self._holds(c)]
-        skipped = set(sorted(facts, key=lambda fact: -self._nearest(fact)[0])[_FACTS_JUDGED:])
-        return [Stance.ABSTAIN if (c.negates or c) in skipped else self._stance(c) for c in claims]
+        facts = [claim for claim in subjects if claim.role == Role.CONTEXT and claim.quote]
+        for fact in sorted(facts, key=lambda fact: -nearest[fact][0])[_FACTS_JUDGED:]:
+            del nearest[fact]
+        return nearest
+
+    def _premise(self, subject: Statement) -> str | None:
+        """The sentence that bears on an open claim, if any does."""
+        nearness, sentence = self._nearest.get(subject, (-1.0, None))
+        return sentence if nearness >= _NEAR[subject.role] else None
 
     def _holds(self, claim: Statement) -> bool:
-        return bool(claim.quote and claim.quote.text in self._excerpt.text)
-
-    def _nearest(self, claim: Statement) -> tuple[float, str]:
-        nearness = self._toolkit.embed(self._sentences) @ self._toolkit.embed([claim.text])[0]
-        return float(nearness.max()), self._sentences[int(np.argmax(nearness))]
+        return bool(claim.quote and claim.quote.text in self._text)
 
     def _stance(self, claim: Statement) -> Stance:
         subject = claim.negates or claim
-        if subject.value is None or subject.quote is None:
+        if not _has_value(claim):
             return self._by_entailment(claim, subject)
-        asserts, excludes = self._on_value(subject)
+        if subject not in self._values_heard:
+            self._values_heard[subject] = self._on_value(subject)
+        asserts, excludes = self._values_heard[subject]
         # The negation is read off the text too: a source that hedges supports both.
         if claim.negates:
             asserts, excludes = excludes, asserts
@@ -109,13 +152,14 @@ class _Hearing:
         if nearness < _RELATED or not (phrases or figures or own.language != theirs.language):
             return Stance.CONTRADICT
         lead = f"{self._question.text} " if phrases else ""
-        both_ways = {
-            self._infer(lead + a.text, lead + b.text) for a, b in ((own, theirs), (theirs, own))
-        }
-        if Stance.SUPPORT in both_ways and Stance.CONTRADICT not in both_ways:
+        entailed = False
+        for premise, hypothesis in sorted(permutations((lead + own.text, lead + theirs.text))):
+            if (stance := self._infer(premise, hypothesis)) == Stance.CONTRADICT:
+                return stance
+            entailed |= stance == Stance.SUPPORT
+        if entailed:
             return Stance.SUPPORT
-        compatible_sentences = length >= _SENTENCE_WORDS and Stance.CONTRADICT not in both_ways
-        return Stance.ABSTAIN if compatible_sentences else Stance.CONTRADICT
+        return Stance.ABSTAIN if length >= _SENTENCE_WORDS else Stance.CONTRADICT
 
     def _reverses(self, one: Value, other: Value) -> bool:
         """Whether words around one value turn it over, as "not", "under" or "BC" can."""
@@ -137,15 +181,11 @@ class _Hearing:
     def _entailment(self, claim: Statement, subject: Statement) -> Stance:
         if self._holds(subject):
             return Stance.CONTRADICT if claim.negates else Stance.SUPPORT
-        nearness, sentence = self._nearest(subject)
-        if nearness < _NEAR[subject.role]:
+        if (sentence := self._premise(subject)) is None:
             return Stance.ABSTAIN
         stance = self._infer(sentence, claim.text)
         if stance == Stance.ABSTAIN and subject.role == Role.ANSWER:  # it may span sentences
-            title = self._excerpt.source.title
-            return self._infer(
-                f"{title}\n{self._excerpt.text}" if title else self._excerpt.text, claim.text
-            )
+            return self._infer(titled(self._excerpt), claim.text)
         return stance
 
     def _infer(self, premise: str, hypothesis: str) -> Stance:

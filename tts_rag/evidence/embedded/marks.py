@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -15,11 +17,13 @@ from tts_rag.evidence.reading.reader import Span
 from tts_rag.evidence.values.compare import compatible, read_value
 from tts_rag.evidence.values.names import is_short_form, name_words
 from tts_rag.records import Passage
+from tts_rag.runtime.memo import Memo
 from tts_rag.text.sentences import sentence_spans
 
 YES, NO = "Yes", "No"
 
 _FAINTEST = -9.0  # log-odds; a reader trained on whole paragraphs is too strict with snippets
+_MOST_MARKS = 3
 _RUNNER_UP = 3.0  # log-odds behind the best
 _ECHO_PENALTY = 8.0  # for an answer that only repeats words of the question
 _DENIED, _FLATLY_DENIED = 0.5, 0.8
@@ -44,25 +48,11 @@ class Mark:
         return 1 / (1 + math.exp(-self.log_odds / _TEMPERATURE))
 
 
-def read_marks(toolkit: Toolkit, question: Question, excerpt: Excerpt) -> list[Mark]:
-    """Return the excerpt's distinct answers, best first."""
-    if toolkit.is_yes_no(question.text):
-        return _yes_or_no(toolkit, question, excerpt)
-    heading = f"{excerpt.source.title}\n" if excerpt.source.title else ""
-    spans = toolkit.reader(question.language, excerpt.language).read(
-        question.text, heading + excerpt.text
-    )
-    found = [_mark(question, excerpt, span, len(heading)) for span in separate(spans)]
-    marks: list[Mark] = []
-    floor = _FAINTEST
-    for mark in sorted(filter(None, found), key=lambda mark: -mark.log_odds):
-        value = read_value(mark.value, excerpt.language)
-        repeated = any(compatible(value, read_value(m.value, excerpt.language)) for m in marks)
-        if len(marks) < 3 and mark.log_odds >= floor and not repeated:
-            marks.append(_checked(toolkit, question, mark, heading + excerpt.text))
-            if not marks[-1].denied:
-                floor = max(floor, mark.log_odds - _RUNNER_UP)
-    return marks
+def read_marks(
+    toolkit: Toolkit, question: Question, excerpts: Sequence[Excerpt]
+) -> list[tuple[Mark, ...]]:
+    """Return each excerpt's distinct answers, best first."""
+    return _readings(toolkit, question)(excerpts)
 
 
 def as_claim(mark: Mark, question: Question, excerpt: Excerpt) -> Statement:
@@ -84,6 +74,70 @@ def sentences_of(excerpt: Excerpt) -> list[Passage]:
     ]
 
 
+@functools.lru_cache(maxsize=32)
+def _readings(toolkit: Toolkit, question: Question) -> Memo[Excerpt, tuple[Mark, ...]]:
+    """The drafter, the judge and the citation check ask about the same excerpts."""
+    return Memo(functools.partial(_read, toolkit, question), size=256)
+
+
+def _read(
+    toolkit: Toolkit, question: Question, excerpts: Sequence[Excerpt]
+) -> list[tuple[Mark, ...]]:
+    if toolkit.is_yes_no(question.text):
+        return [tuple(_yes_or_no(toolkit, question, excerpt)) for excerpt in excerpts]
+    spans: dict[Excerpt, Sequence[Span]] = {}
+    readers = [toolkit.reader(question.language, excerpt.language) for excerpt in excerpts]
+    for reader in dict.fromkeys(readers):
+        own = [excerpt for excerpt, its in zip(excerpts, readers, strict=True) if its is reader]
+        read = reader.read_many([(question.text, titled(excerpt)) for excerpt in own])
+        spans.update(zip(own, read, strict=True))
+    found = [(excerpt, _candidates(question, excerpt, spans[excerpt])) for excerpt in excerpts]
+
+    # These are checked whatever the checks say, so the models can take them in one batch.
+    sure = [m for _, marks in found for m in marks if m.log_odds >= marks[0].log_odds - _RUNNER_UP]
+    if sure:
+        toolkit.infer_many([(mark.quote.text, _answered(question, mark)) for mark in sure])
+        toolkit.embed([question.text, *(mark.quote.text for mark in sure)])
+    return [tuple(_leading(toolkit, question, excerpt, marks)) for excerpt, marks in found]
+
+
+def titled(excerpt: Excerpt) -> str:
+    return f"{excerpt.source.title}\n{excerpt.text}" if excerpt.source.title else excerpt.text
+
+
+def _candidates(question: Question, excerpt: Excerpt, spans: Sequence[Span]) -> list[Mark]:
+    """The reader's likeliest distinct values, best first."""
+    offset = len(titled(excerpt)) - len(excerpt.text)
+    found = [
+        _mark(question, excerpt, s, offset) for s in separate(spans) if s.log_odds >= _FAINTEST
+    ]
+    marks: list[Mark] = []
+    for mark in sorted(filter(None, found), key=lambda mark: -mark.log_odds):
+        if len(marks) == _MOST_MARKS or mark.log_odds < _FAINTEST:
+            break
+        value = read_value(mark.value, excerpt.language)
+        if not any(compatible(value, read_value(m.value, excerpt.language)) for m in marks):
+            marks.append(mark)
+    return marks
+
+
+def _leading(
+    toolkit: Toolkit, question: Question, excerpt: Excerpt, candidates: Sequence[Mark]
+) -> Iterator[Mark]:
+    """Check the candidates in turn, until they fall far behind one that is not denied."""
+    floor = _FAINTEST
+    for mark in candidates:
+        if mark.log_odds < floor:
+            return
+        yield (checked := _checked(toolkit, question, mark, titled(excerpt)))
+        if not checked.denied:
+            floor = max(floor, mark.log_odds - _RUNNER_UP)
+
+
+def _answered(question: Question, mark: Mark) -> str:
+    return f"{question.text} {mark.value}"
+
+
 def _mark(question: Question, excerpt: Excerpt, span: Span, offset: int) -> Mark | None:
     if (found := value_and_quote(excerpt, span, offset)) is None:
         return None
@@ -96,7 +150,7 @@ def _mark(question: Question, excerpt: Excerpt, span: Span, offset: int) -> Mark
 def _checked(toolkit: Toolkit, question: Question, mark: Mark, text: str) -> Mark:
     """Take second opinions: a reader overlooks negation, and what the text is about."""
     sentence = mark.quote.text
-    inference = toolkit.infer(sentence, f"{question.text} {mark.value}")
+    inference = toolkit.infer(sentence, _answered(question, mark))
 
     def entails(hypothesis: str, chance: float) -> bool:
         return toolkit.infer(sentence, hypothesis).entails >= chance
@@ -110,8 +164,10 @@ def _checked(toolkit: Toolkit, question: Question, mark: Mark, text: str) -> Mar
         )
     )
     bonus = _ENTAILMENT_WEIGHT * (inference.entails - 0.5)
-    nearness = (toolkit.embed([sentence, text]) @ toolkit.embed([question.text])[0]).max()
-    penalty = _DISTANCE_WEIGHT * max(_ON_TOPIC - float(nearness), 0)
+    asked, said = toolkit.embed([question.text, sentence])
+    if (nearness := float(asked @ said)) < _ON_TOPIC:
+        nearness = max(nearness, float(asked @ toolkit.embed([text])[0]))
+    penalty = _DISTANCE_WEIGHT * max(_ON_TOPIC - nearness, 0)
     return Mark(mark.value, mark.quote, mark.log_odds + bonus - penalty, denied)
 
 
