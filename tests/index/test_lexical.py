@@ -16,6 +16,10 @@ def build(corpus):
     return LexicalIndex.join(LexicalIndex.pieces(map(hash_terms, corpus)))
 
 
+def scores(index, terms, passages):
+    return index.scores(list(terms), np.arange(passages)).sum(axis=0)
+
+
 def zipf_corpus(passages, words=12):
     draw = np.random.default_rng(0)
     return np.exp(draw.random((passages, words)) * np.log(5000)).astype(int)
@@ -23,7 +27,7 @@ def zipf_corpus(passages, words=12):
 
 def bm25(query, texts, language="en"):
     index = build(passage_terms(text, language) for text in texts)
-    return index.scores(set().union(*query_terms(query, [language])), np.arange(len(texts)))
+    return scores(index, set().union(*query_terms(query, [language])), len(texts))
 
 
 @pytest.mark.parametrize(
@@ -43,8 +47,8 @@ def bm25(query, texts, language="en"):
     ],
 )
 def test_only_the_passage_with_the_word_scores(language, query, holder, other):
-    scores = bm25(query, [other, holder], language)
-    assert scores[0] == 0 < scores[1]
+    without, held = bm25(query, [other, holder], language)
+    assert without == 0 < held
 
 
 def test_a_term_in_one_of_two_in_both_and_in_none():
@@ -68,7 +72,7 @@ def test_scores_equal_rank_bm25_given_lucene_term_weights():
     for _ in range(20):
         query = draw.sample([*vocabulary, "absent"], 4)
         expected = reference.get_scores(query) / 2.5  # Lucene leaves out the factor k1 + 1
-        assert index.scores(query, np.arange(60)) == pytest.approx(expected, rel=1e-5)
+        assert scores(index, query, 60) == pytest.approx(expected, rel=1e-5)
 
 
 def test_an_index_sorted_on_disk_scores_as_bm25s_does(tmp_path, monkeypatch):
@@ -79,7 +83,7 @@ def test_an_index_sorted_on_disk_scores_as_bm25s_does(tmp_path, monkeypatch):
     reference.index(corpus, show_progress=False)
     for query in map(sorted, map(set, corpus[:30])):
         expected = reference.get_scores(query)
-        assert index.scores(query, np.arange(2000)) == pytest.approx(expected, rel=1e-5)
+        assert scores(index, query, 2000) == pytest.approx(expected, rel=1e-5)
     assert len(list(tmp_path.iterdir())) == 4
 
 
@@ -89,9 +93,9 @@ def test_i8_the_best_of_300000_passages_are_exact_without_scoring_them_all(tmp_p
     LexicalIndex.write(tmp_path, LexicalIndex.pieces(map(bytes, hashes[corpus]), tmp_path))
     index, everything = LexicalIndex.load(tmp_path), np.arange(len(corpus))
     queries = [*corpus[:8], [1, 2, 3], [4999], [1, 4000, 4001], [7777]]
-    for query in ([str(word) for word in query] for query in queries):
-        scores = index.scores(query, everything)
+    for query in (sorted(set(map(str, query))) for query in queries):
+        totals = scores(index, query, len(corpus))
         for allowed in (None, everything % 3 == 0, everything < 40):
-            eligible = scores if allowed is None else scores * allowed
+            eligible = totals if allowed is None else totals * allowed
             wanted = np.sort(eligible[eligible > 0])[::-1][:16]
             assert eligible[index.best(query, 16, len(corpus), allowed)] == pytest.approx(wanted)

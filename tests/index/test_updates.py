@@ -192,6 +192,7 @@ def test_a_path_filter_knows_the_file_of_a_record_and_brackets(docs, out):
         ({"ids": [1]}, "Give source ids"),
         ({}, "either"),
         ({"where": {}}, "either"),
+        ({"where": {"metadata": {}}}, "either"),
         ({"ids": "a", "where": {"id": "a"}}, "either"),
     ],
 )

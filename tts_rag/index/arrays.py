@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import itertools
 import os
 import weakref
 from collections.abc import Iterable
@@ -92,20 +93,25 @@ class _Rows:
     def __len__(self) -> int:
         return int(self.shape[0])
 
-    def __getitem__(self, rows: slice | NDArray[np.int64]) -> NDArray[Any]:
-        if isinstance(rows, slice):
-            start, end, _ = rows.indices(len(self))
-            content = self._read(start, end - start)
-        else:
-            content = b"".join([self._read(row, 1) for row in rows.tolist()])
-        return np.frombuffer(content, self._type).reshape(-1, *self.shape[1:])
+    def read(self, starts: NDArray[np.int64], ends: NDArray[np.int64]) -> NDArray[Any]:
+        sizes, offsets = (ends - starts) * self._stride, self._start + starts * self._stride
+        parts = map(os.pread, itertools.repeat(self._file), sizes.tolist(), offsets.tolist())
+        return np.frombuffer(b"".join(parts), self._type).reshape(-1, *self.shape[1:])
 
-    def _read(self, first: int, count: int) -> bytes:
-        return os.pread(self._file, count * self._stride, self._start + first * self._stride)
+
+def read_spans(rows: Any, starts: NDArray[np.int64], ends: NDArray[np.int64]) -> NDArray[Any]:
+    """Return slices of an array, or of `open_rows`, end to end."""
+    if isinstance(rows, _Rows):
+        return rows.read(starts, ends)
+    return np.concatenate([rows[:0], *(rows[a:b] for a, b in zip(starts, ends, strict=True))])
+
+
+def read_rows(rows: Any, numbers: NDArray[np.int64]) -> NDArray[Any]:
+    return read_spans(rows, numbers, numbers + 1)
 
 
 def open_rows(path: Path) -> Any:
-    """Open an array that is only indexed by a slice or by an array of row numbers."""
+    """Open an array for `read_spans` and `read_rows`."""
     return _Rows(path) if hasattr(os, "pread") else _mapped(path)
 
 

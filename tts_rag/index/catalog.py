@@ -68,7 +68,7 @@ class Catalog:
         self._database = sqlite3.connect(address, uri=True, check_same_thread=False)
         self._close = weakref.finalize(self, self._database.close)
         self._lock = threading.Lock()
-        self._added = 0
+        self._added, self._writable = 0, create
         if create:
             self._database.executescript(_SCHEMA)
         elif not self.query("SELECT 1 FROM sqlite_master WHERE name = 'files'"):
@@ -196,6 +196,6 @@ class Catalog:
     def _explained(self, error: sqlite3.DatabaseError) -> Exception:
         if not self._close.alive:
             return StorageError("This index is closed. Open it again with Index.open.")
-        if isinstance(error, sqlite3.OperationalError):  # such as a full disk
+        if self._writable:  # such as a full disk
             return error
         return StorageError(f"{self._path} is damaged ({error}). {REBUILD}")

@@ -9,14 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tts_rag.encoding.encoder import Vectors
-from tts_rag.index.arrays import open_rows
+from tts_rag.index.arrays import open_rows, read_rows
 from tts_rag.index.devices import GpuIndex, load_faiss
 
 FILE = "dense.faiss"
 VECTORS = "dense.vectors.npy"  # float16; only beside an approximate index
 
 _FEW = 2048  # allowed passages, which are quicker to score one by one than to search for
-_RESCORED = 2  # times k
+_RESCORED = 1.5  # times k
 _SHARE_PROBED = 0.25  # of the lists: codes are scanned so fast that recall need not be tuned
 _FEWEST_PROBED = 128
 _GRAPH_BREADTH = 256
@@ -61,7 +61,7 @@ class DenseIndex:
             return self._gpu.nearest(vector, k)
         if self._rows is None:
             return self._search(self._index, vector, k, allowed)
-        depth = min(_RESCORED * k, len(self))
+        depth = min(int(_RESCORED * k), len(self))
         numbers = self._guess(vector, depth) if allowed is None else None
         if numbers is None or len(numbers) < depth:
             # What a filter allows may lie anywhere, so every code is scanned.
@@ -71,7 +71,15 @@ class DenseIndex:
     def vectors(self, numbers: NDArray[np.int64]) -> Vectors:
         if self._rows is None:
             return np.asarray(self._index.reconstruct_batch(numbers))
-        return np.asarray(self._rows[numbers], np.float32)
+        return read_rows(self._rows, numbers).astype(np.float32)
+
+    def cosines(self, numbers: NDArray[np.int64], vector: Vectors) -> Vectors:
+        cosines = np.empty(len(numbers), np.float32)
+        for start in range(0, len(numbers), _BATCH):
+            batch = slice(start, start + _BATCH)
+            # Not @: its rounding depends on a row's place, and copies must tie.
+            cosines[batch] = np.einsum("ij,j->i", self.vectors(numbers[batch]), vector)
+        return cosines
 
     def _guess(self, vector: Vectors, k: int) -> NDArray[np.int64]:
         faiss = load_faiss()
@@ -105,11 +113,7 @@ class DenseIndex:
         return numbers[numbers >= 0], scores[numbers >= 0]
 
     def _rescore(self, numbers: NDArray[np.int64], vector: Vectors, k: int) -> Found:
-        cosines = np.empty(len(numbers), np.float32)
-        for start in range(0, len(numbers), _BATCH):
-            batch = slice(start, start + _BATCH)
-            # Not @: its rounding depends on a row's place, and copies must tie.
-            cosines[batch] = np.einsum("ij,j->i", self.vectors(numbers[batch]), vector)
+        cosines = self.cosines(numbers, vector)
         order = np.lexsort((numbers, -cosines))[:k]
         return numbers[order], cosines[order]
 

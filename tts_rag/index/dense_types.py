@@ -12,7 +12,7 @@ import numpy as np
 
 from tts_rag.encoding.encoder import Vectors
 from tts_rag.errors import InputError
-from tts_rag.index.arrays import ArrayWriter, open_rows
+from tts_rag.index.arrays import ArrayWriter, open_rows, read_rows
 from tts_rag.index.dense import FILE, VECTORS
 from tts_rag.index.devices import load_faiss
 
@@ -48,7 +48,8 @@ def write_dense(generation: Path, kind: str, batches: Iterable[Vectors], width: 
         rows = open_rows(generation / VECTORS)
         index = _trained(kind, rows, width)
         for start in range(0, len(rows), _BATCH):
-            index.add(rows[start : start + _BATCH].astype(np.float32))
+            numbers = np.arange(start, min(start + _BATCH, len(rows)))
+            index.add(read_rows(rows, numbers).astype(np.float32))
     _save(index, generation / FILE)
 
 
@@ -65,7 +66,7 @@ def _trained(kind: str, rows: Any, width: int) -> Any:
         index.pq.cp.niter = 10
     size = min(len(rows), _SAMPLES_A_LIST * lists)
     sample = np.sort(np.random.default_rng(0).choice(len(rows), size, replace=False))
-    index.train(rows[sample].astype(np.float32))
+    index.train(read_rows(rows, sample).astype(np.float32))
     return index
 
 

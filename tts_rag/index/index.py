@@ -98,7 +98,7 @@ class Index:
         self, ids: str | Iterable[str] | None = None, *, where: Mapping[str, Any] | None = None
     ) -> BuildReport:
         """Remove the sources with these ids, or those with a passage that meets `where`."""
-        if (ids is None) == (where is None) or where == {}:
+        if (ids is None) == (where is None) or (ids is None and not as_sql(where)[1]):
             raise InputError("Give either the ids to delete or a `where` with a condition.")
         if ids is None:
             return self._update(deleted=functools.partial(_matching_ids, as_sql(where)))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar
@@ -49,25 +49,27 @@ class LexicalIndex(Arrays):
             written += len(piece)
 
     def best(
-        self, terms: Iterable[str], count: int, passages: int, allowed: NDArray[np.bool_] | None
+        self, terms: Sequence[str], count: int, passages: int, allowed: NDArray[np.bool_] | None
     ) -> NDArray[np.int64]:
-        """Return the `count` best of the allowed passages that have any of the terms.
+        """Return the `count` best of the allowed passages that have any of these distinct terms.
 
         Terms are added up from the rarest. Once the rest could not lift a passage to the best,
         they are only looked up for those within reach (MaxScore). The result is exact.
         """
-        spans = sorted(self._spans(terms), key=lambda span: span.stop - span.start)
+        spans = [span for span in self._spans(terms) if span.stop]
+        spans.sort(key=lambda span: span.stop - span.start)
         most = _rarity(np.array([span.stop - span.start for span in spans]), passages)
         scores = np.zeros(passages, np.float32)
         floor = 0.0
         for done, span in enumerate(spans):
             if done and span.stop - span.start > _COMMON:
                 seen = self.passages[spans[done - 1]]
-                floor = max(floor, _nth_best(scores[_among(seen, allowed)], count))
+                leading = scores[_among(seen, allowed)]
+                floor = max(floor, _nth_best(leading[leading > floor], count))
                 # The margin keeps those within reach few.
                 if (rest := most[done:].sum()) < floor / 2:
                     found = _among(np.flatnonzero(scores >= floor - rest), allowed)
-                    totals = scores[found] + self._add_up(spans[done:], found)
+                    totals = scores[found] + self._look_up(spans[done:], found).sum(axis=0)
                     break
             np.add.at(scores, self.passages[span], self.weights[span])
         else:
@@ -76,27 +78,28 @@ class LexicalIndex(Arrays):
         top = np.flatnonzero(totals >= _nth_best(totals, count))
         return found[top[np.argsort(-totals[top], kind="stable")[:count]]]
 
-    def scores(self, terms: Iterable[str], numbers: NDArray[np.int64]) -> NDArray[np.float32]:
-        """Return these passages' scores: 0 for one that has none of the terms."""
-        return self._add_up(self._spans(terms), numbers)
+    def scores(self, terms: Sequence[str], numbers: NDArray[np.int64]) -> NDArray[np.float32]:
+        """Return each term's weight in each of these passages: 0 where it is absent."""
+        return self._look_up(self._spans(terms), numbers)
 
-    def _add_up(self, spans: list[slice], numbers: NDArray[np.int64]) -> NDArray[np.float32]:
-        scores = np.zeros(len(numbers), np.float32)
+    def _look_up(self, spans: list[slice], numbers: NDArray[np.int64]) -> NDArray[np.float32]:
+        scores = np.zeros((len(spans), len(numbers)), np.float32)
         wanted = numbers.astype(np.int32)
-        for span in spans:
-            postings = self.passages[span]
-            places = postings.searchsorted(wanted)
-            held = postings.take(places, mode="clip") == wanted
-            scores[held] += self.weights[span][places[held]]
+        for row, span in zip(scores, spans, strict=True):
+            if len(postings := self.passages[span]):
+                places = postings.searchsorted(wanted)
+                held = postings.take(places, mode="clip") == wanted
+                row[held] = self.weights[span][places[held]]
         return scores
 
-    def _spans(self, terms: Iterable[str]) -> list[slice]:
+    def _spans(self, terms: Sequence[str]) -> list[slice]:
+        """An unknown term's is empty."""
         if not len(self.terms):
-            return []
-        hashes = np.frombuffer(hash_terms(sorted(set(terms))), "<u8")
-        places = np.searchsorted(self.terms, hashes)
-        known = places[self.terms.take(places, mode="clip") == hashes]
-        return [slice(start, end) for start, end in self.spans[known].tolist()]
+            return [slice(0, 0)] * len(terms)
+        hashes = np.frombuffer(hash_terms(terms), "<u8")
+        places = np.searchsorted(self.terms, hashes).clip(None, len(self.terms) - 1)
+        spans = self.spans[places] * (self.terms[places] == hashes)[:, None]
+        return [slice(start, end) for start, end in spans.tolist()]
 
 
 def hash_terms(terms: Iterable[str]) -> bytes:

@@ -22,7 +22,7 @@ class Postings:
 
     def __init__(self, passages: Iterable[bytes], scratch: Path | None) -> None:
         self._passages = passages
-        self._scratch = scratch
+        self._scratch = None if scratch is None else str(scratch)
         self.lengths = array.array("i")  # in terms; complete once the first piece is out
 
     def by_term(self) -> Iterator[NDArray[Any]]:

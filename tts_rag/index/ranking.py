@@ -13,6 +13,7 @@ only lengthens the list.
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -66,36 +67,38 @@ class Ranker:
         if not len(nearest):
             return nearest, cosines
         words = query_terms(query, self.subwords.language_codes)
-        terms = {term for forms in words for term in forms}
+        terms = sorted({term for forms in words for term in forms})
         worded = self.lexical.best(terms, _BM25_CANDIDATES, len(self.dense), allowed)
-        candidates = np.union1d(nearest[:_DENSE_CANDIDATES], worded)
-        bm25 = self.lexical.scores(terms, candidates)
+        worded = worded[(worded != nearest[:_DENSE_CANDIDATES, None]).all(axis=0)]
+        candidates = np.concatenate([nearest[:_DENSE_CANDIDATES], worded])
+        weights = self.lexical.scores(terms, candidates)
+        bm25 = weights.sum(axis=0)
 
         bonus = self.subwords.coverage(query, candidates, self.encoder.vocabulary)
         bonus += _BM25_WEIGHT * bm25 / max(bm25.max(), 1e-9)
-        bonus += self._exact_bonus(words, candidates)
-        rescored = (self.dense.vectors(candidates) * vector).sum(axis=1)
+        bonus += _exact_bonus(words, dict(zip(terms, weights > 0, strict=True)), len(candidates))
+        rescored = np.concatenate([cosines[:_DENSE_CANDIDATES], self.dense.cosines(worded, vector)])
         rescored += self.encoder.contrast * bonus
 
-        beyond = ~np.isin(nearest, candidates)
+        beyond = (nearest != candidates[:, None]).all(axis=0)
         numbers = np.concatenate([candidates, nearest[beyond]])
         scores = np.concatenate([rescored, cosines[beyond]])
         order = np.lexsort((numbers, -scores))[:k]
         return numbers[order], scores[order]
 
-    def _exact_bonus(self, words: list[frozenset[str]], numbers: NDArray[np.int64]) -> Vectors:
-        """Vectors blur XJ-9000 with XJ-9001, and one rare name with another."""
-        bonus = np.zeros(len(numbers), np.float32)
-        codes = [forms for forms in words if any(map(str.isdigit, min(forms)))]
-        for forms in codes:
-            bonus += (self.lexical.scores(forms, numbers) > 0) * (_CODE_BONUS / len(codes))
-        complete = np.full(len(numbers), bool(words))
-        for forms in words:
-            if complete.any():
-                complete &= self.lexical.scores(forms, numbers) > 0
-        if complete.sum() <= _RARE:
-            bonus[complete] += _PHRASE_BONUS
-        return bonus
+
+def _exact_bonus(
+    words: list[frozenset[str]], holders: dict[str, NDArray[np.bool_]], candidates: int
+) -> Vectors:
+    """Vectors blur XJ-9000 with XJ-9001, and one rare name with another."""
+    bonus = np.zeros(candidates, np.float32)
+    held = {forms: functools.reduce(np.logical_or, (holders[t] for t in forms)) for forms in words}
+    codes = [forms for forms in words if any(map(str.isdigit, min(forms)))]
+    for forms in codes:
+        bonus += held[forms] * (_CODE_BONUS / len(codes))
+    if words and (complete := np.all(list(held.values()), axis=0)).sum() <= _RARE:
+        bonus[complete] += _PHRASE_BONUS
+    return bonus
 
 
 def rank_passages(question: str, texts: Sequence[str], settings: Settings) -> Vectors:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tts_rag.encoding.vocabulary import Vocabulary
-from tts_rag.index.arrays import Arrays
+from tts_rag.index.arrays import Arrays, read_spans
 from tts_rag.text.languages import detect_language
 
 # The cosines at which a subword starts to count and counts fully. A translation is never as near
@@ -19,6 +19,7 @@ from tts_rag.text.languages import detect_language
 _SAME_LANGUAGE = (0.3, 0.8)
 _OTHER_LANGUAGE = (0.1, 0.5)
 _LONGEST_QUERY = 128
+_BLOCK = 256  # subword vectors, which fit the CPU's cache
 _CODE = "<U16"
 
 
@@ -65,12 +66,17 @@ class SubwordIndex(Arrays):
         asked = np.array(vocabulary.subwords([query])[0][:_LONGEST_QUERY], np.int64)
         if not len(asked):
             return np.zeros(len(numbers), np.float32)
-        spans = map(slice, self.starts[numbers].tolist(), self.starts[numbers + 1].tolist())
-        rows = [self.tokens[span] for span in spans]
-        distinct, places = np.unique(np.concatenate(rows), return_inverse=True)
-        cosines = vocabulary.vectors(asked) @ vocabulary.vectors(distinct).T
-        edges = np.cumsum([0, *map(len, rows[:-1])])
-        nearest = np.maximum.reduceat(cosines.take(places, axis=1), edges, axis=1)
+        starts, ends = self.starts[numbers], self.starts[numbers + 1]
+        distinct, places = np.unique(read_spans(self.tokens, starts, ends), return_inverse=True)
+        words = vocabulary.vectors(asked).T.copy()
+        blocks = (distinct[start : start + _BLOCK] for start in range(0, len(distinct), _BLOCK))
+        cosines = np.concatenate([vocabulary.vectors(block) @ words for block in blocks])
+        # Short passages repeat their last subword: a maximum over a rectangle is the quickest.
+        lengths = ends - starts
+        grid = (
+            np.cumsum(lengths) - lengths + np.arange(lengths.max())[:, None].clip(None, lengths - 1)
+        )
+        nearest = cosines.take(places[grid], axis=0).max(axis=0).T
 
         same = self.codes[self.languages[numbers]] == detect_language(query, self.language_codes)
         low, high = np.where(same[:, None], _SAME_LANGUAGE, _OTHER_LANGUAGE).T
