@@ -1,19 +1,14 @@
+import dataclasses
+
 import pytest
 
 from tests.llm.helpers import request
 from tests.vllm.cases import BRIEF, QUESTION, SOURCES, assert_cited, assert_sound
-from tests.vllm.serve import CONTEXT, serving
-from tts_rag import LLMError, Pipeline, Settings, Source
+from tests.vllm.serve import CONTEXT
+from tts_rag import LLMError, Message, Pipeline, Settings, Source
 from tts_rag.llm import connect
 
 pytestmark = pytest.mark.vllm
-
-
-@pytest.fixture(scope="module")
-def url():
-    """Scoped to the module, because an idle server spins and would slow the other tests."""
-    with serving() as address:
-        yield address
 
 
 @pytest.mark.parametrize("splitter", ["llm", "spacy"])
@@ -30,6 +25,25 @@ def test_the_embedded_judge_filters_for_an_llm_writer(url):
     assert [verdict.source_id for verdict in result.verdicts if not verdict.kept] == ["blog"]
     assert "1932" in result.text and "1957" not in result.text
     assert result.usage.llm_calls == 1
+    assert_cited(result)
+
+
+def test_a_reply_streams_in_pieces_that_join_to_the_plain_one(url):
+    llm = connect(url, Settings(**BRIEF))
+    counting = dataclasses.replace(request("Count from one to ten."), max_tokens=12)
+
+    *pieces, reply = llm.complete_stream(counting)
+
+    assert len(pieces) > 1 and "".join(pieces) == reply.text
+    assert [reply] == llm.complete([counting])
+
+
+def test_a2_a_follow_up_is_streamed_however_poorly_the_model_rewords_it(url):
+    history = [Message("user", "Who opened the Orla bridge?"), Message("assistant", "The mayor.")]
+    with Pipeline(llm=url, judge="embedded", settings=Settings(**BRIEF)) as rag:
+        *pieces, result = rag.stream("When?", sources=SOURCES, history=history)
+
+    assert "1932" in result.text == "".join(pieces)
     assert_cited(result)
 
 
