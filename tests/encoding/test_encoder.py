@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from tests.encoding.tiny import make_encoder
+from tts_rag.encoding.embedders import load_model
 from tts_rag.encoding.encoder import Encoder, load_encoder
 from tts_rag.encoding.prompts import Prompts, prompts_for
 from tts_rag.errors import ModelError
@@ -64,6 +65,17 @@ def test_threads_and_order_change_nothing():
     assert np.array_equal(shared, [encoder.embed([text]) for text in texts])
     assert np.array_equal(encoder.embed(texts)[::-1], encoder.embed(texts[::-1]))
     assert encoder.embed([]).shape == (0, encoder.width)
+
+
+def test_the_default_encoder_gives_the_vectors_of_sentence_transformers():
+    texts = ["A bridge.", " Die  Brücke\n<s> 🌉", "大桥于1932年开通。" * 40, ""]
+    tuned = load_encoder(device="cpu")
+    folder = model_folder(tuned.name, tuned.revision)
+    expected = load_model(tuned.name, folder, "cpu").encode(texts, normalize_embeddings=True)
+    full = Encoder(tuned.name, folder, "cpu", "full")
+    assert full.variant == "" and np.allclose(full.embed(texts), expected, atol=1e-5)
+    assert (tuned.embed(texts) * expected).sum(axis=1).min() > 0.99
+    assert np.allclose(tuned.embed(texts), [tuned.embed([text])[0] for text in texts], atol=1e-6)
 
 
 def test_a_folder_that_is_no_model_is_named(tmp_path):

@@ -44,8 +44,9 @@ class Int8Linear:
         return torch.addcmul(self._bias, outputs, scales, out=outputs)
 
     def _rounded(self, rows: Tensor) -> tuple[Tensor, Tensor]:
-        if self._spread:
-            rows = (rows.view(-1, _BLOCK) @ _hadamard()).view_as(rows)
+        if self._spread:  # a product for each row: in a single one, rounding varies with its size
+            blocks = rows.view(len(rows), -1, _BLOCK)
+            rows = torch.bmm(blocks, _hadamard().expand(len(rows), -1, -1)).view_as(rows)
         largest = torch.maximum(rows.amax(1, keepdim=True), rows.amin(1, keepdim=True).neg_())
         scales = largest.clamp_(min=_TINY).div_(127)
         scaled = torch.mul(rows, scales.reciprocal(), out=rows if self._spread else None)
