@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tts_rag.evidence.clashes.gists import gists_of
-from tts_rag.evidence.clashes.leads import Lead, Sort, leads_of
+from tts_rag.evidence.clashes.leads import Lead, Sort, find_leads
 from tts_rag.evidence.clashes.neighbours import near_pairs, worded_alike
 from tts_rag.evidence.clashes.remarks import Remark
 from tts_rag.evidence.clashes.subjects import Subjects
@@ -62,12 +62,12 @@ def compare(
     subjects = Subjects(gists, counted.embed)
     pairs = near_pairs(subjects.vectors, sources, _NEAR) | worded_alike(subjects.terms, sources)
     scope = _scopes(remarks)
-    leads = [
-        lead
+    in_scope = (
+        (one, other)
         for one, other in counted.each("Comparing", sorted(pairs))
         if not scope(gists[one].remark).differs(scope(gists[other].remark))
-        for lead in leads_of(one, other, gists, subjects)
-    ]
+    )
+    leads = find_leads(in_scope, gists, subjects)
     counted.effort.comparisons += len(pairs)
     suspects = list(_unexplained(leads, sources))
     clashes = [

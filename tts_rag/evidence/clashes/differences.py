@@ -6,16 +6,20 @@ import functools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import dropwhile, pairwise
 
 import regex
 
 from tts_rag.evidence.clashes.gists import Gist
-from tts_rag.evidence.values.mentions import CODE, DATE, RANGE, Mention
+from tts_rag.evidence.values.dates import PartialDate
+from tts_rag.evidence.values.mentions import CODE, COUNT, DATE, RANGE, Mention
 from tts_rag.evidence.values.quantities import Quantity
-from tts_rag.text.words import fold, split_words, stop_words
+from tts_rag.text.words import SPACELESS, fold, stop_words
 
 _CAPITALS = regex.compile(r"\p{Lu}\p{Ll}+(?:[ '-]\p{Lu}\p{Ll}+)+")
+_MOST_RIVALS = 2
+_WIDEST_RATIO = 15  # between rival figures in different units
+_UNIT_ELSEWHERE = regex.compile(r"(?<=[:：] ?)[\d.,]++(?! ?\p{L})|\d\d?(?:st|nd|rd|th|\. )")
 _MODEL = regex.compile(r"(?<![A-Za-z\d])(?!V\d|FY|REV)([A-Z]+)-?(\d+[A-Za-z]*)")
 _DENIAL = regex.compile(
     r"n't\b|\b(?:not|no|never|cannot|nicht|kein\w*|nie|niemals|pas|jamais|nunca|non|nao|niet|geen"
@@ -37,16 +41,13 @@ class Difference:
 
 def difference(one: Gist, other: Gist) -> Difference:
     own, theirs = _unmatched(one, other), _unmatched(other, one)
-    rivals = _paired(own, theirs)
-    # Beside another difference, a code or a date tells which product or which year is meant.
-    labels = sum(a.kind in (CODE, DATE) for a, _ in rivals)
-    if (
-        0 < labels < len(rivals)
-        # "Over 500 needs two quotes", "over 9,000 needs three": one value is the other's condition.
-        or (len({a.kind for a, _ in rivals}) > 1 and one.title != other.title)
-        or any(a.end <= one.key_end or b.end <= other.key_end for a, b in rivals)
-        or _are_two_models(one, other)
-    ):
+    # Each version of a rule says from which day it holds.
+    rivals = [
+        (a, b)
+        for a, b in _paired([(a, b) for a in own for b in theirs if _fit(one, a, other, b)])
+        if not (_is_stamp(a, one) and _is_stamp(b, other))
+    ]
+    if _show_two_things(rivals, one, other) or _are_two_models(one, other):
         return Difference(apart=True)
     shared = [
         (a, b) for a in one.mentions for b in other.mentions if a.kind != CODE and a.equals(b)
@@ -57,22 +58,79 @@ def difference(one: Gist, other: Gist) -> Difference:
         *((new, old) for _, old in shared for new in own if _could_replace(new, old)),
         *((old, new) for old, _ in shared for new in theirs if _could_replace(new, old)),
     ]
-    return Difference(rivals, shared, changes)
+    return Difference(rivals, shared, changes if len(own) + len(theirs) == 1 else ())
 
 
 def rival_names(one: Gist, other: Gist) -> tuple[str, str] | None:
     """The one name of several words that each has and the other lacks."""
+    if not (_names(one.text, one.language) and _names(other.text, other.language)):
+        return None
     own, theirs = _own_names(one, other), _own_names(other, one)
     return (own[0], theirs[0]) if len(own) == len(theirs) == 1 else None
 
 
-def denies(gist: Gist) -> bool:
+@functools.lru_cache(maxsize=16384)
+def denies(text: str) -> bool:
     """Only a hint, which decides whether the NLI model is asked."""
-    return bool(_DENIAL.search(fold(gist.text)))
+    return bool(_DENIAL.search(fold(text)))
 
 
 def _unmatched(gist: Gist, other: Gist) -> list[Mention]:
     return [mention for mention in gist.mentions if not any(map(mention.equals, other.mentions))]
+
+
+def _show_two_things(rivals: Pairs, one: Gist, other: Gist) -> bool:
+    kinds = {a.kind for a, _ in rivals}
+    return (
+        any(a.end <= one.key_end or b.end <= other.key_end for a, b in rivals)
+        # Each document speaks of its own time.
+        or any(_is_dated(a, one) and _is_dated(b, other) for a, b in rivals)
+        # Beside another difference, a code or a date tells which product or which year is meant.
+        or (len(kinds) > 1 and not kinds.isdisjoint((CODE, DATE)))
+        # "Over 500 needs two quotes", "over 9,000 needs three": one value is the other's condition.
+        or (len(kinds) > 1 and one.title != other.title)
+        or (len(rivals) > _MOST_RIVALS and one.blank != other.blank)
+    )
+
+
+def _is_dated(mention: Mention, gist: Gist) -> bool:
+    """Whether it names its document's own date, month or year."""
+    date = mention.value
+    if not (gist.day and isinstance(date, PartialDate) and date.year):
+        return False
+    return date.agrees_with(gist.day)
+
+
+def _is_stamp(mention: Mention, gist: Gist) -> bool:
+    return (
+        isinstance(mention.value, PartialDate)
+        and bool(mention.value.day)
+        and _is_dated(mention, gist)
+    )
+
+
+def _fit(one: Gist, own: Mention, other: Gist, theirs: Mention) -> bool:
+    if not own.is_like(theirs) or _is_rate(own, one) or _is_rate(theirs, other):
+        return False
+    if own.kind != theirs.kind:  # "the 25th" and a table's "25" can be days, "25 desks" cannot
+        gist, count = (one, own) if own.kind == COUNT else (other, theirs)
+        return bool(_UNIT_ELSEWHERE.match(gist.text, count.start))
+    if isinstance(own.value, Quantity) and isinstance(theirs.value, Quantity):
+        return (
+            own.value.unit == theirs.value.unit or _ratio(own.value, theirs.value) <= _WIDEST_RATIO
+        )
+    return True
+
+
+def _is_rate(mention: Mention, gist: Gist) -> bool:
+    """Japanese and Chinese write "per day" as "1 day"."""
+    is_one = isinstance(mention.value, Quantity) and mention.value.value == 1
+    return is_one and mention is not gist.mentions[-1] and bool(SPACELESS.search(gist.text))
+
+
+def _ratio(one: Quantity, other: Quantity) -> float:
+    low, high = sorted((abs(one.value), abs(other.converted(one.unit))))
+    return high / low if low else 1.0
 
 
 def _could_replace(new: Mention, old: Mention) -> bool:
@@ -112,13 +170,14 @@ def _ranges(gist: Gist) -> list[tuple[Quantity, Quantity]]:
     ]
 
 
-def _paired(own: list[Mention], theirs: list[Mention]) -> list[tuple[Mention, Mention]]:
+def _paired(fitting: Pairs) -> list[tuple[Mention, Mention]]:
     """Like goes with like: in order if each has as many, else the closest in size."""
-    in_order = list(zip(own, theirs, strict=False))
-    if len(own) == len(theirs) and all(a.is_like(b) for a, b in in_order):
+    own, theirs = (list(dict.fromkeys(pair[side] for pair in fitting)) for side in (0, 1))
+    in_order = list(zip(own, sorted(theirs, key=lambda mention: mention.start), strict=False))
+    if len(own) == len(theirs) and all(pair in fitting for pair in in_order):
         return in_order
     pairs: list[tuple[Mention, Mention]] = []
-    for a, b in sorted(((a, b) for a in own for b in theirs if a.is_like(b)), key=_distance):
+    for a, b in sorted(fitting, key=_distance):
         if not any(a is x or b is y for x, y in pairs):
             pairs.append((a, b))
     return pairs
@@ -133,12 +192,16 @@ def _distance(pair: tuple[Mention, Mention]) -> tuple[bool, bool, float]:
 
 
 def _own_names(gist: Gist, other: Gist) -> list[str]:
-    known = set(split_words(fold(f"{other.text} {other.heading} {other.title}")))
-    names = []
-    for run in _CAPITALS.findall(gist.text):
-        words = run.split()
-        while words and fold(words[0]) in stop_words(gist.language):
-            del words[0]
-        if len(words) > 1 and known.isdisjoint(split_words(fold(" ".join(words)))):
-            names.append(" ".join(words))
-    return names
+    known = fold(f"{other.text} {other.heading} {other.title}")
+    names = _names(gist.text, gist.language)
+    return [name for name in names if not any(word in known for word in fold(name).split())]
+
+
+@functools.lru_cache(maxsize=16384)
+def _names(text: str, language: str) -> list[str]:
+    common = stop_words(language)
+    runs = (
+        list(dropwhile(lambda word: fold(word) in common, run.split()))
+        for run in _CAPITALS.findall(text)
+    )
+    return [" ".join(words) for words in runs if len(words) > 1]

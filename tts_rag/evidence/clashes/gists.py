@@ -8,15 +8,12 @@ from pathlib import PurePosixPath
 
 import regex
 
-from tts_rag.evidence.clashes.remarks import LIST_MARK, Remark
+from tts_rag.evidence.clashes.remarks import CHAT_STAMP, LIST_MARK, Remark
+from tts_rag.evidence.values.dates import PartialDate
 from tts_rag.evidence.values.mentions import CODE, Mention, find_mentions
 
 _CELL = regex.compile(r"; (?=[^:;\n]{1,60}: )")
 _MARKUP = regex.compile(r"\*\*|__|`|(?<=\])\([^()\s]*\)")
-# The time and the speaker that open a line of a chat.
-_CHAT_STAMP = regex.compile(
-    r"^\[?(?:[\d./-]{6,10},? )?\d\d?:\d\d(?::\d\d)?(?: ?[AP]M)?\]?[ -]+[^:\n]{1,30}: "
-)
 _LONGEST = 600  # characters; the encoder reads no further
 _KEY_CELLS = 3
 _LONGEST_KEY = 70
@@ -34,6 +31,7 @@ class Gist:
     heading: str
     title: str
     lead_in: str
+    day: PartialDate | None  # its document's date
     key_end: int = 0  # values before it say which row this is
 
     def wording(self, mention: Mention) -> str:
@@ -49,10 +47,13 @@ def gists_of(number: int, remark: Remark) -> Iterator[Gist]:
     if whole.startswith("|"):
         whole, lead_in = _labelled(whole, lead_in), ""
     around = [blanked(text[:_LONGEST], language, "") for text in (heading, title, lead_in)]
+    dated = str(remark.source.date or "")[:10].split("-")
+    parts = [int(part) if part.isdigit() else None for part in (*dated, "", "")]
+    day = PartialDate(*parts[:3]) if parts[0] else None
     for text, key_end in _parts(whole, language):
         text = text[:_LONGEST]
         mentions = find_mentions(text, language)
-        yield Gist(number, text, language, mentions, blanked(text, language), *around, key_end)
+        yield Gist(number, text, language, mentions, blanked(text, language), *around, day, key_end)
 
 
 def blanked(text: str, language: str, blank: str = "X") -> str:
@@ -63,7 +64,7 @@ def blanked(text: str, language: str, blank: str = "X") -> str:
 
 
 def _plain(text: str) -> str:
-    return _CHAT_STAMP.sub("", LIST_MARK.sub("", " ".join(_MARKUP.sub("", text).split())))
+    return CHAT_STAMP.sub("", LIST_MARK.sub("", " ".join(_MARKUP.sub("", text).split())))
 
 
 def _file_name(source_id: str) -> str:

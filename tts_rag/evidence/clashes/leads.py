@@ -2,22 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
 from tts_rag.evidence.clashes.differences import denies, difference, rival_names
 from tts_rag.evidence.clashes.gists import Gist
+from tts_rag.evidence.clashes.neighbours import Pair
 from tts_rag.evidence.clashes.subjects import Subjects
+from tts_rag.evidence.values.mentions import CODE, COUNT, DATE
 
 # The least likeness for each.
-_WORTH_A_LOOK = 0.48
+_RELATED = 0.4
+_WORTH_A_LOOK = 0.54
 _SAME_VALUE = 0.55
-_SAME_STATEMENT = 0.82
+_SAME_STATEMENT = 0.85
 _ANNOUNCED = 0.55
 _DENIED = 0.55
 _REWORDED = 0.7
-_LEAST_MEANING = 0.35
+_LEAST_MEANING = 0.3
+_WEAK_RIVAL = 0.12
+_SWAPPED_WORD = 0.25
 
 
 class Sort(Enum):
@@ -50,25 +55,48 @@ class Lead:
         yield self.other, self.one, self.values[::-1] if self.values else ()
 
 
-def leads_of(one: int, other: int, gists: Sequence[Gist], subjects: Subjects) -> Iterator[Lead]:
-    own, theirs = gists[one], gists[other]
+def find_leads(pairs: Iterable[Pair], gists: Sequence[Gist], subjects: Subjects) -> list[Lead]:
+    close = [pair for pair in pairs if _is_close(*pair, gists, subjects)]
+    subjects.read_words({number for pair in close for number in pair})
+    return [lead for pair in close for lead in _leads(*pair, gists, subjects)]
+
+
+def _is_close(one: int, other: int, gists: Sequence[Gist], subjects: Subjects) -> bool:
+    """What can be told without embedding single words."""
+    meaning = subjects.meaning(one, other)
     if subjects.is_paperwork(one) or subjects.is_paperwork(other):
-        return
+        return False
+    own, theirs = gists[one], gists[other]
+    if not (own.mentions or theirs.mentions) and subjects.end_differently(one, other):
+        return True
+    if meaning < _LEAST_MEANING:
+        return False
     found = difference(own, theirs)
-    if found.apart or subjects.meaning(one, other) < _LEAST_MEANING:
-        return
+    if found.apart or found.rivals or found.shared:
+        return not found.apart
+    opposed = denies(own.text) != denies(theirs.text)
+    return meaning >= _REWORDED or opposed or bool(rival_names(own, theirs))
+
+
+def _leads(one: int, other: int, gists: Sequence[Gist], subjects: Subjects) -> Iterator[Lead]:
+    own, theirs = gists[one], gists[other]
+    found = difference(own, theirs)
     names = None if found.rivals else rival_names(own, theirs)
-    opposed = denies(own) != denies(theirs)
-    if not (found.rivals or found.shared or names or opposed):
-        if subjects.meaning(one, other) < _REWORDED:
-            return
+    names = names if names and subjects.are_two_people(names) else None
+    opposed = denies(own.text) != denies(theirs.text)
     likeness = subjects.likeness(one, other)
-    if likeness < _WORTH_A_LOOK - 0.1 or subjects.fill_one_form(one, other):
+    if likeness < _RELATED or subjects.fill_one_form(one, other):
         return
     if found.rivals:
+        likeness -= _SWAPPED_WORD * subjects.differ_by_a_word(one, other)
         swaps = tuple((own.wording(a), theirs.wording(b)) for a, b in found.rivals)
-        if likeness >= _WORTH_A_LOOK:
-            yield from (Lead(one, other, Sort.VALUE, likeness, values, swaps) for values in swaps)
+        for (a, b), values in zip(found.rivals, swaps, strict=True):
+            # Any sentence may hold a date or a bare number, so a rival of that kind shows less.
+            is_weak = a.kind in (DATE, CODE) or (
+                a.kind == b.kind == COUNT and not subjects.count_the_same(one, a, other, b)
+            )
+            if (rest := likeness - _WEAK_RIVAL * is_weak) >= _WORTH_A_LOOK:
+                yield Lead(one, other, Sort.VALUE, rest, values, swaps)
         return
     for a, b in found.shared:
         yield Lead(one, other, Sort.SAME, likeness, (own.wording(a), theirs.wording(b)))
@@ -76,11 +104,10 @@ def leads_of(one: int, other: int, gists: Sequence[Gist], subjects: Subjects) ->
         for a, b in found.changes:
             yield Lead(one, other, Sort.CHANGE, likeness, (own.wording(a), theirs.wording(b)))
     if names:
-        if likeness >= _WORTH_A_LOOK:
-            yield Lead(one, other, Sort.NAME, likeness, names)
-    elif (opposed and likeness >= _DENIED) or (
-        likeness >= _REWORDED and subjects.swap_a_word(one, other)
+        yield Lead(one, other, Sort.NAME, likeness, names)
+    elif (opposed and subjects.overlap(one, other) >= _DENIED) or (
+        not (own.mentions or theirs.mentions) and subjects.end_differently(one, other)
     ):
         yield Lead(one, other, Sort.WORDING, likeness)
-    elif likeness >= _SAME_STATEMENT and not found.shared:
+    elif likeness >= _SAME_STATEMENT and not (own.mentions and theirs.mentions):
         yield Lead(one, other, Sort.SAME, likeness)

@@ -7,13 +7,22 @@ from dataclasses import dataclass
 
 import regex
 
+from tts_rag.ingest.outline import MARKER
 from tts_rag.records import Passage, Source
-from tts_rag.text.sentences import sentence_spans
+from tts_rag.text.sentences import Span, sentence_spans
 
-LIST_MARK = regex.compile(r"^(?:[-*•+>]|\d{1,2}[.)]|\(\d{1,2}\)) +|^[・●■]")
-_ROW = regex.compile(r"^(?:[^:;\n#]{1,60}: [^\n]*?; [^:;\n]{1,60}: [^\n]*|\|[^\n]*\|)$", regex.M)
+LIST_MARK = regex.compile(rf"^(?:{MARKER}|> )\s*")
+# The time and the speaker that open a line of a chat.
+CHAT_STAMP = regex.compile(
+    r"^\[?(?:[\d./-]{6,10},? )?\d\d?:\d\d(?::\d\d)?(?: ?[AP]M)?\]?[ -]+[^:\n]{1,30}: ", regex.M
+)
+_ROW = r"[^:;\n#]{1,60}: [^\n]*?; [^:;\n]{1,60}: [^\n]*|\|[^\n]*\|"
+# Lines that the line before does not run on into, whatever it ends with.
+_FRESH_LINE = regex.compile(
+    rf"^(?:(?P<row>{_ROW})$|{CHAT_STAMP.pattern}|[ \t]*{MARKER}|\p{{Lu}}[^:.\n]{{0,30}}: )", regex.M
+)
 _NO_STATEMENT = regex.compile(r"#{1,6} [^\n]*|\P{L}*")
-_LINE_NUMBER = regex.compile(r"^line (\d+)")
+_OPENS_LIST = (":", "：", "|")
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,32 +42,30 @@ def remarks_of(source: Source, passages: Iterable[Passage], language: str) -> li
         last = 0
         for start, end in _spans(passage.text, language):
             text, gap, last = passage.text[start:end], passage.text[last:start], end
-            is_item = bool(LIST_MARK.match(text)) or text.startswith("|")
-            if "\n" in gap:
-                opening = opening if is_item else ""
-                previous = opening
-            if not _NO_STATEMENT.fullmatch(text):
-                quote = Passage(text, _location(passage, start), passage.headings)
+            if "\n" in gap and not _is_question(previous):
+                opening = previous = opening if text[0] == "|" or LIST_MARK.match(text) else ""
+            if _NO_STATEMENT.fullmatch(text):
+                continue
+            if not _is_question(text):
+                quote = Passage(text, passage.location, passage.headings)
                 remarks.append(Remark(source, quote, language, previous))
-                previous = text
-                if not opening and (text.endswith((":", "：", "|")) or not is_item):
-                    opening = text if text.endswith((":", "：", "|")) else ""
+            previous = text
+            if not opening and text.endswith(_OPENS_LIST):
+                opening = text
     return remarks
 
 
-def _spans(text: str, language: str) -> Iterator[tuple[int, int]]:
+def _spans(text: str, language: str) -> Iterator[Span]:
     """Sentences, but a table's row stays whole."""
     start = 0
-    for row in (*_ROW.finditer(text), None):
-        end = row.start() if row else len(text)
+    for line in (*_FRESH_LINE.finditer(text), None):
+        end = line.start() if line else len(text)
         yield from ((start + a, start + b) for a, b in sentence_spans(text[start:end], language))
-        if row:
-            yield row.span()
-            start = row.end()
+        start = end
+        if line and line["row"]:
+            yield line.span()
+            start = line.end()
 
 
-def _location(passage: Passage, start: int) -> str | None:
-    below = passage.text.count("\n", 0, start)
-    return passage.location and _LINE_NUMBER.sub(
-        lambda line: f"line {int(line[1]) + below}", passage.location
-    )
+def _is_question(text: str) -> bool:
+    return text.rstrip("*_").endswith(("?", "？", "؟"))

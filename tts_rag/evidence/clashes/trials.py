@@ -16,8 +16,8 @@ from tts_rag.evidence.reading.entailment import Inference
 
 Infer = Callable[[str, str], Inference]
 
-_SAME_THING = 0.72
-_FOR_ENTAILMENT, _FOR_CONTRADICTION = 0.25, 0.6
+_SAME_THING = 0.71
+_CONTRADICTS, _CONTRADICTS_AND_ALIKE = 0.65, 1.42
 _SURE = 0.9
 _DOUBTFUL = 0.5
 
@@ -25,25 +25,34 @@ _DOUBTFUL = 0.5
 def bears_out(lead: Lead, one: Gist, other: Gist, infer: Infer) -> bool:
     if lead.values is None:
         pairs = ((one, other), (other, one))
-        return all(infer(a.text, b.text).contradicts >= _SURE for a, b in pairs)
+        needed = max(_CONTRADICTS, _CONTRADICTS_AND_ALIKE - lead.likeness)
+        return needed < 1 and all(infer(a.text, b.text).contradicts >= needed for a, b in pairs)
     own, theirs = lead.values
     if lead.sort == Sort.CHANGE:
         if theirs in one.text or len(one.mentions) > len(other.mentions):
             return _announces(one, own, other, theirs, infer)
         return _announces(other, theirs, one, own, infer)
     swaps = lead.swaps or (lead.values,)
-    readings = [
-        infer(_placed(one, _swapped(one, dict(swaps))), other.text),
-        infer(_placed(other, _swapped(other, {b: a for a, b in swaps})), one.text),
-    ]
-    if lead.sort == Sort.NAME:
-        return min(reading.entails for reading in readings) >= _SURE and _is_office(one, own, infer)
-    evidence = (
-        lead.likeness
-        + _FOR_ENTAILMENT * max(reading.entails for reading in readings)
-        - _FOR_CONTRADICTION * max(reading.contradicts for reading in readings)
+    questions = (
+        (_placed(one, _swapped(one, dict(swaps))), other.text),
+        (_placed(other, _swapped(other, {b: a for a, b in swaps})), one.text),
     )
-    return evidence >= _SAME_THING
+    if lead.sort == Sort.NAME:
+        return _is_office(one, own, infer) and all(infer(*q).entails >= _SURE for q in questions)
+    if one.blank == other.blank and lead.likeness >= _SURE:
+        return True
+    # The longer is likelier to imply the shorter, and if it does not, one call is often enough.
+    longer, shorter = sorted(questions, key=lambda question: len(question[1]))
+    first = infer(*longer)
+    if _evidence(lead, first, Inference(entails=1, contradicts=0)) < _SAME_THING:
+        return False
+    return _evidence(lead, first, infer(*shorter)) >= _SAME_THING
+
+
+def _evidence(lead: Lead, *readings: Inference) -> float:
+    weaker, stronger = sorted(reading.entails for reading in readings)
+    against = max(reading.contradicts for reading in readings)
+    return lead.likeness + 0.12 * stronger + 0.05 * weaker - 0.35 * against
 
 
 def _announces(notice: Gist, new: str, page: Gist, old: str, infer: Infer) -> bool:

@@ -34,6 +34,8 @@ _CODE = regex.compile(
     r"|(?<![\d.])\d+(?:\.\d{1,2}){2,}(?!\d)|(?:§ ?|第)\d+[条章項]?"
 )
 _WORD = regex.compile(r"[\p{L}--\p{Han}]+(?:-\p{L}+)?|[〇一二三四五六七八九十百千]+", regex.V1)
+_NEXT_WORD = regex.compile(r"\G \p{L}+")
+_MOST_WORDS = 4  # after the first of a number
 RANGE = regex.compile(r" ?(?:[-–—~〜]|\p{L}{1,3} ) ?")  # "3–5 days", "3 to 5 days"
 _AFTER_DIGIT = regex.compile(r"(?<=\d ?)")  # there "mil" is a scale
 _YEARS = range(1000, 2101)
@@ -51,7 +53,7 @@ class Mention:
     def equals(self, other: Mention) -> bool:
         own, theirs = self.value, other.value
         if isinstance(own, Quantity) and isinstance(theirs, Quantity):
-            return own.equals(theirs) or _same_working_weeks(own, theirs)
+            return own.equals(theirs) or _loosely_equal(own, theirs)
         if isinstance(own, PartialDate) and isinstance(theirs, PartialDate):
             return own.agrees_with(theirs)
         if isinstance(own, str) and isinstance(theirs, str):
@@ -129,13 +131,16 @@ def _codes(_text: str, rest: str, language: str) -> Iterator[Mention]:
     for match in _CODE.finditer(rest):
         letters = regex.match(r"[a-z]*", match[0])
         if not (letters and unit_before(letters[0], language)[0]):  # "EUR150"
-            yield Mention(*match.span(), CODE, match[0].replace("-", ""))
+            # A whole word may be translated: "oxygen-18", "Sauerstoff-18".
+            code = regex.sub(r"^[a-z]{6,}-", "", match[0])
+            yield Mention(*match.span(), CODE, code.replace("-", ""))
 
 
 def _quantities(_text: str, rest: str, language: str) -> Iterator[Mention]:
     later: Mention | None = None
+    later_scale = 1.0
     for start, end, spelled in sorted(_numerals(rest, language), reverse=True):
-        numbers = read_numbers(rest[start:end] if spelled is None else str(spelled), language)
+        numbers = read_numbers(rest[start:end] if spelled is None else f"{spelled:.0f}", language)
         if len(numbers) != 1:
             continue
         scale, taken = scale_after(rest[end : end + _REACH], language, rest[start - 1 : start])
@@ -158,26 +163,39 @@ def _quantities(_text: str, rest: str, language: str) -> Iterator[Mention]:
             yield Mention(start, end + after, DATE, PartialDate(int(value), None, None))
             continue
         if not unit and later and RANGE.fullmatch(rest, scaled, later.start):
+            # The start of a range borrows from its end: "30 to 50 thousand people".
             unit = later.value.unit if isinstance(later.value, Quantity) else None
-        quantity = Quantity(value, numbers[0].step * scale, unit)
+            scale = scale if taken or value >= 1000 else later_scale
+        later_scale = scale
+        quantity = Quantity(numbers[0].value * scale, numbers[0].step * scale, unit)
         later = Mention(start - before, scaled + after, quantity.kind, quantity)
         yield later
 
 
-def _numerals(rest: str, language: str) -> Iterator[tuple[int, int, int | None]]:
+def _numerals(rest: str, language: str) -> Iterator[tuple[int, int, float | None]]:
     """Each numeral's place and, if it is spelled out, its value."""
     sums = list(HAN_SUM.finditer(rest))
     for match in (*sums, *DIGITS.finditer(HAN_SUM.sub(lambda m: "\0" * len(m[0]), rest))):
         if len(match[0]) <= _MOST_DIGITS:
             yield *match.span(), None
-    spelled = spellings(language)
+    spelled, taken = spellings(language), 0
     for match in _WORD.finditer(rest):
         word = match[0] if fold(match[0]) in spelled else match[0].partition("-")[0]
-        if fold(word) in spelled and not _AFTER_DIGIT.match(rest, match.start()):
-            yield match.start(), match.start() + len(word), spelled[fold(word)]
+        start, end = match.start(), match.start() + len(word)
+        if start < taken or fold(word) not in spelled or _AFTER_DIGIT.match(rest, start):
+            continue
+        value: float = spelled[fold(word)]
+        for more in list(_NEXT_WORD.finditer(rest, end))[:_MOST_WORDS] if value > 1 else ():
+            numbers = read_numbers(rest[start : more.end()], language)
+            if len(numbers) == 1 and not numbers[0].after:  # "two hundred", "treinta y siete"
+                value, end = numbers[0].value, more.end()
+        taken = end
+        yield start, end, value
 
 
-def _same_working_weeks(one: Quantity, other: Quantity) -> bool:
-    """Days may be working days, of which a week has five."""
+def _loosely_equal(one: Quantity, other: Quantity) -> bool:
+    """Days may be working days, of which a week has five, and "tons" may be tonnes."""
     by_unit = {quantity.unit: quantity.value for quantity in (one, other)}
-    return by_unit.keys() == {"day", "week"} and by_unit["day"] == 5 * by_unit["week"]
+    if by_unit.keys() == {"day", "week"}:
+        return by_unit["day"] == 5 * by_unit["week"]
+    return one.value == other.value and by_unit.keys() == {"ton", "tonne"}

@@ -120,7 +120,7 @@ def begins_with(text: str, word: str) -> bool:
 @functools.cache
 def _scale_words(language: str) -> list[tuple[str, float]]:
     """Words such as "million", "mio" and "万", longest first."""
-    scales = {}
+    scales = {"mln": 1e6, "bln": 1e9}
     locales = map(locale_of, ("en_GB", language) if language == "en" else (language,))
     for by_plural in (f for locale in locales for f in locale.compact_decimal_formats.values()):
         for by_size in by_plural.values():

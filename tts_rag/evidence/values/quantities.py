@@ -56,8 +56,11 @@ class Quantity:
             )
         if self.unit.isupper() or not self.same_kind(other):
             return False
-        converted = _registry().Quantity(other.value, other.unit).to(self.unit).magnitude
-        return math.isclose(converted, self.value, rel_tol=_CONVERSION_SLACK)
+        return math.isclose(other.converted(self.unit), self.value, rel_tol=_CONVERSION_SLACK)
+
+    def converted(self, unit: str | None) -> float:
+        """Its value in another unit of its kind."""
+        return _convert(self.value, self.unit, unit)
 
     def same_kind(self, other: Quantity) -> bool:
         """Whether both could measure one thing: two lengths, say, or two sums of money."""
@@ -65,7 +68,7 @@ class Quantity:
             return True
         if self.unit.isupper() or other.unit.isupper():
             return self.unit.isupper() and other.unit.isupper()
-        return bool(_registry().Unit(self.unit).is_compatible_with(other.unit))
+        return self.kind == other.kind
 
     @property
     def kind(self) -> str:
@@ -167,7 +170,8 @@ def _unit_names(language: str) -> list[tuple[str, str]]:
     for everyday, written_as in _EVERYDAY.items():
         names = dict.fromkeys(written_as, everyday) | names
     names.pop("", None)
-    names.pop("in", None)  # far more often a preposition than inches
+    for preposition in ("in", "a"):  # far more often that than inches or years
+        names.pop(preposition, None)
     return sorted(names.items(), key=lambda item: -len(item[0]))
 
 
@@ -181,6 +185,11 @@ def _pint_name(cldr_name: str) -> str | None:
         if all(word in _registry() for word in name.split() if word not in _OPERATORS)
         else None
     )
+
+
+@functools.lru_cache(maxsize=16384)
+def _convert(value: float, unit: str, wanted: str) -> float:
+    return float(_registry().Quantity(value, unit).to(wanted).magnitude)
 
 
 @functools.cache
