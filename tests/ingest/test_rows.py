@@ -71,6 +71,12 @@ def test_titles_above_the_header_name_and_date_the_table(tmp_path):
         ("Tee,3.5,1\nCafé,4.2,2", ["Tee; 3.5; 1", "Café; 4.2; 2"]),
         ("Site,2023,2024\nLeeds,5,6", ["Site: Leeds; 2023: 5; 2024: 6"]),
         ("a,b,c\nAnn,,\nBob,1,2", ["a: Ann", "a: Bob; b: 1; c: 2"]),
+        ("Item,Fee\n,€\nTea,5", ["Item: Tea; Fee €: 5"]),
+        ("# Made by hand.\nItem,Fee\nTea\0,5", ["Made by hand.", "Item: Tea; Fee: 5"]),
+        (
+            ",Old,,New,\nx,lo,hi,lo,hi\nA,1,2,3,4",
+            ["x: A; Old lo: 1; Old hi: 2; New lo: 3; New hi: 4"],
+        ),
         ("a,b\nx,1,extra", ["a: x; b: 1; extra"]),
         ('a,b\n"one\ntwo",1', ["a: one two; b: 1"]),
         ('a,b\n"x,1\ny,2', ['a: "x; b: 1', "a: y; b: 2"]),

@@ -55,7 +55,7 @@ def open_text(path: str | os.PathLike[str], declared: str | None = None) -> Text
             start = file.read(_SNIFFED)
         encoding = _encoding(start, declared)
         sample = start[:_SAMPLE].decode(encoding or "ascii", "replace")
-        if encoding is None or len(_CONTROL.findall(sample)) > len(sample) / 50:
+        if encoding is None or len(_CONTROL.findall(sample)) > max(1, len(sample) / 50):
             raise InputError(f"{path} is binary or in an unknown encoding. Save it as UTF-8 text.")
         # A start in plain ASCII says nothing about the accents that come later.
         errors = _AS_WESTERN if encoding == "utf-8" and start.isascii() else "replace"
@@ -76,8 +76,8 @@ def read_lines(file: TextIO) -> Iterator[str | None]:
 
 
 def without_marks(text: str) -> str:
-    """Files joined with `cat` have a byte order mark at each seam, and DOS marks their end."""
-    return text.replace("\ufeff", "").removesuffix("\x1a")
+    """Drop the byte order marks of files joined with `cat`, padding, and DOS's end mark."""
+    return text.replace("\ufeff", "").replace("\0", "").removesuffix("\x1a")
 
 
 def _encoding(content: bytes, declared: str | None) -> str | None:

@@ -11,7 +11,9 @@ from tts_rag.ingest.dating import date_in_name, dateline, stated_date
 from tts_rag.ingest.documents import Document, Doubt, File, Layout, Reading, describe, take, unclear
 from tts_rag.records import Source
 
-_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\xad\u200b\ufeff\ufffe\uffff\ud800-\udfff]")
+_INVISIBLE = re.compile(
+    "\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f\xad\u200b\ufeff\ufffe\uffff\ud800-\udfff]"
+)
 _READS_AS_MARKUP = re.compile(r"#{1,6} |```|~~~")
 _STOCK_TITLE = re.compile(
     r"\W*(?:untitled|anonymous|unspecified|title|(?:word |new )?do[ck]ument|slide|folie|sheet|book"

@@ -13,6 +13,7 @@ _LONGEST_HEADER = 120
 _SHORTEST_NOTE = 50
 _VALUE = regex.compile(r"[\W_]*(?:\p{Lu}{3} ?)?\d[\d\W_]*(?:\p{L}{1,5}\.?)?")
 _PERIOD = regex.compile(r"(?:19|20)\d\d(?:[-/]\d{2,4}){0,2}\W?\p{L}{0,2}")
+_UNIT = regex.compile(r"\D{1,8}")
 _DIGIT = regex.compile(r"\d")
 
 
@@ -99,9 +100,13 @@ def _find_header(rows: Sequence[Row], pairs_likely: bool) -> tuple[int, int]:
         below = rows[position + 1 : block]
         if not below or not _is_header(row, below, pairs_likely):
             return position, 0
+        above = rows[position - 1].filled if position else []
+        if len(above) > 1 and _repeats_names(row):  # only their groups tell them apart
+            return position - 1, 2
         two_rows = None in row.cells and len(below) > 1 and _names_only(below[0])
         two_rows = two_rows and (len(below) > 2 or any(map(_DIGIT.search, below[1].filled)))
-        return position, 2 if two_rows and _fills_spans(row, below[0]) else 1
+        two_rows = two_rows and _fills_spans(row, below[0])
+        return position, 2 if two_rows or _gives_units(below) else 1
     return 0, 0
 
 
@@ -135,6 +140,10 @@ def _names_only(row: Row) -> bool:
     )
 
 
+def _repeats_names(row: Row) -> bool:
+    return len(set(row.filled)) < len(row.filled)
+
+
 def _is_pair(row: Row) -> bool:
     key, value = row.filled
     return key.endswith((":", "：")) or bool(_DIGIT.search(value))
@@ -143,6 +152,17 @@ def _is_pair(row: Row) -> bool:
 def _fills_spans(upper: Row, lower: Row) -> bool:
     pairs = zip(upper.cells, lower.cells, strict=False)
     return any(above is None and below for above, below in pairs)
+
+
+def _gives_units(rows: Sequence[Row]) -> bool:
+    """Whether the first of these rows has only words such as "kg" or "€", above figures."""
+    if len(rows) < 2 or (rows[0].cells[0] or "").strip("-"):
+        return False
+    pairs = [pair for pair in zip(rows[0].cells, rows[1].cells, strict=False) if pair[0]]
+    return all(
+        unit == "-" or (_UNIT.fullmatch(unit) and _VALUE.fullmatch(figure or ""))
+        for unit, figure in pairs
+    )
 
 
 def _is_second_table(rows: Sequence[Row], position: int) -> bool:
@@ -176,10 +196,11 @@ def _starts_table(last: Row, ahead: Sequence[Row]) -> bool:
 
 def _headers(rows: Sequence[Row]) -> list[str]:
     """A header that spans columns is put before each one's own."""
-    levels = [
-        itertools.accumulate(row.cells, lambda left, c: left if c is None else c) for row in rows
-    ]
+    spans = [row.cells for row in rows]
+    if len(rows) == 2 and _repeats_names(rows[1]):  # CSV leaves the rest of a merged cell empty
+        spans[0] = [cell or None for cell, _ in itertools.zip_longest(*spans)]
+    levels = [itertools.accumulate(s, lambda left, c: left if c is None else c) for s in spans]
     return [
-        " ".join(dict.fromkeys(filter(None, names))).rstrip(":： ")
+        " ".join(dict.fromkeys(name for name in names if name and name != "-")).rstrip(":： ")
         for names in itertools.zip_longest(*levels)
     ]

@@ -81,6 +81,8 @@ def _rows(text: TextIO) -> Iterator[Row]:
         for number, cells in enumerate(reader, start=1):
             if len(cells) > limits.MOST_COLUMNS:
                 raise InputError(f"row {number}: over {limits.MOST_COLUMNS:,} columns. Split it.")
+            if len(cells) == 1 and cells[0].startswith(("```", "# ")):  # a code fence or a comment
+                cells = [cells[0][2:] if cells[0][0] == "#" else ""]
             yield Row([c.strip() for c in ([separator.join(cells)] if single else cells)], number)
     except csv.Error:
         raise InputError(f"row {number + 1}: {limits.too_long()}") from None

@@ -27,7 +27,12 @@ Numbered = tuple[int, Any]
 
 
 def read_json_lines(file: File, options: ReadOptions) -> Iterator[Reading]:
-    yield from read_objects(file, read_rows(file.path), "line", options)
+    with open_text(file.path) as text:
+        is_array = re.match(r"\s*\[\s*\{", text.read(4096))
+    if is_array:
+        yield from read_json(file, options)
+    else:
+        yield from read_objects(file, read_rows(file.path), "line", options)
 
 
 def read_json(file: File, options: ReadOptions) -> Iterator[Reading]:

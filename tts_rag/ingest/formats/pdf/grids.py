@@ -96,8 +96,7 @@ def _leads_to(above: Line, line: Line, neighbour: Cell) -> bool:
     level = abs(line.middle - neighbour[0].middle) < line.size / 2
     return level and (
         above.text.endswith((":", "："))
-        or (abs(above.left - line.left) > 2
-        and above.text.endswith((".", "。")))
+        or (abs(above.left - line.left) > 2 and above.text.endswith((".", "。")))
         or above.size != line.size
     )
 
