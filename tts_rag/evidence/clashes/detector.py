@@ -73,7 +73,7 @@ def compare(
     clashes = [
         lead
         for lead in counted.each("Checking", suspects)
-        if bears_out(lead, gists[lead.one], gists[lead.other], counted.infer)
+        if bears_out(lead, gists[lead.one], gists[lead.other], counted)
     ]
     clashing = {(lead.one, lead.other) for lead in clashes}
     agreements = [lead for lead in leads if lead.agrees and (lead.one, lead.other) not in clashing]
@@ -145,6 +145,9 @@ class _Counted:
     def infer(self, premise: str, hypothesis: str) -> Inference:
         self.effort.inferences += 1
         return self._toolkit.infer(premise, hypothesis)
+
+    def relevance(self, question: str, text: str) -> float:
+        return float(self._toolkit.relevance(question, [text])[0])
 
     def each(self, stage: str, items: Sequence[_Item]) -> Iterator[_Item]:
         for done, item in enumerate(items):

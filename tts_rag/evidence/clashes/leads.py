@@ -14,7 +14,7 @@ from tts_rag.evidence.values.mentions import CODE, COUNT, DATE
 
 # The least likeness for each.
 _RELATED = 0.4
-_WORTH_A_LOOK = 0.54
+_WORTH_A_LOOK = 0.5
 _SAME_VALUE = 0.55
 _SAME_STATEMENT = 0.85
 _ANNOUNCED = 0.55

@@ -1,58 +1,85 @@
-"""Asking the NLI model whether a suspected clash is one.
+"""Asking the models whether a suspected clash is one.
 
-The model calls nearly any two sentences with different figures a contradiction. So it is asked
+An NLI model calls nearly any two sentences with different figures a contradiction. So it is asked
 something else: if both gave the same value, would one follow from the other?
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from typing import Protocol
 
 import regex
 
-from tts_rag.evidence.clashes.gists import Gist
+from tts_rag.evidence.clashes.gists import Gist, blanked
 from tts_rag.evidence.clashes.leads import Lead, Sort
 from tts_rag.evidence.reading.entailment import Inference
 
 Infer = Callable[[str, str], Inference]
 
-_SAME_THING = 0.71
+_SAME_THING = 0.68
+_FOR_RELEVANCE, _MOST_LOG_ODDS = 0.02, 5.0
+_TERSE = 40  # characters
+_ENTAILED = Inference(entails=1, contradicts=0)
 _CONTRADICTS, _CONTRADICTS_AND_ALIKE = 0.65, 1.42
 _SURE = 0.9
 _DOUBTFUL = 0.5
 
 
-def bears_out(lead: Lead, one: Gist, other: Gist, infer: Infer) -> bool:
+class Models(Protocol):
+    def infer(self, premise: str, hypothesis: str) -> Inference: ...
+
+    def relevance(self, question: str, text: str) -> float: ...
+
+
+def bears_out(lead: Lead, one: Gist, other: Gist, models: Models) -> bool:
+    infer = models.infer
     if lead.values is None:
         pairs = ((one, other), (other, one))
         needed = max(_CONTRADICTS, _CONTRADICTS_AND_ALIKE - lead.likeness)
-        return needed < 1 and all(infer(a.text, b.text).contradicts >= needed for a, b in pairs)
+        return (
+            needed < 1
+            and _relevance(one, other, models) > -_MOST_LOG_ODDS
+            and all(infer(a.text, b.text).contradicts >= needed for a, b in pairs)
+        )
     own, theirs = lead.values
     if lead.sort == Sort.CHANGE:
-        if theirs in one.text or len(one.mentions) > len(other.mentions):
+        if len(one.mentions) > len(other.mentions):
             return _announces(one, own, other, theirs, infer)
         return _announces(other, theirs, one, own, infer)
     swaps = lead.swaps or (lead.values,)
-    questions = (
+    levelled = (
         (_placed(one, _swapped(one, dict(swaps))), other.text),
         (_placed(other, _swapped(other, {b: a for a, b in swaps})), one.text),
     )
     if lead.sort == Sort.NAME:
-        return _is_office(one, own, infer) and all(infer(*q).entails >= _SURE for q in questions)
+        return _is_office(one, own, infer) and all(infer(*q).entails >= _SURE for q in levelled)
     if one.blank == other.blank and lead.likeness >= _SURE:
         return True
-    # The longer is likelier to imply the shorter, and if it does not, one call is often enough.
-    longer, shorter = sorted(questions, key=lambda question: len(question[1]))
-    first = infer(*longer)
-    if _evidence(lead, first, Inference(entails=1, contradicts=0)) < _SAME_THING:
-        return False
-    return _evidence(lead, first, infer(*shorter)) >= _SAME_THING
+    prior = lead.likeness + _FOR_RELEVANCE * _relevance(one, other, models)
+    # Each call is made only while the best that the rest could give would still be enough.
+    readings = [_ENTAILED, _ENTAILED]
+    for place, pair in enumerate(sorted(levelled, key=lambda pair: len(pair[1]))):
+        if prior + _evidence(readings) < _SAME_THING:
+            return False
+        readings[place] = infer(*pair)
+    return prior + _evidence(readings) >= _SAME_THING
 
 
-def _evidence(lead: Lead, *readings: Inference) -> float:
+def _evidence(readings: Sequence[Inference]) -> float:
     weaker, stronger = sorted(reading.entails for reading in readings)
-    against = max(reading.contradicts for reading in readings)
-    return lead.likeness + 0.12 * stronger + 0.05 * weaker - 0.35 * against
+    return 0.12 * stronger + 0.05 * weaker - 0.35 * max(r.contradicts for r in readings)
+
+
+def _relevance(one: Gist, other: Gist, models: Models) -> float:
+    """How well one answers a search for the other's blanks."""
+    log_odds = []
+    for own, theirs in ((one, other), (other, one)):
+        search = blanked(own.text, own.language, "")
+        if len(search) < _TERSE and (subject := own.heading or own.title):
+            search = f"{subject}: {search}"
+        log_odds.append(models.relevance(search, _placed(theirs, theirs.text)))
+    return min(max(*log_odds, -_MOST_LOG_ODDS), _MOST_LOG_ODDS)
 
 
 def _announces(notice: Gist, new: str, page: Gist, old: str, infer: Infer) -> bool:

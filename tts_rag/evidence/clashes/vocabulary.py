@@ -6,7 +6,6 @@ import functools
 import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
-
 from typing import NamedTuple
 
 import numpy as np

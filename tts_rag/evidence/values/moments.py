@@ -20,13 +20,14 @@ _HAN_DATE = regex.compile(
     r"(?P<month>\d\d?) ?[月월](?: ?(?P<day>\d\d?) ?[日일])?"
     rf"|(?P<year>{ERA_YEAR.pattern}) ?年"
 )
+_HAN_HALF = r"(?:(?P<half>午前|午後|上午|下午) ?)?"
 _HALF = r" ?(?P<half>[ap])\.?m\b\.?"
 _CLOCK = r"(?<![\d.,:])(?P<hour>[01]?\d|2[0-4])"
 _MINUTE = r"(?P<minute>[0-5]\d)"
 _TIMES = (
     rf"{_CLOCK}(?:[:.]{_MINUTE})?(?: ?uhr\b| o'clock)",
-    rf"(?:(?P<half>午前|午後|上午|下午) ?)?{_CLOCK}[時点시](?![間间간])(?:{_MINUTE}[分분]|(?P<past>半))?",
-    rf"(?:(?P<half>午前|午後|上午|下午) ?)?{_CLOCK}[:h]{_MINUTE}(?![\d:])",
+    rf"{_HAN_HALF}{_CLOCK}[時点시](?![間间간])(?:{_MINUTE}[分분]|(?P<past>半))?",
+    rf"{_HAN_HALF}{_CLOCK}[:h]{_MINUTE}(?![\d:])",
 )
 
 

@@ -20,7 +20,7 @@ DIGITS = regex.compile(
 _FRACTION = regex.compile(r"(\d*) ?([¼-¾⅐-⅞])")
 _HAN_DIGITS = regex.compile(r"[〇零一二三四五六七八九]{3,}")
 _HAN_SCALES = {"百": 1e2, "千": 1e3, "万": 1e4, "萬": 1e4, "億": 1e8, "亿": 1e8, "兆": 1e12}
-# "1万5000" and "3千", but not "150万", which is rounded, nor "3千米", where the scale is the unit's.
+# "1万5000" and "3千", but not "150万", which is rounded, nor "3千米", which is in kilometres.
 HAN_SUM = regex.compile(
     r"(?<![\d.,])(?:(?:\d[\d,]*[百千万萬億亿兆]+)+\d[\d,]*(?<!,)[百千万萬億亿]*"
     r"|\d[\d,]*[百千](?![米克瓦卡帕分])[万萬億亿]?)"

@@ -1,0 +1,1 @@
+"""Finding the documents of an index that contradict one another."""

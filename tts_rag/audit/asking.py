@@ -1,0 +1,50 @@
+"""Auditing by questions: the disputes that the pipeline meets when it answers them."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from tts_rag.audit.grouping import Dispute, Voice
+from tts_rag.audit.report import Asked
+from tts_rag.evidence.clashes import Remark, remarks_of
+from tts_rag.evidence.outcome import Outcome
+from tts_rag.evidence.verdicts import verdicts_of
+from tts_rag.journal import Journal
+from tts_rag.records import Kind
+from tts_rag.scoring.rules import named_rule
+from tts_rag.steps import Steps
+from tts_rag.text.words import fold, split_words
+
+
+def ask(steps: Steps, question: str, journal: Journal) -> tuple[Asked, list[Dispute]]:
+    settings = steps.settings
+    evidence = steps.gather(question, None, None, journal)
+    rule = named_rule(settings.rule, settings.prefer_newest)
+    outcome = Outcome.under(rule, evidence, settings.prefer_newest)
+    contradicted = tuple(v.source_id for v in verdicts_of(outcome) if v.kind == Kind.CONTRADICTED)
+    tally, disputes, seen = outcome.everyone, [], set()
+    for claim in outcome.answers(tally.votes > 0):
+        if claim not in seen and (rivals := outcome.answers(tally.rivals[claim])):
+            seen.update(rivals)
+            sides = tuple(_voices(outcome, side) for side in (claim, *rivals))
+            disputes.append(Dispute(sides, (question,)))
+    return Asked(question, outcome.status.value, contradicted), disputes
+
+
+def _voices(outcome: Outcome, claim: int) -> tuple[Voice, ...]:
+    evidence, table = outcome.evidence, outcome.evidence.table
+    wordings = np.flatnonzero(table.values == table.values[claim])
+    voices = []
+    for row in np.flatnonzero(outcome.everyone.backing[:, claim] > 0):
+        excerpt = evidence.excerpts[row]
+        held = [evidence.claims[c] for c in wordings if table.drafted[row, c] > 0]
+        own = max(held, key=lambda s: bool(s.quote and s.quote.text in excerpt.text))
+        # An LLM's claim has no quote: the sentence that shares most words with it stands in.
+        wanted = set(split_words(fold(own.quote.text if own.quote else own.text)))
+        remark = max(
+            remarks_of(excerpt.source, excerpt.passages, excerpt.language),
+            key=lambda remark: len(wanted.intersection(split_words(fold(remark.quote.text)))),
+            default=Remark(excerpt.source, excerpt.passages[0], excerpt.language),
+        )
+        voices.append(Voice(remark, own.value))
+    return tuple(voices)

@@ -1,0 +1,82 @@
+"""Each origin's track record, and the trust settings that it suggests."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+
+import orjson
+
+from tts_rag.audit.report import Conflict, Ruling, TrackRecord
+from tts_rag.evidence.clashes import Match, Remark
+from tts_rag.records import Source
+
+_LEAST_TRUST = 0.1  # at 0 a page could no longer answer what only it covers
+_PREVAILED = "prevailed"
+
+
+def track_records(
+    sources: Sequence[Source],
+    remarks: Sequence[Remark],
+    matches: Sequence[Match],
+    conflicts: Sequence[Conflict],
+) -> tuple[TrackRecord, ...]:
+    confirmed = {
+        number
+        for match in matches
+        if match.agrees and remarks[match.one].source.origin != remarks[match.other].source.origin
+        for number in (match.one, match.other)
+    }
+    confirmations = Counter(remarks[number].source.origin for number in confirmed)
+    outcomes: dict[str, Counter[str]] = defaultdict(Counter)
+    for conflict in conflicts:
+        first = Ruling.UNDECIDED if conflict.ruling == Ruling.UNDECIDED else _PREVAILED
+        for origin, outcome in {
+            (quote.origin, conflict.ruling if place else first)
+            for place, side in enumerate(conflict.sides)
+            for quote in side.quotes
+        }:
+            outcomes[origin][outcome] += 1
+    trust = {str(source.origin): source.trust for source in sources}
+    records = [
+        TrackRecord(
+            origin,
+            confirmations[origin],
+            outcomes[origin][_PREVAILED],
+            *(outcomes[origin][ruling] for ruling in Ruling),
+            _suggestion(outcomes[origin], trust[origin]),
+        )
+        for origin in trust
+    ]
+    return tuple(sorted(records, key=lambda r: (-r.lost, -r.conflicts, -r.confirmed, r.origin)))
+
+
+def trust_settings(records: Sequence[TrackRecord], current: Mapping[str, float]) -> str:
+    """TOML with the trust settings in use and the suggested ones, each with its reason."""
+    suggested = {record.origin: record for record in records if record.suggested_trust is not None}
+    lines = [
+        "# Suggested by `tts-rag audit`. Review each line: a page that loses may be the right one.",
+        "[trust]",
+        *(f"{_key(name)} = {current[name]!r}" for name in current if name not in suggested),
+        *(
+            f"{_key(origin)} = {record.suggested_trust}"
+            f"  # older: {record.older}, outvoted: {record.outvoted}, prevailed: {record.prevailed}"
+            for origin, record in suggested.items()
+        ),
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _suggestion(outcomes: Counter[str], trust: float) -> float | None:
+    """The share of its settled conflicts that it won, with one win to start from.
+
+    Losing for want of trust does not count, or a low trust would feed itself.
+    """
+    won, lost = outcomes[_PREVAILED] + 1, outcomes[Ruling.OLDER] + outcomes[Ruling.OUTVOTED]
+    share = max(round(won / (won + lost), 2), _LEAST_TRUST)
+    return share if lost and share < trust else None
+
+
+def _key(name: str) -> str:
+    """A JSON string is a TOML string, but for one control character."""
+    return orjson.dumps(name).decode().replace("\x7f", "\\u007f")

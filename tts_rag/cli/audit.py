@@ -1,0 +1,90 @@
+"""The command `audit`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from rich.progress import Progress
+
+from tts_rag.cli.common import JsonFlag, LlmOption, SettingsFile, err, out, plain, print_json
+from tts_rag.errors import InputError, TTSRagError
+
+if TYPE_CHECKING:
+    from tts_rag.audit.report import Report
+
+_MOST_SHOWN = 20  # conflicts; the page has them all
+
+
+def audit(
+    index: Annotated[Path, typer.Option(metavar="DIR", help="The index to audit.")],
+    questions: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Questions to ask too: text, CSV, Excel, JSON or JSONL."),
+    ] = None,
+    questions_only: Annotated[
+        bool, typer.Option("--questions-only", help="Do not compare all documents.")
+    ] = False,
+    folder: Annotated[
+        Path, typer.Option("--out", metavar="DIR", help="Where to write the report's files.")
+    ] = Path("audit"),
+    llm: LlmOption = None,
+    json: JsonFlag = False,
+    settings_file: SettingsFile = None,
+) -> None:
+    """Find documents that contradict one another, and say which pages to fix."""
+    from tts_rag import Index, Settings
+    from tts_rag.audit.page import DATA, PAGE, TRUST, prepare_folder, write_files
+    from tts_rag.audit.questions import read_questions
+    from tts_rag.audit.run import audit_index
+
+    if not questions and (questions_only or llm):
+        raise InputError("--questions-only and --llm are for questions. Give --questions FILE.")
+    settings = Settings.load(settings_file, llm=llm)
+    asked = read_questions(questions) if questions else []
+    console = err()
+    with Index.open(index, settings=settings) as opened:
+        prepare_folder(folder)
+        with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+            task = bar.add_task("Reading", total=None)
+            report = audit_index(
+                opened,
+                settings,
+                asked,
+                scan=not questions_only,
+                progress=lambda stage, done, total: bar.update(
+                    task, description=stage, completed=done, total=total
+                ),
+            )
+    write_files(report, folder, settings.trust)
+    for warning in report.warnings:
+        console.print(plain("Warning:", "yellow"), plain(warning))
+    if json:
+        print_json(report.to_dict())
+    else:
+        _show(report)
+    console.print(plain(f"Wrote {folder / PAGE}, with {DATA} and {TRUST}."), soft_wrap=True)
+    if errors := [question.error for question in report.questions if question.error]:
+        raise TTSRagError(f"{len(errors)} of {len(asked)} questions failed. The first: {errors[0]}")
+
+
+def _show(report: Report) -> None:
+    console = out()
+    for number, conflict in enumerate(report.conflicts[:_MOST_SHOWN], start=1):
+        console.print(plain(f"{number}. {conflict.about}", "bold"), plain(f"({conflict.ruling})"))
+        for place, side in enumerate(conflict.sides):
+            fate = "check" if conflict.ruling == "undecided" else "fix" if place else "keep"
+            style = {"check": "yellow", "fix": "red", "keep": "green"}[fate]
+            for quote in side.quotes:
+                said = " ".join((quote.value or quote.quote).split())
+                where = ", ".join(filter(None, (quote.source_id, quote.location, quote.date)))
+                line = plain(f"   {fate:5}", style), plain(said), plain(f" {where}", "dim")
+                console.print(*line, soft_wrap=True)
+        console.print()
+    if (more := len(report.conflicts) - _MOST_SHOWN) > 0:
+        console.print(f"… and {more:,} more.")
+    console.print(
+        f"Conflicts: {len(report.conflicts):,}. Pages to look at: "
+        f"{len(report.pages_to_fix()):,} of {report.coverage.documents:,}."
+    )
