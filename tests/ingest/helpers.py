@@ -1,7 +1,7 @@
 from types import SimpleNamespace
 
 from tts_rag.ingest.documents import Document, Skipped
-from tts_rag.ingest.files import read_root
+from tts_rag.ingest.files import list_files, read_file
 from tts_rag.ingest.options import ReadOptions
 from tts_rag.ingest.passages import split_document
 
@@ -15,7 +15,12 @@ def readings(path, content=None, **options):
     if content is not None:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    return list(read_root(path, lambda _: False, ReadOptions(**options)))
+    chosen = ReadOptions(**options)
+    return [
+        reading
+        for found in list_files(path, chosen)
+        for reading in ([found] if isinstance(found, Skipped) else read_file(found, chosen))
+    ]
 
 
 def documents(path, content=None, **options):

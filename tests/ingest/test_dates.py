@@ -66,6 +66,7 @@ def test_a_stated_date(tmp_path, line, body, date, in_force):
         "This replaces the policy valid from 1 March 2004.",
         "The hall was updated in 2004 with new seats.",
         "As of 2004, the town had 900 people.",
+        "As of May 2004[1], the town had 900 people. " + "It grows. " * 20,
         "Our stand 2004 won a prize.",
         "Valid until 1 March 2024",
         "Start date: 1 March 2024",

@@ -2,8 +2,9 @@ import os
 
 import pytest
 
+from tests.ingest.helpers import readings
 from tts_rag.ingest.documents import Document, Doubt, Skipped
-from tts_rag.ingest.files import list_files, read_root
+from tts_rag.ingest.files import list_files
 from tts_rag.ingest.options import ReadOptions
 
 
@@ -12,7 +13,7 @@ def read(tmp_path, files, kind=Document):
         path = tmp_path / "docs" / name
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    return [r for r in read_root(tmp_path / "docs", lambda _: False) if isinstance(r, kind)]
+    return [r for r in readings(tmp_path / "docs") if isinstance(r, kind)]
 
 
 def test_front_matter_fills_details_but_never_trust_or_origin(tmp_path):

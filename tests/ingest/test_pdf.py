@@ -76,6 +76,25 @@ def test_lists_and_tables(tmp_path):
     ]
 
 
+@pytest.mark.parametrize("ruled", [False, True])
+def test_a_tight_table_with_a_merged_cell(tmp_path, ruled):
+    rows = [
+        ["Country", "City", "Limit"],
+        ["Japan", "Tokyo", "9"],
+        ["", "Nagoya", "8"],
+        ["", "Kobe", "7"],
+    ]
+    style = [("SPAN", (0, 1), (0, 3)), ("VALIGN", (0, 0), (-1, -1), "MIDDLE")]
+    style += [
+        (side, (0, 0), (-1, -1), 1.5 if ruled else 3) for side in ("LEFTPADDING", "RIGHTPADDING")
+    ]
+    style += [("GRID", (0, 0), (-1, -1), 0.5, "black")] * ruled
+    story = [paragraph("These are the limits for a night."), platypus.Table(rows, style=style)]
+    assert lines(typeset(tmp_path / "a.pdf", story))[1:] == [
+        f"Country: Japan; City: {city}; Limit: {limit}" for _, city, limit in rows[1:]
+    ]
+
+
 @pytest.mark.parametrize("repeated", [0, 1])
 def test_a_table_keeps_its_header_on_later_pages(tmp_path, repeated):
     rows = [["Part", "Price", "Site"], *([f"P{n}", f"{n}.50", "Leeds"] for n in range(90))]

@@ -19,7 +19,7 @@ _log = logging.getLogger(__name__)
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _CONNECT_SECONDS = 10
 # Unless told that there are none, Ray may take a device for a TPU and ask Google about it.
-NO_TPU = {"TPU": 0}
+NO_TPU = {"TPU": 0.0}
 
 
 def require_ray() -> None:

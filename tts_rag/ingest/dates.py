@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import datetime
 import functools
+import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -20,6 +21,7 @@ _ERAS = {"令和": 2018, "平成": 1988, "昭和": 1925, "R": 2018, "H": 1988, "
 _BUDDHIST_ERA = 543
 _COMMON_LANGUAGES = ("en", "de", "fr", "es", "it", "pt", "nl")
 _TELLS_ITS_LANGUAGE = 40  # characters
+_ODD_SPACE = re.compile(r"[^\S\n]{2,}|[^\S\n ]")
 _YEAR = r"(?P<year>[12]\d{3})"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|er|º|°|o)?"
 _MONTH = r"(?P<month>\d\d?)"
@@ -74,7 +76,7 @@ def read_date(written: str, language: str | None = None, context: str = "") -> s
 
 def normalise(text: str) -> str:
     """Wide digits and unusual spaces become plain ones."""
-    return regex.sub(r"[^\S\n]+", " ", unicodedata.normalize("NFKC", text))
+    return _ODD_SPACE.sub(" ", unicodedata.normalize("NFKC", text))
 
 
 def language_of(text: str) -> str:

@@ -13,6 +13,7 @@ from tts_rag.ingest.dates import WrittenDate, find_dates, language_of, normalise
 
 _TOP, _BOTTOM = 1500, 400  # characters
 _LONGEST_LABEL = 80
+_LONGEST_LINE = 200
 _HEAD_LINES = 5
 _EARLIEST_YEAR = 1980
 _YEARS_AHEAD = 2
@@ -69,6 +70,8 @@ _FIELD_START = regex.compile(r"(?:^|[|;,·•/(\[\t–—.。】]| -|\d)[\W_]*(?
 _QUALIFIED = regex.compile(
     r"(?<!\b(?:document|publication|release|approval|first))(?<=\p{L})[ ]$", _FLAGS
 )
+_HAS_YEAR = regex.compile(r"\d{4}|[\d元] ?年|\d[./]\d\d?[./]\d")
+_SAYS_IN_FORCE = regex.compile(rf"\b(?:{_IN_FORCE})|{_EITHER_SIDE[0]}", _FLAGS)
 _WEEKDAY = regex.compile(r"(?<=[ :])\p{L}{3,10}\.?, (?:den )?$")
 _OTHER_DOCUMENT = regex.compile(
     r"\b(?:became|was|were|replac\w+|supersed\w+|previous|next|ersetzt|bisherige\w*|nächste\w*)\b"
@@ -146,7 +149,10 @@ def date_in_name(name: str, language: str | None, text: str) -> str | None:
 
 
 def _might_date(line: str) -> bool:
-    return regex.search(r"\d{4}|[\d元] ?年|\d[./]\d\d?[./]\d", line) is not None
+    """A paragraph's "as of 2016" dates a fact in it, and only a "valid from" the document."""
+    if not _HAS_YEAR.search(line):
+        return False
+    return len(line) <= _LONGEST_LINE or _SAYS_IN_FORCE.search(line) is not None
 
 
 def _candidates(line: str, language: str) -> Iterator[tuple[int, WrittenDate, str]]:
@@ -169,7 +175,7 @@ def _candidates(line: str, language: str) -> Iterator[tuple[int, WrittenDate, st
                     labelled = labelled and not _QUALIFIED.search(before[: cue.start()])
             else:
                 continue
-            if labelled:
+            if labelled and (rank == 0 or len(line) <= _LONGEST_LINE):
                 yield rank, date, line[date.start : date.end]
             elif rank == 0 and (len(date.iso) > 4 or date.unclear):
                 yield len(_BEFORE), date, line[date.start : date.end]

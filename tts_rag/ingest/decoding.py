@@ -122,7 +122,7 @@ def _code_page(label: str) -> str | None:
 def _unmarked_utf16(sample: bytes) -> str | None:
     """Spaces, digits and Latin letters leave a zero in every other byte."""
     even, odd = sample[::2].count(0), sample[1::2].count(0)
-    if max(even, odd) <= max(len(sample) / 40, 4 * min(even, odd)):
+    if max(even, odd) <= max(1, len(sample) / 40, 4 * min(even, odd)):
         return None
     return "utf-16-le" if odd > even else "utf-16-be"
 

@@ -15,7 +15,7 @@ from tts_rag.ingest.documents import Doubt, File, Reading, Skipped
 from tts_rag.ingest.formats import largest, reader_for, refusal
 from tts_rag.ingest.options import ReadOptions
 
-__all__ = ["File", "find_root", "list_files", "read_file", "read_root"]
+__all__ = ["File", "find_root", "list_files", "read_file"]
 
 _DEFAULTS = ReadOptions()
 _LITTER = ("thumbs.db", "desktop.ini", "__macosx", "$recycle.bin", "system volume information")
@@ -83,13 +83,6 @@ def read_file(file: File, options: ReadOptions = _DEFAULTS) -> Iterator[Reading]
     else:
         if not found:
             yield Skipped(str(file.path), "empty")
-
-
-def read_root(
-    root: Path, leave_out: Callable[[Path], bool], options: ReadOptions = _DEFAULTS
-) -> Iterator[Reading]:
-    for found in list_files(root, options, leave_out):
-        yield from [found] if isinstance(found, Skipped) else read_file(found, options)
 
 
 def _file(path: Path, root: Path) -> File | Skipped:

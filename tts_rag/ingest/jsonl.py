@@ -30,11 +30,13 @@ def read_rows(path: str | os.PathLike[str]) -> Iterator[tuple[int, dict[str, Any
         for number, line in enumerate(read_lines(file), start=1):
             if line is None or line.strip():
                 row = limits.too_long() if line is None else _row(line.strip())
-                failed = isinstance(row, str)
-                yield number, InputError(f"{path}, line {number}: {row}") if failed else row
+                yield (
+                    number,
+                    row if isinstance(row, dict) else InputError(f"{path}, line {number}: {row}"),
+                )
 
 
-def _row(line: str) -> Any:
+def _row(line: str) -> dict[str, Any] | str:
     """Return the row, or why there is none."""
     try:
         row = _parse(line)

@@ -158,7 +158,7 @@ def _gives_units(rows: Sequence[Row]) -> bool:
     """Whether the first of these rows has only words such as "kg" or "€", above figures."""
     if len(rows) < 2 or (rows[0].cells[0] or "").strip("-"):
         return False
-    pairs = [pair for pair in zip(rows[0].cells, rows[1].cells, strict=False) if pair[0]]
+    pairs = [(unit, cell) for unit, cell in zip(rows[0].cells, rows[1].cells, strict=False) if unit]
     return all(
         unit == "-" or (_UNIT.fullmatch(unit) and _VALUE.fullmatch(figure or ""))
         for unit, figure in pairs
@@ -199,8 +199,15 @@ def _headers(rows: Sequence[Row]) -> list[str]:
     spans = [row.cells for row in rows]
     if len(rows) == 2 and _repeats_names(rows[1]):  # CSV leaves the rest of a merged cell empty
         spans[0] = [cell or None for cell, _ in itertools.zip_longest(*spans)]
-    levels = [itertools.accumulate(s, lambda left, c: left if c is None else c) for s in spans]
+    levels = map(_spread, spans)
     return [
         " ".join(dict.fromkeys(name for name in names if name and name != "-")).rstrip(":： ")
         for names in itertools.zip_longest(*levels)
     ]
+
+
+def _spread(cells: Sequence[str | None]) -> Iterator[str]:
+    name = ""
+    for cell in cells:
+        name = name if cell is None else cell
+        yield name

@@ -8,7 +8,7 @@ import itertools
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import TextIO
+from typing import Any, TextIO
 
 from tts_rag.errors import InputError
 from tts_rag.ingest import limits, records
@@ -27,7 +27,7 @@ def read_delimited(file: File, options: ReadOptions) -> Iterator[Reading]:
     csv.field_size_limit(max(csv.field_size_limit(), limits.LONGEST_ROW))
     with open_text(file.path) as text:
         table = TableSource(file)
-        yield from read_entries(file, read_table(_rows(text)), table, options)
+        yield from read_entries(file, read_table(delimited_rows(text)), table, options)
         yield from table.finish()
 
 
@@ -66,14 +66,14 @@ def _fields(headers: Iterable[str], row: Row) -> records.Fields:
     }
 
 
-def _rows(text: TextIO) -> Iterator[Row]:
+def delimited_rows(text: TextIO) -> Iterator[Row]:
     start = text.read(_SNIFFED)
     text.seek(0)
     lines = _checked(read_lines(text))
     if declared := _DECLARED.fullmatch(start.partition("\n")[0]):  # as Excel reads it
         next(lines)
     separator = declared[1] if declared else max(_SEPARATORS, key=lambda s: _fit(start, s))
-    quoting = csv.QUOTE_MINIMAL if _quotes_close(start, separator) else csv.QUOTE_NONE
+    quoting: Any = csv.QUOTE_MINIMAL if _quotes_close(start, separator) else csv.QUOTE_NONE
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, quoting=quoting)
     single = not declared and not _fit(start, separator)
     number = 0

@@ -27,7 +27,13 @@ _BLOCKS = {*_HEADINGS, "p", "div", "section", "article", "main", "header", "foot
 _BLOCKS |= {"ul", "ol", "li", "dl", "dt", "dd", "table", "tr", "td", "th", "caption", "blockquote"}
 _BLOCKS |= {"pre", "figure", "figcaption", "details", "summary", "address", "form", "center"}
 _BLOCKS |= {"fieldset", "legend", "button"}
-_DATES = ("article:modified_time", "dcterms.modified", "datemodified", "last-modified", "date")
+_DATES: tuple[str, ...] = (
+    "article:modified_time",
+    "dcterms.modified",
+    "datemodified",
+    "last-modified",
+    "date",
+)
 _DATES += ("article:published_time", "dc.date", "dcterms.date", "dc.date.issued", "datepublished")
 _LINE_END = "\u2028"  # stands for <br>, which ends a paragraph unless its sentence goes on
 _WIDEST_SPAN = 100
@@ -91,7 +97,7 @@ class _Writer:
         self._lists: list[_List] = []
         self._marker: str | None = None  # of the item whose text is being gathered
         self._items = 0  # open ones
-        stack: list[LexborNode | str] = list(root.iter(include_text=True))[::-1]
+        stack: list[LexborNode | str] = [*reversed(list(root.iter(include_text=True)))]
         while stack:
             node = stack.pop()
             if isinstance(node, str):

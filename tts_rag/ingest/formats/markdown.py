@@ -19,7 +19,9 @@ _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$", re.DOTA
 _FIELD = re.compile(r"^([\w-]+):[ \t]*(.*)$", re.MULTILINE)
 _UNDERLINE = re.compile(r" {0,3}(={3,}|-{3,})[ \t]*")
 _TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[\s|:+-]+")
-_COMMENT_OR_CODE = re.compile(r"^(```|~~~).*?^\1|`[^`\n]*`|(<!--.{0,20000}?-->)", re.DOTALL | re.M)
+_COMMENT_OR_CODE = re.compile(
+    r"^(```|~~~).*?^\1|`[^`\n]*`|(<!--(?:(?!<!--).)*?-->)", re.DOTALL | re.M
+)
 _LONGEST_FRONT_MATTER = 100_000
 _OTHER_DATES = ("updated", "last_updated", "last-updated", "lastmod", "modified", "published")
 

@@ -30,6 +30,7 @@ _NUMBERED = regex.compile(
 )
 _SUBJECT = regex.compile(r"^(?:Subject|Title|Betreff|Objet|Asunto|件名|主题) ?[:：](.+)", regex.M)
 _LETTERHEAD = regex.compile(r"(?:各位|[様殿]|御中)$|^.{0,6}\d月\d+日$|^\d\d?\.? \p{L}+ \d{4}$")
+_MARKED = regex.compile(r"#{1,6} \S")
 _ITEM = regex.compile(rf"\s*{MARKER}")
 
 
@@ -62,7 +63,7 @@ def could_be_heading(line: str) -> bool:
 
 
 def _mark_headings(lines: list[str]) -> list[str]:
-    if any(regex.match(r"#{1,6} \S", line) for line in lines[:200]):
+    if any(map(_MARKED.match, lines[:200])):
         return lines  # Markdown under another name
     padded = ["", *(line.strip() for line in lines), "", ""]
     underlines: dict[str, int] = {}

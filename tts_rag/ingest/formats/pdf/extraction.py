@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import bisect
 import ctypes
 import datetime
+import itertools
 import math
 import re
 import threading
@@ -31,13 +33,18 @@ _SYMBOL_BULLET = re.compile("^(?:[\ue000-\uf8ff\x7f]|o(?=$))")
 # Ligatures, and the radicals that some fonts give for the characters that look like them.
 _PRESENTATION_FORM = re.compile("[\u2e80-\u2fdf\ufb00-\ufdff\ufe70-\ufefc]")
 _BOLD = re.compile(rb"bold|black|heavy|demi|-medi\b|cmbx|-w[6-9]", re.IGNORECASE)
-_COLUMN_GAP = 1.0  # in font sizes
+_RIGHT_TO_LEFT = re.compile("[\u05d0-\u05ea\u0620-\u064a\ufb1d-\ufdff\ufe70-\ufefc]")
+_LEFT_TO_RIGHT = re.compile(r"[A-Za-z\d](?:[A-Za-z\d.,:/]*[A-Za-z\d])?")
+_MOST_PATHS = 5000  # a map or a chart may have a million
+_COLUMN_GAP, _CELL_GAP = 1.0, 0.42  # in font sizes
 # These stamp the day on which a text of any age was printed, scanned or converted.
 _COPIERS = re.compile(
     r"skia|chrom|mozilla|cairo|quartz|print|scan|wkhtml|reportlab|ghostscript|ocr|tesseract"
     r"|canon|xerox|ricoh|konica|kyocera|epson",
     re.IGNORECASE,
 )
+
+Rule = tuple[float, float, float]  # its place across the page, its top and its bottom
 
 
 @dataclass(slots=True)
@@ -51,6 +58,7 @@ class Line:
     size: float
     bold: bool
     askew: bool = False  # as a stamp or a watermark is
+    apart: bool = False  # no space is drawn before it
 
 
 @dataclass(slots=True)
@@ -106,9 +114,25 @@ def _page(document: Any, number: int) -> Page:
     try:
         with closing(document[number]) as page, closing(page.get_textpage()) as text:
             turn = page.get_rotation()
-            return Page(number + 1, page.get_height(), _lines(_words(text, page.get_bbox(), turn)))
+            return Page(
+                number + 1,
+                page.get_height(),
+                _lines(_words(text, page.get_bbox(), turn), [] if turn else _rules(page)),
+            )
     except pdfium.PdfiumError:
         return Page(number + 1, 0, [])
+
+
+def _rules(page: Any) -> list[Rule]:
+    """Return the upright lines that are drawn on the page, from left to right."""
+    paths = page.get_objects(filter=[raw.FPDF_PAGEOBJ_PATH], max_depth=1)
+    bounds = (path.get_bounds() for path in itertools.islice(paths, _MOST_PATHS))
+    edge = page.get_bbox()[3]
+    return sorted(
+        ((left + right) / 2, edge - top, edge - bottom)
+        for left, bottom, right, top in bounds
+        if right - left < 3 and top - bottom > 6
+    )
 
 
 def _words(page: Any, bounds: tuple[float, ...], rotation: int) -> Iterator[Line]:
@@ -121,7 +145,11 @@ def _words(page: Any, bounds: tuple[float, ...], rotation: int) -> Iterator[Line
     first, last, matrix = raw.FS_RECTF(), raw.FS_RECTF(), raw.FS_MATRIX()
     font = ctypes.create_string_buffer(256)
     x, y = ctypes.c_double(), ctypes.c_double()
-    for word in _WORD.finditer(text):
+    words = list(_WORD.finditer(text))
+    drawn = [_follows_drawn_space(handle, text, word.start()) for word in words]
+    # TeX draws no spaces at all. Elsewhere a gap without one is the edge of a cell.
+    draws_spaces = sum(drawn) > len(words) / 5
+    for word, after_space in zip(words, drawn, strict=True):
         start, end = word.span()
         raw.FPDFText_GetLooseCharBox(handle, start, first)
         raw.FPDFText_GetLooseCharBox(handle, end - 1, last)
@@ -138,22 +166,41 @@ def _words(page: Any, bounds: tuple[float, ...], rotation: int) -> Iterator[Line
         if turn >= 2:
             left, right = -right, -left
         base = (bounds[3] - y.value, x.value - bounds[0], y.value - bounds[1], bounds[2] - x.value)
+        written = word[0]
+        if turn == 0 and _RIGHT_TO_LEFT.search(written):
+            written = _from_the_right(handle, written, start)
         yield Line(
-            " " + word[0] if start and text[start - 1].isspace() else word[0],
+            " " + written if start and text[start - 1].isspace() else written,
             left,
             right,
             base[turn] - size / 3,
             round(size, 1),
             bold=_BOLD.search(font.value) is not None,
             askew=abs((angle - rotation + 180) % 360 - 180) > 10,
+            apart=draws_spaces and not after_space,
         )
 
 
-def _lines(words: Iterator[Line]) -> list[Line]:
+def _follows_drawn_space(handle: Any, text: str, start: int) -> bool:
+    return text[start - 1 : start].isspace() and not raw.FPDFText_IsGenerated(handle, start - 1)
+
+
+def _from_the_right(handle: Any, word: str, start: int) -> str:
+    """Put an Arabic or Hebrew word's letters in reading order, which PDFium does only at times."""
+    box = raw.FS_RECTF()
+    places = []
+    for index in range(start, start + len(word)):
+        raw.FPDFText_GetLooseCharBox(handle, index, box)
+        places.append(-box.left - box.right)
+    ordered = "".join(word[n] for n in sorted(range(len(word)), key=places.__getitem__))
+    return _LEFT_TO_RIGHT.sub(lambda run: run[0][::-1], ordered)
+
+
+def _lines(words: Iterator[Line], rules: list[Rule]) -> list[Line]:
     lines: list[Line] = []
     for word in words:
         line = lines[-1] if lines else None
-        if line is None or not _continues(line, word):
+        if line is None or not _continues(line, word) or _is_ruled_off(line, word, rules):
             word.text = _SYMBOL_BULLET.sub(
                 lambda m: "o" if m[0] == "o" else "•", word.text.lstrip()
             )
@@ -171,10 +218,15 @@ def _lines(words: Iterator[Line]) -> list[Line]:
     return [line for line in lines if line.text.strip(BREAK_HYPHEN)]
 
 
+def _is_ruled_off(line: Line, word: Line, rules: list[Rule]) -> bool:
+    first, last = (bisect.bisect(rules, (x,)) for x in (line.right, word.left))
+    return any(top < word.middle < bottom for _, top, bottom in rules[first:last])
+
+
 def _continues(line: Line, word: Line) -> bool:
     size = max(line.size, word.size)
     if abs(word.middle - line.middle) > size * 0.55:
         return False
     gap = max(word.left - line.right, line.left - word.right)
     is_marker = len(line.text) < 9 and _ONLY_MARKER.fullmatch(f"{line.text} ") is not None
-    return gap < size * (3 if is_marker else _COLUMN_GAP)
+    return gap < size * (3 if is_marker else _CELL_GAP if word.apart else _COLUMN_GAP)

@@ -92,7 +92,7 @@ def write_pages(pages: Sequence[Page]) -> Draft:
 def _blocks(pages: Sequence[Page]) -> list[_Paragraph | _Table]:
     blocks: list[_Paragraph | _Table] = []
     for page in pages:
-        found = list(find_grids(page.lines))
+        found = find_grids(page.lines)
         lines = [line for line in found if isinstance(line, Line)]
         pitch, edges = _pitch(lines), _right_edges(lines)
         for position, one in enumerate(found):
@@ -171,7 +171,11 @@ def _goes_on(paragraph: _Paragraph, page: Page, line: Line, pitch: float) -> boo
     in_item = _ITEM.match(paragraph.lines[0][1].text) is not None
     if _ITEM.match(line.text) and (in_item or stopped or not wrapped or line.text[0] in BULLETS):
         return False
-    flows = last.text.endswith(BREAK_HYPHEN) or (not stopped and line.text[0].islower())
+    flows = last.text.endswith(BREAK_HYPHEN) or (
+        not stopped
+        and line.text[0].islower()
+        and (paragraph.full or paragraph.room < 4 * line.size)
+    )
     if not flows and (last.bold != line.bold or named_level(line.text)):
         return False
     step = (line.middle - last.middle) / line.size

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ import regex
 from tts_rag.ingest.formats.pdf.extraction import BREAK_HYPHEN, Line
 
 _LINE_PITCH = 1.55  # in font sizes: lines further apart are not in one cell
+_MERGED_RISE = 6.0
 _ROW_GAP = 4.0
 _TALLEST_CELL = 12  # lines; more are a column of the page
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\u3000-\u303fー\uff00-\uffef]")
@@ -41,15 +43,33 @@ def join(texts: Sequence[str]) -> str:
     return whole.replace(BREAK_HYPHEN, "-")
 
 
-def find_grids(lines: Sequence[Line]) -> Iterator[Line | Grid]:
-    """Yield the page's tables, and its other lines, in their order."""
+def find_grids(lines: Sequence[Line]) -> list[Line | Grid]:
+    """Return the page's tables, and its other lines, in their order."""
+    found: list[Line | Grid] = []
+    for one in _grids_and_pieces(lines):
+        last = found[-1] if found else None
+        if (
+            isinstance(one, Line)
+            and isinstance(last, Line)
+            and abs(one.middle - last.middle) < one.size * 0.6
+        ):
+            # Outside a table, pieces on one line are that line, with wide spaces.
+            pair, text = [last, one], f"{last.text} {one.text}"
+            main = max(pair, key=lambda line: len(line.text))
+            found[-1] = dataclasses.replace(main, text=text, left=_left(pair), right=_right(pair))
+        else:
+            found.append(one)
+    return found
+
+
+def _grids_and_pieces(lines: Sequence[Line]) -> Iterator[Line | Grid]:
     run: list[list[Cell]] = []
     for row in (*_rows(_cells(lines)), None):
         if run and (row is None or not _goes_on(run, row)):
             if sum(len(cells) > 1 for cells in run) > 1:
                 yield _grid(run)
             else:
-                yield from (line for cells in run for line in _as_lines(cells))
+                yield from (line for cells in run for cell in cells for line in cell)
             run = []
         if row and (run or len(row) > 1):
             run.append(row)
@@ -103,16 +123,16 @@ def _leads_to(above: Line, line: Line, neighbour: Cell) -> bool:
 
 def _is_beside(row: list[Cell], cell: Cell) -> bool:
     slack = cell[0].size * 0.6
-    level = (
-        cell[0].middle < _bottom(row) + slack
-        and min(c[0].middle for c in row) < cell[-1].middle + slack
-    )
+    # A short cell that is merged across rows stands lower than the first of them.
+    rise = cell[0].size * _MERGED_RISE if len(row) == 1 and len(row[0]) < 3 else slack
+    top = min(other[0].middle for other in row)
+    level = cell[0].middle < _bottom(row) + slack and top < cell[-1].middle + rise
     apart = _left(cell) > _right(row[-1]) or _right(cell) < min(map(_left, row))
     return level and apart and max(len(cell), len(row[-1])) <= _TALLEST_CELL
 
 
 def _goes_on(run: list[list[Cell]], row: list[Cell]) -> bool:
-    gap = min(cell[0].middle for cell in row) - _bottom(run[-1])
+    gap = _gap(run[-1], row)
     size = row[0][0].size
     if not 0 < gap < size * _ROW_GAP:
         return False
@@ -131,11 +151,11 @@ def _grid(run: list[list[Cell]]) -> Grid:
     rows: list[list[list[str]]] = []
     for number, row in enumerate(run):
         places = [_column(cell, columns) for cell in row]
-        close = (
-            number and row[0][0].middle - _bottom(run[number - 1]) < row[0][0].size * _LINE_PITCH
-        )
+        close = number and _gap(run[number - 1], row) < row[0][0].size * _LINE_PITCH
         if not (close and min(places) > 0):
             rows.append([[] for _ in columns])
+            if min(places) > 0 and len(rows) > 2:  # a first cell that is merged, or left as "ditto"
+                rows[-1][0] = list(rows[-2][0])
         for place, cell in zip(places, row, strict=True):
             rows[-1][place] += [line.text for line in cell]
     first, second = ([cell[0].bold for cell in row] for row in run[:2])
@@ -148,14 +168,10 @@ def _column(cell: Cell, columns: list[tuple[float, float]]) -> int:
     return overlaps.index(max(overlaps))
 
 
-def _as_lines(row: list[Cell]) -> list[Line]:
-    """Outside a table, pieces on one line are that line, with wide spaces."""
-    if any(len(cell) > 1 for cell in row):
-        return [line for cell in row for line in cell]
-    pieces = [cell[0] for cell in row]
-    main = max(pieces, key=lambda line: len(line.text))
-    text = " ".join(line.text for line in pieces)
-    return [Line(text, _left(pieces), _right(pieces), main.middle, main.size, main.bold)]
+def _gap(above: list[Cell], row: list[Cell]) -> float:
+    """A merged first cell may reach down beside the row, and does not count."""
+    over = [cell for cell in above if _right(cell) > min(map(_left, row))] or above
+    return min(cell[0].middle for cell in row) - _bottom(over)
 
 
 def _left(cell: Cell) -> float:
