@@ -1,7 +1,8 @@
 """The endpoint under load: 32 clients beside one, through an index rebuild and an LLM restart.
 
-    .venv/bin/python -m eval.serving_load llm          a scripted LLM stands in for vLLM
-    .venv/bin/python -m eval.serving_load embedded     the real local models
+    .venv/bin/python -m eval.serving_load embedded      the real local models
+    .venv/bin/python -m eval.serving_load llm           a scripted LLM stands in for vLLM
+    .venv/bin/python -m eval.serving_load instant-llm   the same, with no wait to overlap
 
 The server is `tts-rag serve` in a process of its own, on a real index. Every request asks about
 a bridge of its own, which two generated sources date rightly and one wrongly, so that no cache
@@ -17,7 +18,6 @@ import os
 import re
 import socket
 import statistics
-import subprocess
 import sys
 import tempfile
 import threading
@@ -35,13 +35,15 @@ RESULT = Path(__file__).with_name("serving-load.json")
 CLIENTS, ROUNDS = 32, 5
 REBUILD_ROUND, RESTART_ROUND = 1, 3
 SECONDS_DOWN = 2
+SECONDS_A_CALL = {"embedded": None, "llm": 0.2, "instant-llm": 0}
 _SYLLABLES = [first + second for first in "bdklmnrstv" for second in "aeio"]
 _SCRIPTED_LLM = """
-import re, sys, threading
+import re, sys, threading, time
 from tests.fake_llm import FakeLLM, careful
 def reply(call):
+    time.sleep(float(sys.argv[1]))
     return careful(call).replace("Orla", re.search(r"([A-Z][a-z]+) bridge", call.sources[0])[1])
-with FakeLLM(every=reply, port=int(sys.argv[1])):
+with FakeLLM(every=reply, port=int(sys.argv[2])):
     threading.Event().wait()
 """
 
@@ -107,13 +109,15 @@ class Child:
         self._command = [sys.executable, *map(str, command), str(self.port)]
 
     def __enter__(self):
-        self.process = psutil.Popen(self._command, stderr=subprocess.DEVNULL)
-        while True:
-            with contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", self.port)):
-                return self
-            if self.process.poll() is not None:
-                raise SystemExit(f"This did not start: {self._command}")
-            time.sleep(0.1)
+        address = ("127.0.0.1", self.port)
+        with tempfile.TemporaryFile("w+") as log:
+            self.process = psutil.Popen(self._command, stderr=log)
+            while self.process.poll() is None:
+                with contextlib.suppress(OSError), socket.create_connection(address):
+                    return self
+                time.sleep(0.1)
+            log.seek(0)
+            raise SystemExit(f"A server did not start:\n{log.read()}")
 
     def __exit__(self, *_):
         self.process.terminate()
@@ -159,7 +163,8 @@ def summary(bursts):
     }
 
 
-def measure(scripted, requests):
+def measure(seconds_a_call, requests):
+    scripted = seconds_a_call is not None
     fresh = map(Bridge, itertools.count())
     warm_up = list(itertools.islice(fresh, CLIENTS))
     alone = [list(itertools.islice(fresh, max(requests // 50, 6))) for _ in range(ROUNDS)]
@@ -175,7 +180,7 @@ def measure(scripted, requests):
         command, events = ["-m", "tts_rag.cli", "serve", "--index", folder], {}
         events[REBUILD_ROUND] = lambda: build(added)
         if scripted:
-            llm = children.enter_context(Child("-c", _SCRIPTED_LLM))
+            llm = children.enter_context(Child("-c", _SCRIPTED_LLM, seconds_a_call))
             command += ["--llm", f"http://127.0.0.1:{llm.port}/v1"]
             events[RESTART_ROUND] = llm.restart
         server = children.enter_context(Child(*command, "--port"))
@@ -209,10 +214,10 @@ def machine():
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", choices=["llm", "embedded"])
+    parser.add_argument("parts", choices=SECONDS_A_CALL)
     parser.add_argument("--requests", type=int, default=1000)
     arguments = parser.parse_args()
-    result = measure(arguments.parts == "llm", arguments.requests)
+    result = measure(SECONDS_A_CALL[arguments.parts], arguments.requests)
     earlier = json.loads(RESULT.read_text()) if RESULT.exists() else {}
     RESULT.write_text(json.dumps(earlier | {arguments.parts: result}, indent=2) + "\n")
     print(json.dumps(result, indent=2))
