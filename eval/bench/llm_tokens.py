@@ -1,6 +1,6 @@
 """Prompt tokens and LLM rounds for one question, as a real vLLM counts them.
 
-    python3 tests/vllm/serve.py --context 4096 -- .venv/bin/python -m eval.bench.llm_tokens
+    python3 tests/vllm/serve.py -- .venv/bin/python -m eval.bench.llm_tokens
 
 At 7 sources, the default path's and plain RAG's prompts are run on the server from a cold prefix
 cache, and it reports what the cache served. The paper's schedule and 70 sources would take a CPU

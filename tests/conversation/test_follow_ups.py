@@ -1,10 +1,13 @@
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from tests.fake_llm import FakeLLM, refusal
 from tests.llm.helpers import SOURCES
 from tts_rag import Index, InputError, Message, Pipeline, Settings
 from tts_rag.conversation import last_turns, resolve
 from tts_rag.journal import Journal
+from tts_rag.limits import checked_question
 
 BUILT = "Who built the Orla bridge?"
 HISTORY = [Message("user", BUILT), Message("assistant", "Ada Byron: “Ada Byron built it.” [1]")]
@@ -23,13 +26,19 @@ def resolved(*questions):
     [
         ((BUILT, "When?"), "When built the Orla bridge?"),
         ((BUILT, "How wide is it?"), "How wide is Orla bridge?"),
-        ((BUILT, "When?", "Thanks!", "How wide is it?"), "How wide is Orla bridge?"),
+        ((BUILT, "When?", "thanks", "How wide is it?"), "How wide is Orla bridge?"),
+        ((f"My aunt is visiting from Peru. {BUILT}", "Is it safe?"), "Is Orla bridge safe?"),
         ((BUILT, "Who runs the ferry?", "Is it safe?"), "Is ferry safe?"),
         (("When does the library open?", "And the museum?"), "When does the museum open?"),
         (
             ("What is the hotel limit in Japan?", "And in Germany?"),
             "What is the hotel limit in Germany?",
         ),
+        (
+            ("When does the museum open?", "What about the swimming pool?"),
+            "When does the swimming pool open?",
+        ),
+        (("How much is the adult fare?", "And for children?"), "How much is the children fare?"),
         (("How much is the ferry?", "And for bikes?"), "How much is the ferry for bikes?"),
     ],
 )
@@ -113,6 +122,20 @@ def test_an_llm_is_not_asked_about_a_question_that_clearly_stands_alone():
 )
 def test_a_reply_that_is_no_rewording_gives_way_to_splicing(reply):
     assert through_llm(reply)[0] == "When built the Orla bridge?"
+
+
+ODD = st.lists(
+    st.sampled_from(["And", "it", "When", "the", "桥", "?", "。", "\ud800", "7"]),
+    min_size=1,
+    max_size=4,
+).map(" ".join)
+
+
+@settings(max_examples=30)
+@given(ODD, ODD)
+def test_any_two_turns_give_a_question(earlier, question):
+    turns = last_turns([Message("user", earlier)])
+    assert resolve(checked_question(question), turns, None, Settings(), Journal()).strip()
 
 
 def test_only_the_end_of_a_long_conversation_is_read():

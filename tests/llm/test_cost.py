@@ -45,8 +45,8 @@ def test_ten_times_the_sources_cost_at_most_twelve_times_the_tokens():
 
 def test_every_prompt_on_a_source_starts_alike_so_that_a_prefix_cache_serves_it():
     def starts(requests):
-        return {"".join(m.content for m in r.messages).partition(QUESTION)[0] for r in requests}
+        return {"".join(m.content for m in r.messages).rpartition("</source>")[0] for r in requests}
 
     drafts, stances, _, checks = rounds_at(7)
     assert starts(checks) < starts(stances) == starts(drafts)
-    assert all(start.count("</source>") == 1 for start in starts(drafts))
+    assert len(starts(drafts)) == 7

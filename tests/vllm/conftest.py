@@ -1,12 +1,17 @@
+import contextlib
+import os
+
 import pytest
 
 from tests.vllm.serve import serving
 
+_RUNNING = os.environ.get("VLLM_TEST_URL")
+
 
 @pytest.fixture(scope="session")
 def url():
-    """The base URL of a real vLLM server, started once."""
-    with serving() as address:
+    """The base URL of a real vLLM: the one that serve.py runs around these tests, or a new one."""
+    with contextlib.nullcontext(_RUNNING) if _RUNNING else serving() as address:
         yield address
 
 

@@ -18,7 +18,7 @@ import time
 from pathlib import Path
 
 MODEL = os.environ.get("VLLM_TEST_MODEL", "HuggingFaceTB/SmolLM2-135M-Instruct")
-CONTEXT = 2048
+CONTEXT = 4096
 ENVIRONMENT = {
     "VLLM_NO_USAGE_STATS": "1",
     "DO_NOT_TRACK": "1",
@@ -88,7 +88,8 @@ def main():
     arguments = parser.parse_args()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
     with serving(arguments.model, arguments.port, arguments.context) as url:
-        return subprocess.run(arguments.command, env=os.environ | {"TTS_RAG_LLM": url}).returncode
+        variables = {"TTS_RAG_LLM": url, "VLLM_TEST_URL": url}
+        return subprocess.run(arguments.command, env=os.environ | variables).returncode
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ from __future__ import annotations
 import collections
 from collections.abc import Iterable, Sequence
 
-from tts_rag.conversation.probe import Lack, chances_of
+from tts_rag.conversation.probe import Lack, chances_of, read_words
 from tts_rag.conversation.rewording import reworded
 from tts_rag.conversation.splicing import with_question, with_subject
 from tts_rag.errors import InputError
@@ -16,14 +16,16 @@ from tts_rag.limits import checked_question
 from tts_rag.llm import LLM, Message
 from tts_rag.settings import Settings
 from tts_rag.text.languages import detect_language
+from tts_rag.text.sentences import split_sentences
 from tts_rag.text.words import word_spans
 
 _TURNS = 12
 _LONGEST_TURN = 600  # characters
 _LONGEST_FOLLOW_UP = 30  # words
-# The chance that a question stands alone, under which it is spliced, or put to an LLM.
 _FOLLOWS_UP = 0.35
-_MAY_FOLLOW_UP = 0.8
+_MAY_FOLLOW_UP = 0.8  # a question less likely than this to stand alone is put to an LLM
+_COURTESIES = ("Thank you!", "OK.", "Hello!", "Great, thanks.", "I see.")
+_SAME_COURTESY = 0.75  # cosine
 
 
 def last_turns(history: Iterable[Message]) -> list[Message]:
@@ -34,7 +36,13 @@ def last_turns(history: Iterable[Message]) -> list[Message]:
             raise InputError("`history` is not a list of turns. Give each as Message(role, text).")
         if turn.role in ("user", "assistant") and turn.content.strip():
             turns.append(turn)
-    return [Message(t.role, checked_question(t.content.strip()[:_LONGEST_TURN])) for t in turns]
+    return [Message(turn.role, checked_question(_shortened(turn))) for turn in turns]
+
+
+def _shortened(turn: Message) -> str:
+    """A question usually ends its turn, and an answer begins it."""
+    text = turn.content.strip()
+    return text[-_LONGEST_TURN:] if turn.role == "user" else text[:_LONGEST_TURN]
 
 
 def resolve(
@@ -46,39 +54,56 @@ def resolve(
     if first is None:
         return question
     earlier, answer = turns[first].content, ""
-    alone = _chances(question, earlier, embed)[Lack.NOTHING]
-    if llm and alone < _MAY_FOLLOW_UP:
+    chances = _chances(question, earlier, embed)
+    stands_alone = _lack(chances) == Lack.NOTHING
+    if llm and chances[Lack.NOTHING] < _MAY_FOLLOW_UP:
         worded = reworded(question, turns, llm, settings, journal)
-        if worded and (worded != question or alone >= _FOLLOWS_UP):
+        if worded and (worded != question or stands_alone):
             return worded
-    if alone >= _FOLLOWS_UP:
+    if stands_alone:
         return question
     for turn in turns[first + 1 :]:  # the last question may itself have been a follow-up
         if turn.role == "assistant":
             answer = turn.content
-        elif _asks(turn.content):
+        elif not _is_courtesy(turn.content, embed):
             earlier, answer = _spliced(turn.content, earlier, answer, embed), ""
     return _spliced(question, earlier, answer, embed)
 
 
-def _asks(text: str) -> bool:
+def _is_courtesy(text: str, embed: Embed) -> bool:
     """A word of thanks between two questions changes no subject."""
-    return len(word_spans(text)) > 3 or not text.endswith(("!", "！", ".", "。"))
+    return bool((embed(_COURTESIES) @ embed([text])[0]).max() > _SAME_COURTESY)
+
+
+def _last_with_a_subject(text: str, embed: Embed) -> str:
+    """Of a turn's sentences, the one that a follow-up refers to."""
+    language = detect_language(text)
+    sentences = reversed(split_sentences(text, language))
+    named = (s for s in sentences if any(word.topical for word in read_words(s, language, embed)))
+    return next(named, text)
 
 
 def _spliced(question: str, earlier: str, answer: str, embed: Embed) -> str:
-    chances = _chances(question, earlier, embed)
-    if chances[Lack.NOTHING] >= _FOLLOWS_UP:
+    lack = _lack(_chances(question, earlier, embed))
+    if lack == Lack.NOTHING:
         return question
+    earlier = _last_with_a_subject(earlier, embed)
     languages = _language(question, earlier), detect_language(earlier)
-    if chances[Lack.QUESTION] > chances[Lack.SUBJECT]:
+    if lack == Lack.QUESTION:
         return with_question(question, earlier, languages, embed)
     return with_subject(question, earlier, answer, languages, embed)
 
 
+def _lack(chances: dict[Lack, float]) -> Lack:
+    """In doubt a question has its subject: to add a wrong one does more harm than to add none."""
+    if chances[Lack.NOTHING] >= _FOLLOWS_UP > chances[Lack.QUESTION]:
+        return Lack.NOTHING
+    return max(Lack.QUESTION, Lack.SUBJECT, key=chances.__getitem__)
+
+
 def _chances(question: str, earlier: str, embed: Embed) -> dict[Lack, float]:
     if not 0 < len(word_spans(question)) <= _LONGEST_FOLLOW_UP:
-        return {Lack.NOTHING: 1.0}
+        return {lack: float(lack == Lack.NOTHING) for lack in Lack}
     return chances_of(question, _language(question, earlier), embed)
 
 

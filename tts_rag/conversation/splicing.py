@@ -16,6 +16,7 @@ from tts_rag.text.words import SPACELESS
 Languages = tuple[str, str]  # of the follow-up, and of the earlier question
 
 _OF_A_KIND = 0.33  # cosine from which one word may take another's place
+_ITS_LIKE = 0.52  # and that of a word which names no topic, as "children" that of "adult"
 _CIRCUMSTANCES = ("In which year?", "At what time?", "In which place?")
 _SAME_QUESTION = 0.8
 _PERSONS = ("he", "him", "his", "she", "her")
@@ -55,10 +56,11 @@ def with_question(question: str, earlier: str, languages: Languages, embed: Embe
     if not new or not before:
         return with_subject(question, earlier, "", languages, embed)
     new = [word for word in new if word.topical] or new
+    likeness = [max(float(word.vector @ other.vector) for other in new) for word in before]
     nearness = {
-        at: max(float(word.vector @ other.vector) for other in new)
-        for at, word in enumerate(before)
-        if word.topical
+        at: near
+        for at, (word, near) in enumerate(zip(before, likeness, strict=True))
+        if word.topical or (word.meaningful and near > _ITS_LIKE)
     }
     first = last = max(nearness, key=nearness.__getitem__, default=0)
     if nearness.get(first, 0) < _OF_A_KIND:  # it narrows the question: keep its "in" or "for"

@@ -37,12 +37,9 @@ def source_block(text: str, title: str | None = None, label: str = "") -> str:
     return f"<source>\n{label}{heading}{inert(text)}\n</source>"
 
 
-def reading_prompt(
-    texts: Sequence[str], titles: Sequence[str | None], question: str, task: str
-) -> Message:
-    """Sources, question, task: in this order, all prompts on a source share a cached prefix."""
-    sources = "\n".join(map(source_block, texts, titles))
-    return Message("user", f"{sources}\nQuestion: {inert_line(question)}\n{task}")
+def reading_prompt(texts: Sequence[str], titles: Sequence[str], task: str) -> Message:
+    """The sources come first, so that all prompts on one share a prefix that servers cache."""
+    return Message("user", "\n".join((*map(source_block, texts, titles), task)))
 
 
 def in_language(code: str) -> str:

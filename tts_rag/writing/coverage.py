@@ -9,8 +9,7 @@ import regex
 
 from tts_rag.journal import Journal
 from tts_rag.writing.brief import Brief, Finding, Written
-from tts_rag.writing.extracts import _point as point_lines
-from tts_rag.writing.extracts import by_matter
+from tts_rag.writing.extracts import by_matter, point_lines
 from tts_rag.writing.labels import scope_labels
 from tts_rag.writing.quotes import Bibliography
 

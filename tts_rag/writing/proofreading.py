@@ -50,6 +50,9 @@ class Proofreader:
             with self._checking():
                 self._add(self._finished(rest))
                 return self._concluded()
+        except Unfit:
+            reply.rest()  # so that its tokens are counted
+            raise
         finally:
             for note in self._notes:
                 self._journal.warn(note)

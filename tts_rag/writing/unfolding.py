@@ -23,8 +23,7 @@ _END = regex.compile(
     rf"(?P<sure>(?>{MARKERS}){_STOP})|(?>{MARKERS})|{_STOP}|(?<=\S)(?=[ \t]*\n)", regex.S
 )
 _GOES_ON = regex.compile(r"\s*[\[［【\p{Sentence_Terminal}]")
-# Models like to list the sources again below their answer.
-_SOURCE_LIST = regex.compile(r"(?P<answer>[^\[].*?)\n\n+(?:[^\n:]{1,20}:\S*\s+)?\[\d+\]", regex.S)
+_SOURCE_LIST = regex.compile(r"\n\n+(?:[^\n:]{1,20}:\S*\s+)?\[\d+\]")
 
 
 class Unfolding:
@@ -52,33 +51,41 @@ class Unfolding:
         while not self._ended:
             self._receive()
         start = 0 if start_over else len(self._given)
-        return Reply(self._unnumbered(start, len(self._text)), cut_off=self._cut_off)
+        listed = self._list_start(start, len(self._text))
+        end = len(self._text) if listed is None else listed
+        return Reply(self._unnumbered(start, end), cut_off=self._cut_off and listed is None)
 
     def _receive(self) -> None:
         event = next(self._events)
-        text = without_echo(event if isinstance(event, str) else event.text, self._question.text)
-        listed = _SOURCE_LIST.match(text)
-        self._text = listed["answer"] if listed else text
+        text = event if isinstance(event, str) else event.text
+        self._text = without_echo(text, self._question.text)
         if isinstance(event, Reply):
-            self._ended, self._cut_off = True, event.cut_off and not listed
+            self._ended, self._cut_off = True, event.cut_off
         if not self._text.startswith(self._given):  # it was thinking, with no opening tag
             self._given = ""
 
     def _next_end(self) -> int | None:
         start = len(self._given)
         text = self._text[start:] + " " * self._ended
+        if not start and self._question.text.casefold().startswith(text.casefold()):
+            return None  # it may yet be an echo
         numbered = NUMBERED.match(text.lstrip())
         for found in _END.finditer(text):
             end = found.end()
             if not any(map(str.isalpha, regex.sub(MARKERS, "", text[:end]))):
                 continue
-            if found["sure"] and not numbered:
-                return start + end
-            if len(text.rstrip()) < end + _LOOKAHEAD:
+            sure = found["sure"] and not numbered
+            seen = end if sure else end + _LOOKAHEAD
+            if len(text.rstrip()) < seen or self._list_start(start, start + seen) is not None:
                 return None
-            if self._ends_sentence(text[:end], text[end : end + _LOOKAHEAD]):
+            if sure or self._ends_sentence(text[:end], text[end:seen]):
                 return start + end
         return None
+
+    def _list_start(self, start: int, end: int) -> int | None:
+        """Models like to list the sources again below their answer."""
+        listed = not self._text.startswith("[") and _SOURCE_LIST.search(self._text, start, end)
+        return listed.start() if listed else None
 
     def _ends_sentence(self, before: str, after: str) -> bool:
         if _GOES_ON.match(after):

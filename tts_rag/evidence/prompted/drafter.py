@@ -13,20 +13,24 @@ from tts_rag.evidence.prompted.headings import heading_of
 from tts_rag.journal import Journal
 from tts_rag.llm.budget import fit_sources
 from tts_rag.llm.chat import LLM, Reply, Request
-from tts_rag.llm.prompts import NO_ANSWER, SYSTEM, in_language, reading_prompt
+from tts_rag.llm.prompts import NO_ANSWER, SYSTEM, in_language, inert_line, reading_prompt
 from tts_rag.llm.replies import ask, read_prose, unreadable
 from tts_rag.settings import Settings
 
 _ONE_SOURCE = "Answer from the source alone, even if you think it is wrong"
 _MANY_SOURCES = "Answer from the sources alone, giving each answer if they differ"
+# Running text, with the question last: small models copy a list of fields into their reply.
 _AS_CLAIMS = """\
-{task}, as JSON: {{"claims": [{{"claim": ..., "value": ...}}]}}, \
-answers first, none if it does not tell.
-claim: one fact or list item, as a short sentence that stands alone, {language}.
-value: its few words that answer (yes or no, if asked), or null for background or a bare denial."""
-_AS_PROSE = f"""\
-{{task}}. Write one to three short, full sentences {{language}}. \
-If the text does not tell, write only: {NO_ANSWER}"""
+{task}, {language}. Reply in JSON as {{"claims": [{{"claim", "value"}}]}}, with a claim for each \
+fact or list item, answers first, and none if it does not tell. A claim stands alone. Its value is \
+the few words that answer (yes or no, if asked), or null for background or a bare denial.
+
+Question: {question}"""
+_AS_PROSE = """\
+{task}. Write one to three short, full sentences {language}. \
+If the text does not tell, write only: {no_answer}
+
+Question: {question}"""
 
 
 class Splitter(Protocol):
@@ -66,12 +70,14 @@ class PromptedDrafter:
         task = (_AS_CLAIMS if self._asks_for_claims else _AS_PROSE).format(
             task=_ONE_SOURCE if len(group) == 1 else _MANY_SOURCES,
             language=in_language(question.language),
+            no_answer=NO_ANSWER,
+            question=inert_line(question.text),
         )
 
         def build(texts: Sequence[str]) -> Request:
             messages = (
                 SYSTEM,
-                reading_prompt(texts, list(map(heading_of, group)), question.text, task),
+                reading_prompt(texts, list(map(heading_of, group)), task),
             )
             if self._asks_for_claims:
                 return Request(messages, tokens_for_claims(settings), claims_schema(settings))

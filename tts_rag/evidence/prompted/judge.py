@@ -21,6 +21,7 @@ _CLAIMS_PER_CALL = 40
 _CHARACTERS_PER_CALL = 3000
 _TOKENS_PER_STANCE = 12
 _TASK = """\
+Question: {question}
 <claims>
 {claims}
 </claims>
@@ -70,11 +71,14 @@ class PromptedJudge:
     def _request(
         self, question: Question, excerpt: Excerpt, lines: Sequence[str], journal: Journal
     ) -> Request | LLMError:
-        task = _TASK.format(claims="\n".join(f"{n}. {line}" for n, line in enumerate(lines, 1)))
+        task = _TASK.format(
+            question=inert_line(question.text),
+            claims="\n".join(f"{n}. {line}" for n, line in enumerate(lines, 1)),
+        )
         max_tokens = max(self._settings.llm_max_tokens, _TOKENS_PER_STANCE * (len(lines) + 1))
 
         def build(texts: Sequence[str]) -> Request:
-            prompt = reading_prompt(texts, [heading_of(excerpt)], question.text, task)
+            prompt = reading_prompt(texts, [heading_of(excerpt)], task)
             return Request((SYSTEM, prompt), max_tokens, _schema(len(lines)))
 
         texts = [(excerpt.source.id, excerpt.text)]
