@@ -54,9 +54,8 @@ class Steps:
         self.llm: LLM | None = self._opened if isinstance(target, str) else target
         chosen = judge or settings.judge or ("llm" if self.llm else "embedded")
         drafter = settings.drafter or ("llm" if self.llm and chosen != "embedded" else "embedded")
-        toolkit = Toolkit(settings)
+        self._toolkit = toolkit = Toolkit(settings)
         self.reader = ReadingDrafter(toolkit)
-        self._verbatim_judge = VerbatimJudge(toolkit)
         self.gatherer = Gatherer(
             self._llm_drafter() if drafter == "llm" else self.reader,
             self._judge(chosen, toolkit) if isinstance(chosen, str) else chosen,
@@ -155,14 +154,14 @@ class Steps:
     def _focus(
         self, question: str, sources: Iterable[Source] | None, where: Where, journal: Journal
     ) -> Focus:
-        settings, embed = self.settings, self.gatherer.embed
+        settings, toolkit = self.settings, self._toolkit
         if sources is not None and where:
             raise InputError("`where` narrows an index search. Leave it out, or `sources`.")
         if sources is not None:
-            return focus_on_sources(question, checked_sources(sources), settings, embed, journal)
+            return focus_on_sources(question, checked_sources(sources), settings, toolkit, journal)
         if self.index is None:
             raise InputError("There is nothing to answer from. Give an index or sources.")
-        return focus_on_index(question, self.index, where, settings, embed, journal)
+        return focus_on_index(question, self.index, where, settings, toolkit, journal)
 
     def _gatherer_for(self, question: Question) -> Gatherer:
         """Where more than a value is asked for, the sources' own sentences are the claims."""
@@ -170,7 +169,7 @@ class Steps:
             return self.gatherer
         judge = self.gatherer.judge
         if isinstance(judge, ReadingJudge) or question.form == Form.STEPS:
-            judge = self._verbatim_judge
+            judge = VerbatimJudge(self._toolkit)
         return dataclasses.replace(self.gatherer, drafter=VerbatimDrafter(), judge=judge)
 
     def _required_llm(self, part: str) -> LLM:

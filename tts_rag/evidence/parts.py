@@ -11,6 +11,7 @@ from enum import StrEnum
 from typing import Protocol
 
 from tts_rag.errors import TTSRagError
+from tts_rag.evidence.scopes.filing import is_document
 from tts_rag.evidence.scopes.scope import EVERYWHERE, Scope
 from tts_rag.journal import Journal
 from tts_rag.records import Passage, Source, Stance
@@ -57,6 +58,10 @@ class Excerpt:
     def text(self) -> str:
         return "\n".join(passage.text for passage in self.passages)
 
+    @property
+    def is_document(self) -> bool:
+        return any(is_document(self.source, passage) for passage in self.passages)
+
 
 @dataclass(frozen=True, slots=True)
 class Statement:
@@ -71,6 +76,10 @@ class Statement:
     basis: str | None = None  # the text around that sentence, which tells what it is about
     negates: Statement | None = None  # set on a decoy
     bearing: Bearing | None = None  # of the passage that it comes from
+
+    @property
+    def sentence(self) -> str:
+        return self.quote.text if self.quote else self.text
 
     @property
     def scope(self) -> Scope:

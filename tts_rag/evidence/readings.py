@@ -6,7 +6,7 @@ happens after drafting, and leaves the claims on which a source is scored as the
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -21,9 +21,16 @@ _LEAST_ODDS = 0.12  # any other needs this share of the odds of the surest readi
 _SECONDED = 10.0  # what each further voter multiplies a value's odds by
 _FAINT_VOTE = 0.8  # nearly a whole one: confident wording must not buy a liar weight
 
+# From the claims, and (voters, K) how surely each voter gives each value, to those on the ballot.
+Admission = Callable[[Sequence[Statement], Floats], Flags]
+
 
 def pool_readings(
-    claims: Sequence[Statement], drafted: Flags, values: Integers, voters: Integers
+    claims: Sequence[Statement],
+    drafted: Flags,
+    values: Integers,
+    voters: Integers,
+    admit: Admission | None = None,
 ) -> Floats:
     """Return (S, K): the share of a vote that each source puts behind each claim it drafted."""
     confidence = drafted * np.array([claim.confidence for claim in claims])
@@ -34,7 +41,7 @@ def pool_readings(
     by_voter = np.zeros((len(set(voters)), len(claims)))
     for voter in np.unique(voters):
         by_voter[voter] = (same * confidence[voters == voter].max(axis=0)).max(axis=1)
-    held = drafted & (~read | _on_ballot(claims, by_voter * read))
+    held = drafted & (~read | (admit or _on_ballot)(claims, by_voter * read))
 
     # Of its several readings for one scope, a source keeps the one that peers find too.
     for scope in dict.fromkeys(claim.scope for claim in claims):

@@ -45,6 +45,7 @@ class Evidence:
         arrays: dict[str, Any] = {
             name: np.array(rows, dtype=_TABLE_TYPES.get(name, np.int64))
             for name, rows in saved["table"].items()
+            if rows is not None
         }
         sources, claims = len(record["excerpts"]), len(record["claims"])
         for name in ("stances", "drafted", "scored"):  # an empty list has lost its shape

@@ -47,6 +47,10 @@ class ScopedJudge:
         ]
 
 
+def parts_of(excerpt: Excerpt) -> list[Excerpt]:
+    return [part for [part] in _by_scope([excerpt]).values()]
+
+
 def _by_scope(group: Sequence[Excerpt]) -> dict[Scope, list[Excerpt]]:
     divided: dict[Scope, list[Excerpt]] = {}
     for excerpt in group:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Sequence
-from itertools import compress
 
 import numpy as np
 
 from tts_rag.evidence import rivalry
 from tts_rag.evidence.likeness import Embed
+from tts_rag.evidence.matter import on_one_matter
 from tts_rag.evidence.parts import Excerpt, Form, Question, Statement
 from tts_rag.evidence.readings import FIRM, pool_readings, without_misreadings
 from tts_rag.evidence.schedules import Drafts
@@ -46,7 +47,9 @@ def tabulate(
     # Lookalikes read alike, so they second nothing. They part only once their ballots are known.
     families = voters_by_text(sources, lookalikes)
     values = rivalry.number_values(claims, equal, _holders(claims, own, families))
-    ballots = pool_readings(claims, drafted, values, families)
+    by_line = all(excerpt.is_document for excerpt in excerpts if excerpt.passages)
+    admit = functools.partial(on_one_matter, embed) if by_line else None
+    ballots = pool_readings(claims, drafted, values, families, admit)
     stances = without_misreadings(stances, claims, drafted, ballots)
     answering = ((ballots > 0) & (roles == Role.ANSWER)).any(axis=1)
     aside, apart = Field(question, excerpts, claims, ballots > 0, values, rivals).settle()
@@ -65,10 +68,11 @@ def tabulate(
         scored=_scored(listed & firm, alike, voters, drafts.leave_one_out),
         voters=voters,
         trust=np.array([source.trust for source in sources], dtype=float),
-        dates=_dates(sources, held.any(axis=1)),
+        dates=np.array([s.day.toordinal() if s.day else 0 for s in sources], dtype=np.int64),
         roles=roles,
         values=values,
         rivals=rivals,
+        decrees=_decrees(sources),
         divisible=question.form != Form.VALUE or any(len(set(e.bearings)) > 1 for e in excerpts),
     )
     return table, originals, answering & ~held.any(axis=1)
@@ -92,15 +96,10 @@ def _within_force(
     return np.where((silent & opposed)[:, subjects], ABSTAIN, stances)
 
 
-def _dates(sources: Sequence[Source], answering: Flags) -> Integers:
-    """Undated pages count as older only beside a document that says from when it is valid."""
-    undated = int(
-        any(
-            source.day and "valid_from" in source.metadata
-            for source in compress(sources, answering)
-        )
-    )
-    return np.array([s.day.toordinal() if s.day else undated for s in sources], dtype=np.int64)
+def _decrees(sources: Sequence[Source]) -> Integers:
+    """A document that says from when it is valid is newer than every page that does not."""
+    days = (s.day.toordinal() if s.day and "valid_from" in s.metadata else 1 for s in sources)
+    return np.fromiter(days, dtype=np.int64)
 
 
 def _listed(claims: Sequence[Statement], drafts: Drafts) -> Flags:

@@ -22,7 +22,8 @@ def _matches(source: Source, pattern: str) -> bool:
     path = pattern.replace("\\", "/").removeprefix("./").split("://")[-1].rstrip("/")
     if _is_within(source.id, path):
         return True
-    if source.origin == source.id:  # a file: the url that it states for itself earns it nothing
+    # A file, or a row of one: the url that it states for itself earns it nothing.
+    if source.origin == source.id or source.id.startswith(f"{source.origin}#"):
         return False
     places = [str(source.origin)]
     if source.url and host(source.url):

@@ -9,7 +9,6 @@ import numpy as np
 
 from tts_rag.evidence.parts import Excerpt, Form, Question, Statement
 from tts_rag.evidence.scopes.periods import years_in
-from tts_rag.evidence.scopes.reader import is_document
 from tts_rag.evidence.scopes.scope import COUNTRY, EVERYWHERE, Scope
 from tts_rag.scoring.table import Flags, Integers, Role, linked
 
@@ -75,7 +74,7 @@ class Field:
         by_then = (since > 0) & (since <= year)
         superseded = (opposed & by_then & (since > since[:, None])).any(axis=1) & (since > 0)
         premature = (since > year) & (opposed & by_then).any(axis=1)
-        speaks_of_it = np.array([year in years_in(_sentence(c)) for c in self._claims], dtype=bool)
+        speaks_of_it = np.array([year in years_in(c.sentence) for c in self._claims], dtype=bool)
         return np.asarray(
             ~(superseded | premature) | linked(self._same, speaks_of_it[:, None])[:, 0]
         )
@@ -85,12 +84,8 @@ class Field:
 
     def _years(self, claim: int) -> list[int]:
         """Only documents have versions: a news item's date is not that of its subject."""
-        documents = (e for e in self._backers(claim) if is_document(e.source, e.passages[0]))
+        documents = (e for e in self._backers(claim) if e.is_document)
         return [e.source.day.year for e in documents if e.source.day]
 
     def _backers(self, claim: int) -> list[Excerpt]:
         return [self._excerpts[row] for row in np.flatnonzero(self._backed[:, claim])]
-
-
-def _sentence(claim: Statement) -> str:
-    return claim.quote.text if claim.quote else claim.text

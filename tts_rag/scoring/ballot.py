@@ -49,15 +49,22 @@ def hold_ballot(table: Table, say: Floats | None = None, prefer_newest: bool = F
     lead = votes[:, None] - votes
     prevails = rivals & (lead >= np.minimum(0.5, _CLEAR_LEAD * votes)[:, None])
     trust = np.max((backing > 0) * table.trust[:, None], axis=0, initial=0)
-    dates = np.max((backing > 0) * table.dates[:, None], axis=0, initial=0)
     more_trusted = trust[:, None] > trust
-    newer = (dates[:, None] > dates) & (dates > 0)
+    newer = _later(table.dates, backing)
+    if table.decrees is not None:  # a recent page may still repeat what an old version said
+        newer |= _later(table.decrees, backing)
     prevails &= ~(more_trusted | newer).T  # such a dissenter is never silently dropped
     if prefer_newest:
-        prevails |= rivals & newer & ~more_trusted.T
+        prevails |= rivals & newer & ~(more_trusted | newer).T
     standing = (votes > 0) & ~prevails.any(axis=0)
     protected = standing & (rivals & (more_trusted | newer)).any(axis=1)
     return Tally(backing, votes, (ballots > 0).sum(axis=0), rivals, standing, protected)
+
+
+def _later(days: Integers, backing: Floats) -> Flags:
+    """Return (K, K): the row's claim has a later backer than the column's, which has one."""
+    latest = np.max((backing > 0) * days[:, None], axis=0, initial=0)
+    return np.asarray((latest[:, None] > latest) & (latest > 0))
 
 
 def _backing(table: Table, same: Flags, rivals: Flags) -> Floats:

@@ -35,6 +35,7 @@ class Table:
     roles: Integers  # (K,) a Role
     values: Integers  # (K,) claims with the same number say the same
     rivals: Flags  # (K, K) the two claims cannot both be true; symmetric
+    decrees: Integers | None = None  # (S,) like dates, of sources that say "valid from"
     divisible: bool = False  # the answer has many parts, and a source may be right on some
 
 

@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 import functools
+import importlib.util
+import runpy
 import unicodedata
+from pathlib import Path
 
 import regex
+from babel.core import get_global
 from icu4py.breakers import WordBreaker
 
 # Scripts in which a word's end is not marked, or not before a particle.
@@ -44,10 +48,12 @@ def content_words(text: str, language: str) -> list[str]:
 
 @functools.cache
 def stop_words(language: str) -> frozenset[str]:
-    """spaCy's list for the language, or none."""
-    from spacy.util import get_lang_class
-
-    try:
-        return frozenset(map(fold, get_lang_class(language).Defaults.stop_words))
-    except ImportError:
+    """spaCy's list for the language, or none. Importing spaCy for it would take seconds."""
+    aliases = get_global("language_aliases") if len(language) == 3 else {}  # "deu" is "de"
+    code = aliases.get(language, language)
+    spacy = importlib.util.find_spec("spacy")
+    if not (spacy and spacy.origin and code.isascii() and code.isalpha() and len(code) <= 3):
         return frozenset()
+    folder = {"no": "nb", "ku": "kmr"}.get(code, code)
+    file = Path(spacy.origin).parent / "lang" / folder / "stop_words.py"
+    return frozenset(map(fold, runpy.run_path(str(file))["STOP_WORDS"] if file.is_file() else ()))

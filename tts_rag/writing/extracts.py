@@ -23,7 +23,9 @@ def write_extracts(brief: Brief) -> Written:
         blocks = [_procedure(finding, labels[finding], cited) for finding in brief.findings]
         opening = [DISAGREE] if any(f.disputed for f in brief.findings) else []
         return Written("\n\n".join([*opening, *blocks]), cited.citations)
-    lines = [line for sides in by_matter(brief.findings) for line in _point(sides, labels, cited)]
+    lines = [
+        line for sides in by_matter(brief.findings) for line in point_lines(sides, labels, cited)
+    ]
     return Written("\n".join(lines), cited.citations)
 
 
@@ -35,7 +37,7 @@ def by_matter(findings: Sequence[Finding]) -> list[list[Finding]]:
     return list(matters.values())
 
 
-def _point(
+def point_lines(
     sides: Sequence[Finding], labels: dict[Finding, str], cited: Bibliography
 ) -> Iterator[str]:
     if len(sides) > 1:

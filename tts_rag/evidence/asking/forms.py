@@ -9,10 +9,11 @@ import argparse
 import functools
 import random
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
+import regex
 from numpy.typing import NDArray
 from safetensors.numpy import load_file, save_file
 
@@ -23,21 +24,45 @@ WEIGHTS = Path(__file__).parents[2] / "weights" / "forms.safetensors"
 EXAMPLES = Path(__file__).with_name("examples.toml")
 _FORMS = sorted(Form)
 _SURE = 0.6  # in doubt, a question asks for a value
+# A vector says more of a question's topic than of these few words. Training weighs them too.
+_CUES = [
+    regex.compile(cue, regex.I)
+    for cue in (
+        r"\bhow (?:(?:do|can|should|would) (?:i|we|you|one)|to)\b|\bwie \w+ (?:ich|wir|man)\b"
+        r"|cómo|^comment|如何|怎么|どうすれば|どのように",
+        r"\bsteps\b|procedure|instructions|schritte|ablauf|pasos|étapes|手順|方法|やり方|流れ|步骤",
+        r"summar|sum up|overview|outline|run-?down|recap|\bgist\b|\bbrief me|\bdescribe|\bexplain"
+        r"|(?:to|should \w+) know|tell me (?:all |more )?about|(?:deal|story|situation) (?:with|on)"
+        r"|what are (?:the|our) rules|welche regeln|(?:key|main) (?:points|facts)"
+        r"|\bfass\w+ .*zusammen|zusammenfass|überblick|übersicht"
+        r"|wissen\b|beachten|erkläre|wichtigste|\br[eé]sum|saber sobre|savoir sur"
+        r"|要約|概要|要点|まとめ|知っておく|について(?:教え|説明)|总结|介绍",
+        r"compar|differ|changed? (?:between|from)|\bvs\b|versus|vergleich|untersch|diferencia|différence|比較|比べ|違[いう]|比较|区别",
+        r"\bhow (?:much|many|long|often|old|far|big|soon)|\bwie (?:viel|lang|oft|hoch)|cuánt|combien"
+        r"|いくら|何[日回人年時円]|多少|\b(?:when|who|where|wann|wer|wo)\b|いつ|誰|どこ",
+    )
+]
+_CUE_SIZE = 2.0
 _FILLINGS = 8
 _REAL_QUESTIONS = 1500
 
 
 def form_of(question: str, embed: Embed) -> Form:
     weights = _weights()
-    odds = np.exp(weights["directions"] @ embed([question])[0] + weights["biases"])
+    odds = np.exp(weights["directions"] @ _features([question], embed)[0] + weights["biases"])
     return _choose(odds / odds.sum())
 
 
+def _features(questions: Sequence[str], embed: Embed) -> NDArray[np.float32]:
+    cues = [[bool(cue.search(question)) for cue in _CUES] for question in questions]
+    return np.hstack([embed(questions), _CUE_SIZE * np.array(cues, np.float32)])
+
+
 def _choose(chances: NDArray[np.float32]) -> Form:
-    sure = 1 - chances[_FORMS.index(Form.VALUE)] >= _SURE
-    return max(
-        _FORMS, key=lambda form: (form != Form.VALUE) == sure and chances[_FORMS.index(form)]
-    )
+    by_form = dict(zip(_FORMS, chances, strict=True))
+    if 1 - by_form.pop(Form.VALUE) < _SURE:
+        return Form.VALUE
+    return max(by_form, key=by_form.__getitem__)
 
 
 @functools.cache
@@ -65,10 +90,11 @@ def train(xquad: Path, mlqa: Path) -> None:
     chance = random.Random(0)
     items = chance.sample(read_items(xquad, mlqa), _REAL_QUESTIONS)
     real = [chance.choice(item.versions).question for item in items]
+    real = [text for text in real if not any(cue.search(text) for cue in _CUES[:-1])]  # unlabelled
     rows = [*_examples(chance), *((question, Form.VALUE, question) for question in real)]
     questions, forms, patterns = map(np.array, zip(*rows, strict=True))
-    vectors = load_encoder(DEFAULT_ENCODER, "cpu").embed(questions.tolist())
-    probe = LogisticRegression(C=30, max_iter=2000)
+    vectors = _features(questions.tolist(), load_encoder(DEFAULT_ENCODER, "cpu").embed)
+    probe = LogisticRegression(C=3, max_iter=2000)
     chances = cross_val_predict(
         probe, vectors, forms, groups=patterns, cv=GroupKFold(10), method="predict_proba"
     )

@@ -10,6 +10,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from tts_rag.evidence.embedded.lines import best_lines, line_fit
 from tts_rag.evidence.embedded.spans import separate, value_and_quote
 from tts_rag.evidence.embedded.toolkit import Toolkit
 from tts_rag.evidence.parts import Excerpt, Question, Statement
@@ -23,6 +24,8 @@ from tts_rag.text.sentences import sentence_spans
 YES, NO = "Yes", "No"
 
 _FAINTEST = -9.0  # log-odds; a reader trained on whole paragraphs is too strict with snippets
+_FAINTEST_IN_LINE = -20.0
+_READER_WEIGHT, _SUREST_READER = 0.4, 6.0  # in a chosen line, the reader is the second opinion
 _MOST_MARKS = 3
 _RUNNER_UP = 3.0  # log-odds behind the best
 _ECHO_PENALTY = 8.0  # for an answer that only repeats words of the question
@@ -31,6 +34,7 @@ _ENTAILMENT_WEIGHT = 5.0  # log-odds that a sentence gains by entailing its answ
 _ON_TOPIC = 0.55  # cosine with the question
 _DISTANCE_WEIGHT = 50.0  # log-odds for each unit of cosine below that
 _SURE_YES_OR_NO = 0.6
+_YES_OR_NO_FIT = 2.0  # log-odds, for the reader that is not asked
 _NEAR_YES_OR_NO = 0.45
 _TEMPERATURE = 3.0  # a reader's own odds are far too sure
 _SENTENCES_TRIED = 3
@@ -85,12 +89,48 @@ def _read(
 ) -> list[tuple[Mark, ...]]:
     if toolkit.is_yes_no(question.text):
         return [tuple(_yes_or_no(toolkit, question, excerpt)) for excerpt in excerpts]
+    documents = [excerpt for excerpt in excerpts if excerpt.is_document]
+    snippets = [excerpt for excerpt in excerpts if not excerpt.is_document]
+    marks = dict(zip(snippets, _read_whole(toolkit, question, snippets), strict=True))
+    marks |= zip(documents, _read_by_line(toolkit, question, documents), strict=True)
+    return [marks[excerpt] for excerpt in excerpts]
+
+
+def _spans(
+    toolkit: Toolkit, question: Question, excerpts: Sequence[Excerpt]
+) -> dict[Excerpt, Sequence[Span]]:
     spans: dict[Excerpt, Sequence[Span]] = {}
     readers = [toolkit.reader(question.language, excerpt.language) for excerpt in excerpts]
     for reader in dict.fromkeys(readers):
         own = [excerpt for excerpt, its in zip(excerpts, readers, strict=True) if its is reader]
         read = reader.read_many([(question.text, titled(excerpt)) for excerpt in own])
         spans.update(zip(own, read, strict=True))
+    return spans
+
+
+def _read_by_line(
+    toolkit: Toolkit, question: Question, excerpts: Sequence[Excerpt]
+) -> list[tuple[Mark, ...]]:
+    windows = [
+        [(line.window, line.fit) for line in lines]
+        for lines in best_lines(toolkit, question, excerpts)
+    ]
+    spans = _spans(toolkit, question, [window for own in windows for window, _ in own])
+
+    def marks(window: Excerpt, fit: float) -> Iterator[Mark]:
+        for mark in _candidates(question, window, spans[window], _FAINTEST_IN_LINE)[:1]:
+            odds = fit + _READER_WEIGHT * min(mark.log_odds, _SUREST_READER)
+            denied = odds > _FAINTEST and _is_denied(toolkit, question, mark)
+            yield Mark(mark.value, window.passages[0], odds, denied)
+
+    found = ([mark for window in own for mark in marks(*window)] for own in windows)
+    return [tuple(sorted(own, key=lambda mark: -mark.log_odds)) for own in found]
+
+
+def _read_whole(
+    toolkit: Toolkit, question: Question, excerpts: Sequence[Excerpt]
+) -> list[tuple[Mark, ...]]:
+    spans = _spans(toolkit, question, excerpts)
     found = [(excerpt, _candidates(question, excerpt, spans[excerpt])) for excerpt in excerpts]
 
     # These are checked whatever the checks say, so the models can take them in one batch.
@@ -105,15 +145,15 @@ def titled(excerpt: Excerpt) -> str:
     return f"{excerpt.source.title}\n{excerpt.text}" if excerpt.source.title else excerpt.text
 
 
-def _candidates(question: Question, excerpt: Excerpt, spans: Sequence[Span]) -> list[Mark]:
+def _candidates(
+    question: Question, excerpt: Excerpt, spans: Sequence[Span], faintest: float = _FAINTEST
+) -> list[Mark]:
     """The reader's likeliest distinct values, best first."""
     offset = len(titled(excerpt)) - len(excerpt.text)
-    found = [
-        _mark(question, excerpt, s, offset) for s in separate(spans) if s.log_odds >= _FAINTEST
-    ]
+    found = [_mark(question, excerpt, s, offset) for s in separate(spans) if s.log_odds >= faintest]
     marks: list[Mark] = []
     for mark in sorted(filter(None, found), key=lambda mark: -mark.log_odds):
-        if len(marks) == _MOST_MARKS or mark.log_odds < _FAINTEST:
+        if len(marks) == _MOST_MARKS or mark.log_odds < faintest:
             break
         value = read_value(mark.value, excerpt.language)
         if not any(compatible(value, read_value(m.value, excerpt.language)) for m in marks):
@@ -151,24 +191,30 @@ def _checked(toolkit: Toolkit, question: Question, mark: Mark, text: str) -> Mar
     """Take second opinions: a reader overlooks negation, and what the text is about."""
     sentence = mark.quote.text
     inference = toolkit.infer(sentence, _answered(question, mark))
-
-    def entails(hypothesis: str, chance: float) -> bool:
-        return toolkit.infer(sentence, hypothesis).entails >= chance
-
-    # A sentence that is merely beside the point can contradict too, so a denial must be entailed.
-    denied = inference.entails < _DENIED and (
-        entails(f"It is not {mark.value}.", _FLATLY_DENIED)
-        or (
-            inference.contradicts >= _DENIED
-            and entails(f"{question.text} Not {mark.value}.", _DENIED)
-        )
-    )
+    denied = _is_denied(toolkit, question, mark)
     bonus = _ENTAILMENT_WEIGHT * (inference.entails - 0.5)
     asked, said = toolkit.embed([question.text, sentence])
     if (nearness := float(asked @ said)) < _ON_TOPIC:
         nearness = max(nearness, float(asked @ toolkit.embed([text])[0]))
     penalty = _DISTANCE_WEIGHT * max(_ON_TOPIC - nearness, 0)
     return Mark(mark.value, mark.quote, mark.log_odds + bonus - penalty, denied)
+
+
+def _is_denied(toolkit: Toolkit, question: Question, mark: Mark) -> bool:
+    sentence = mark.quote.text
+    inference = toolkit.infer(sentence, _answered(question, mark))
+
+    def entails(hypothesis: str, chance: float) -> bool:
+        return toolkit.infer(sentence, hypothesis).entails >= chance
+
+    # A sentence that is merely beside the point can contradict too, so a denial must be entailed.
+    return inference.entails < _DENIED and (
+        entails(f"It is not {mark.value}.", _FLATLY_DENIED)
+        or (
+            inference.contradicts >= _DENIED
+            and entails(f"{question.text} Not {mark.value}.", _DENIED)
+        )
+    )
 
 
 def _yes_or_no(toolkit: Toolkit, question: Question, excerpt: Excerpt) -> list[Mark]:
@@ -192,5 +238,7 @@ def _yes_or_no(toolkit: Toolkit, question: Question, excerpt: Excerpt) -> list[M
             chance, value = max((inference.entails, YES), (inference.contradicts, NO))
             if chance >= _SURE_YES_OR_NO:
                 log_odds = _TEMPERATURE * math.log(chance / max(1 - chance, 1e-4))
+                if excerpt.is_document:  # the model finds a "no" in many a sentence near the topic
+                    log_odds = min(log_odds, line_fit(toolkit, question, excerpt) + _YES_OR_NO_FIT)
                 return [Mark(value, sentences[position], log_odds)]
     return []

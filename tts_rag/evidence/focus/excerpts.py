@@ -37,13 +37,14 @@ def retrieve(
             break
         depth = min(depth * 4, _DEEPEST_SEARCH)
     best = (by_source[hit.source_id][: settings.passages_per_source] for hit in chosen)
-    return [_excerpt(found[0].source, list(map(passage_of, found)), settings) for found in best]
+    return [excerpt_of(found[0].source, list(map(passage_of, found)), settings) for found in best]
 
 
 def from_sources(sources: Sequence[Source], question: str, settings: Settings) -> list[Excerpt]:
     """Read a short source whole, and a long one's best passages."""
     return [
-        _excerpt(source, _best_passages(source, question, settings), settings) for source in sources
+        excerpt_of(source, _best_passages(source, question, settings), settings)
+        for source in sources
     ]
 
 
@@ -96,7 +97,7 @@ def _best_passages(source: Source, question: str, settings: Settings) -> list[Pa
     return [passages[position] for position in sorted(best)]
 
 
-def _excerpt(source: Source, passages: Sequence[Passage], settings: Settings) -> Excerpt:
+def excerpt_of(source: Source, passages: Sequence[Passage], settings: Settings) -> Excerpt:
     text = "\n".join(passage.text for passage in passages)
     details = dataclasses.replace(with_trust(source, settings.trust), text="")
     return Excerpt(details, tuple(passages), language_of(source, text))

@@ -9,17 +9,18 @@ import numpy as np
 import regex
 
 from tts_rag.evidence.clashes import Remark, remarks_of
+from tts_rag.evidence.embedded.lines import fit_of
 from tts_rag.evidence.focus.survey import Pick, Survey, placed
 from tts_rag.evidence.parts import Bearing
 from tts_rag.evidence.scopes.scope import Scope
 from tts_rag.records import Hit
 from tts_rag.scoring.table import Floats
-from tts_rag.text.words import content_words, split_words
+from tts_rag.text.words import split_words
 
 _FEWEST_WORDS = 4
 _ASKS = regex.compile(r"[?？؟:：]\W*$|ですか。$")
 _FIGURE = regex.compile(r"\d")
-_STEM = 5
+_PASSAGE_WEIGHT = 6.0
 _TWIN_HITS = 5
 _TWINS = 4
 _SAME_MATTER = 0.6  # cosine from which two sentences are worth comparing
@@ -64,14 +65,10 @@ def lines_of(hits: Iterable[Hit], survey: Survey) -> list[Line]:
     return list(lines.values())
 
 
-def nearness(lines: Sequence[Line], query: str, survey: Survey) -> Floats:
-    """How well each line itself fits the query, by meaning and by shared words."""
-    asked = _stems(query, survey.question.language)
-    own = [_stems(line.text, line.remark.language) for line in lines]
-    rarity = {stem: 1 / np.sqrt(max(sum(stem in stems for stems in own), 1)) for stem in asked}
-    shared = np.array([sum(rarity[stem] for stem in asked & stems) for stems in own])
-    cosines = survey.embed([line.text for line in lines]) @ survey.embed([query])[0]
-    return np.asarray(cosines + 0.3 * shared / max(sum(rarity.values()), 1e-9), dtype=float)
+def fits(lines: Sequence[Line], query: str, survey: Survey) -> Floats:
+    """Return the log-odds that each line is what the query asks for."""
+    own = fit_of(survey.toolkit, query, survey.question.language, [line.remark for line in lines])
+    return own + _PASSAGE_WEIGHT * np.array([line.passage_score for line in lines]).clip(0, 1.3)
 
 
 def twins_of(points: Sequence[Line], known: Sequence[Line], survey: Survey) -> list[Line]:
@@ -94,7 +91,3 @@ def twins_of(points: Sequence[Line], known: Sequence[Line], survey: Survey) -> l
                 by_source.setdefault(other.remark.source.id, other)
         twins += by_source.values()
     return twins
-
-
-def _stems(text: str, language: str) -> set[str]:
-    return {word[:_STEM] for word in content_words(text, language)}

@@ -11,16 +11,18 @@ import regex
 
 from tts_rag.evidence.focus.lines import lines_of
 from tts_rag.evidence.focus.points import most_telling, weight, with_twins
+from tts_rag.evidence.focus.shelf import hit_of
 from tts_rag.evidence.focus.survey import Pick, Survey
 from tts_rag.evidence.scopes.periods import years_in
 from tts_rag.journal import Journal
-from tts_rag.records import Hit, Source
+from tts_rag.records import Source
 from tts_rag.text.words import content_words, fold
 
 _HITS = 40
 _MOST_PASSAGES = 300
 _FEWEST_POINTS, _MOST_POINTS = 16, 30
 _NAMED_SHARE = 0.65  # of the words of its title or file name
+_NOT_WORDS = regex.compile(r"[_.-]|\bv?\d+\b")
 _A_DOCUMENT = regex.compile(
     r"[\"“„«「『《]|\b(?:document|file|policy|handbook|manual|guide|report|minutes|paper|contract"
     r"|agreement|plan|memo|slides|code of|summari[sz]e|summary|resum\w+|résum\w+|zusammen\w*)\b"
@@ -36,12 +38,12 @@ def named_document(survey: Survey) -> Source | None:
     if not _A_DOCUMENT.search(question.text) and "." not in question.text.strip(". "):
         return None
     sources = {hit.source_id: hit.source for hit in survey.search(question.text, _HITS)}
-    asked = set(content_words(question.text.replace("_", " ").replace(".", " "), question.language))
+    asked = set(content_words(_NOT_WORDS.sub(" ", question.text), question.language))
     last_year = max(years_in(question.text), default=datetime.MAXYEAR)
 
     def fit(source: Source) -> tuple[bool, int, bool, datetime.date]:
         file = PurePosixPath(source.id)
-        names = (regex.sub(r"[_.-]|\bv?\d+\b", " ", n) for n in (source.title or "", file.stem))
+        names = (_NOT_WORDS.sub(" ", name) for name in (source.title or "", file.stem))
         words = [set(content_words(name, question.language)) for name in names]
         shared = max(len(w & asked) * (len(w & asked) >= _NAMED_SHARE * len(w)) for w in words)
         day = source.day or datetime.date.min
@@ -56,13 +58,11 @@ def named_document(survey: Survey) -> Source | None:
 def pick_outline(source: Source, survey: Survey, journal: Journal) -> list[Pick]:
     passages = survey.shelf.passages(source.id)
     read = passages[:_MOST_PASSAGES]
-    lines = lines_of(
-        (Hit(source.id, p.text, 0, p.location, source, p.headings) for p in read), survey
-    )
+    lines = lines_of((hit_of(source, passage) for passage in read), survey)
     if not lines:
         return []
     vectors = survey.embed([line.text for line in lines])
-    merits = 0.3 * (vectors @ vectors.mean(axis=0)) + 2 * weight(lines, survey)
+    merits = 0.3 * (vectors @ vectors.mean(axis=0)) + 0.08 * weight(lines, survey)
     # Each section, or each stretch of a text that has none, gets a sentence before any gets two.
     stretch = -(-len(lines) // _FEWEST_POINTS)
     sections = [line.remark.quote.headings or at // stretch for at, line in enumerate(lines)]

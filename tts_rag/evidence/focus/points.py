@@ -2,33 +2,44 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 
-from tts_rag.evidence.focus.lines import Line, lines_of, nearness, twins_of
+from tts_rag.evidence.asking.topics import topic_of
+from tts_rag.evidence.focus.lines import Line, fits, lines_of, twins_of
+from tts_rag.evidence.focus.shelf import hit_of
 from tts_rag.evidence.focus.survey import Pick, Survey
 from tts_rag.records import Hit
 from tts_rag.scoring.table import Floats
 
-POINTS = 12
+_POINTS = 14
 _HITS = 14
-_BEHIND_BEST = 0.3
+_BEHIND_BEST = 11.0  # log-odds, like the bonuses
+_COVERED, _BEARS_ON_IT, _SAME_SECTION = 3.0, -1.0, 4.0
+_LEADING = 4
+_LONGEST_SECTION = 6  # passages
 _REPEATS = 0.85  # cosine from which a sentence adds nothing to another
-_FIGURE_BONUS = 0.08
-_ECHO_BONUS = 0.05
+_FIGURE_BONUS = 2.0
+_ECHO_BONUS = 1.5
 _ECHOED = 0.7
 
 
 def pick_points(survey: Survey) -> list[Pick]:
-    question = survey.question.text
-    lines = lines_of(_with_sections(survey.search(question, _HITS), survey), survey)
-    if not lines:
+    topic = topic_of(survey.question.text, survey.question.language)
+    lines = lines_of(_with_sections(survey.search(topic, _HITS), survey), survey)
+    fit = fits(lines, topic, survey)
+    if not lines or fit.max() < _COVERED:
         return []
-    fit = 0.6 * np.array([line.passage_score for line in lines])
-    fit += 0.4 * nearness(lines, question, survey)
-    merits = np.where(fit >= fit.max() - _BEHIND_BEST, fit + weight(lines, survey), -np.inf)
-    return with_twins(most_telling(lines, merits, POINTS, survey), lines, survey)
+    # A sentence under a fitting heading need not name the topic again.
+    sections = [(line.remark.source.id, line.remark.quote.headings) for line in lines]
+    for lead in (-fit).argsort(kind="stable")[:_LEADING].tolist():
+        beside = np.array([section == sections[lead] and bool(section[1]) for section in sections])
+        fit = np.where(beside, np.maximum(fit, fit[lead] - _SAME_SECTION), fit)
+    floor = max(fit.max() - _BEHIND_BEST, _BEARS_ON_IT)
+    merits = np.where(fit >= floor, fit + weight(lines, survey), -np.inf)
+    return with_twins(most_telling(lines, merits, _POINTS, survey), lines, survey)
 
 
 def weight(lines: Sequence[Line], survey: Survey) -> Floats:
@@ -68,24 +79,17 @@ def with_twins(points: Sequence[Line], known: Sequence[Line], survey: Survey) ->
 
 def _with_sections(hits: Sequence[Hit], survey: Survey) -> list[Hit]:
     """Add the rest of the best hits' sections, and put each source's passages in order."""
+    scores = {(hit.source_id, hit.text): hit.score for hit in hits}
     widened = []
-    for source_id in dict.fromkeys(hit.source_id for hit in hits):
-        own = {hit.text: hit for hit in hits if hit.source_id == source_id}
-        leads = {h.headings: h for h in reversed(hits[:4]) if h.source_id == source_id}
-        passages = survey.shelf.passages(source_id)
+    for source in {hit.source_id: hit.source for hit in hits}.values():
+        passages = survey.shelf.passages(source.id)
+        leads = (hit for hit in reversed(hits[:_LEADING]) if hit.source_id == source.id)
+        sizes = Counter(passage.headings for passage in passages)
+        beside = {
+            hit.headings: hit.score for hit in leads if sizes[hit.headings] <= _LONGEST_SECTION
+        }
         for passage in passages:
-            lead = leads.get(passage.headings)
-            if passage.text in own and not lead:
-                widened.append(own[passage.text])
-            elif lead and (
-                passage.text in own or sum(p.headings == lead.headings for p in passages) <= 6
-            ):
-                score = max(
-                    lead.score - 0.05, own[passage.text].score if passage.text in own else 0
-                )
-                widened.append(
-                    Hit(
-                        source_id, passage.text, score, passage.location, lead.source, lead.headings
-                    )
-                )
+            score = scores.get((source.id, passage.text), beside.get(passage.headings))
+            if score is not None:
+                widened.append(hit_of(source, passage, score))
     return widened

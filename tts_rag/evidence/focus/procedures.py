@@ -9,14 +9,16 @@ from itertools import groupby
 
 import regex
 
+from tts_rag.evidence.clashes import Remark
+from tts_rag.evidence.embedded.lines import fit_of
 from tts_rag.evidence.focus.survey import Pick, Survey, placed
 from tts_rag.evidence.parts import Bearing
 from tts_rag.records import Hit, Passage
 
 _HITS = 24
 _NUMBERED = regex.compile(
-    r"^[ \t]*(?:#+ )?(?:(?:\p{L}{4,7} ?|手順|步骤|ステップ)(\d{1,2})[.:：)）\s]|[(（]?(\d{1,2})[.)）．、](?!\d)"
-    r"|([①-⑳]))",
+    r"^[ \t]*(?:#+ )?(?:(?i:step|schritt|paso|étape|шаг|手順|步骤|ステップ) ?(\d{1,2})\b"
+    r"|[(（]?(\d{1,2})[.)）．、](?!\d)|([①-⑳]))",
     regex.M,
 )
 _BULLET = regex.compile(r"^[ \t]*[-*•・●] ?\S", regex.M)
@@ -27,9 +29,10 @@ _SEQUENCE = regex.compile(
     regex.I,
 )
 _HEADINGS = regex.compile(r"\A(?:\s*#[^\n]*\n)+\s*")
-_LIST_BONUS = {"numbered": 0.12, "worded": 0.08, "bulleted": 0.0}
-_BEHIND_PROSE = 0.2  # a list this far behind the best passage is about something else
-_BEHIND_BEST = 0.12
+# Log-odds.
+_LIST_BONUS = {"numbered": 4.0, "worded": 2.0, "bulleted": -3.0}
+_PASSAGE_WEIGHT = 6.0
+_COVERED, _BEHIND_BEST = 5.0, 5.0
 _SAME_MATTER = 0.75  # cosine of two procedures
 _MOST_PROCEDURES = 6
 _LONGEST = 60  # passages
@@ -50,7 +53,7 @@ def pick_procedures(survey: Survey) -> list[Pick]:
     """The procedure that fits best, with its other versions and variants. None if there is none."""
     hits = survey.search(survey.question.text, _HITS)
     found = sorted(_procedures(hits, survey), key=lambda procedure: -procedure.merit)
-    if not found or found[0].merit < hits[0].score - _BEHIND_PROSE:
+    if not found or found[0].merit < _COVERED:
         return []
     vectors = survey.embed([procedure.text for procedure in found])
     picks: list[Pick] = []
@@ -76,7 +79,11 @@ def _procedures(hits: Sequence[Hit], survey: Survey) -> Iterator[_Procedure]:
         if style and (key := (hit.source_id, section[0])) not in seen:
             seen.add(key)
             first = dataclasses.replace(section[0], text=_without_headings(section[0].text))
-            yield _Procedure(hit, (first, *section[1:]), hit.score + _LIST_BONUS[style])
+            whole = Passage("\n".join(passage.text for passage in section), None, hit.headings)
+            remark = Remark(hit.source, whole, placed(hit)[2])
+            [fit] = fit_of(survey.toolkit, survey.question.text, survey.question.language, [remark])
+            merit = fit + _PASSAGE_WEIGHT * hit.score + _LIST_BONUS[style]
+            yield _Procedure(hit, (first, *section[1:]), merit)
 
 
 def _section(hit: Hit, passages: Sequence[Passage]) -> list[Passage]:

@@ -15,6 +15,8 @@ from tts_rag.text.languages import base_language, detect_language
 if TYPE_CHECKING:
     from tts_rag.index import Index
 
+_STRETCH = 1.5  # to the scale of an index, which adds shared words to the cosine
+
 
 class Shelf(Protocol):
     def search(self, query: str, k: int) -> list[Hit]:
@@ -49,7 +51,7 @@ class GivenShelf:
         texts = [f"{hit.source.title or ''}\n{hit.text}".strip() for hit in hits]
         scores = self.embed(texts) @ self.embed([query])[0]
         best = (-scores).argsort(kind="stable")[:k]
-        return [dataclasses.replace(hits[at], score=float(scores[at])) for at in best]
+        return [dataclasses.replace(hits[at], score=_STRETCH * float(scores[at])) for at in best]
 
     def passages(self, source_id: str) -> Sequence[Passage]:
         return [passage_of(hit) for hit in self._hits if hit.source_id == source_id]
@@ -59,10 +61,14 @@ class GivenShelf:
         from tts_rag.ingest.passages import split_passages
 
         return [
-            Hit(source.id, passage.text, 0.0, passage.location, source, passage.headings)
+            hit_of(source, passage)
             for source in sorted(self.sources, key=lambda source: source.id)
             for passage in split_passages(source)
         ]
+
+
+def hit_of(source: Source, passage: Passage, score: float = 0.0) -> Hit:
+    return Hit(source.id, passage.text, score, passage.location, source, passage.headings)
 
 
 def passage_of(hit: Hit) -> Passage:

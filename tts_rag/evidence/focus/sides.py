@@ -2,25 +2,26 @@
 
 from __future__ import annotations
 
-import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import regex
 
-from tts_rag.evidence.focus.lines import Line, lines_of, nearness, twins_of
+from tts_rag.evidence.focus.lines import Line, fits, lines_of, twins_of
 from tts_rag.evidence.focus.points import most_telling
 from tts_rag.evidence.focus.survey import Pick, Survey
+from tts_rag.evidence.scopes.countries import describe
 from tts_rag.evidence.scopes.periods import years_in
 from tts_rag.evidence.scopes.scope import EVERYWHERE, Scope
+from tts_rag.journal import Journal
 from tts_rag.text.words import content_words, word_spans
 
 _HITS = 32
 _PASSAGES = 6
 _POINTS = 3  # for each side
 _MOST_SIDES = 6
-_BEHIND_BEST = 0.12
+_COVERED, _BEHIND_BEST, _FIGURE_BONUS = -3.0, 4.0, 2.0  # log-odds
 _JOINT = regex.compile(
     r"(?<=\w),? (?:and|with|or|to|from|than|vs\.?|versus|und|mit|oder|zu|als|y|con|o|et|avec|ou|e|и) "
     r"|(?<=[\p{Han}\p{Katakana}\p{Latin}\dー])[と和与](?=[\p{Han}\p{Katakana}\p{Latin}])",
@@ -40,18 +41,23 @@ class _Side:
     scope: Scope = EVERYWHERE
     year: int | None = None
 
+    @property
+    def name(self) -> str:
+        return describe(self.scope, "en") or str(self.year or self.query)
 
-def pick_sides(survey: Survey) -> list[Pick]:
-    picks: list[Pick] = []
+
+def pick_sides(survey: Survey, journal: Journal) -> list[Pick]:
     points: list[Line] = []
     known: list[Line] = []
     for side in _sides(survey)[:_MOST_SIDES]:
         lines = _lines(side, survey)
         known += lines
         if lines := [line for line in lines if not any(_same(line, p) for p in points)]:
-            merits = 0.4 * np.array([line.passage_score for line in lines])
-            merits += 0.6 * nearness(lines, side.query, survey)
-            merits += 0.08 * np.array([line.has_figure for line in lines])
+            merits = fits(lines, side.query, survey)
+            if merits.max() < _COVERED:
+                journal.warn(f"Nothing was found for one side of the comparison: {side.name}.")
+                continue
+            merits += _FIGURE_BONUS * np.array([line.has_figure for line in lines])
             merits[merits < merits.max() - _BEHIND_BEST] = -np.inf
             points += most_telling(lines, merits, _POINTS, survey)
     picks = [point.picked(rank) for rank, point in enumerate(points)]
@@ -68,9 +74,7 @@ def _lines(side: _Side, survey: Survey) -> list[Line]:
     if side.year:
         days = [h.source.day for h in hits[:12] if h.source.day and h.source.day.year <= side.year]
         hits = [h for h in hits if h.source.day and days and h.source.day.year == max(days).year]
-    by_hit = [
-        [n for n in lines_of([hit], survey) if not n.scope.differs(side.scope)] for hit in hits
-    ]
+    by_hit = [[n for n in lines_of([h], survey) if not n.scope.differs(side.scope)] for h in hits]
     own = [[n for n in lines if n.scope.on(side.scope.axes) or not side.scope] for lines in by_hit]
     found = [lines for lines in own if lines] or [lines for lines in by_hit if lines]
     return [line for lines in found[:_PASSAGES] for line in lines]
@@ -89,7 +93,7 @@ def _sides(survey: Survey) -> list[_Side]:
             return [_Side(query, Scope((tag,))) for tag in dict.fromkeys(tag for tag, _ in found)]
     if len(years := sorted(years_in(text))) > 1:
         query = _without(text, [m.span() for m in regex.finditer(r"\d{4}", text)])
-        return [dataclasses.replace(_Side(query), year=year) for year in years]
+        return [_Side(query, year=year) for year in years]
     return [_Side(query) for query in _split(text, question.language)]
 
 

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from tts_rag.evidence.asking.forms import form_of
+from tts_rag.evidence.embedded.toolkit import Toolkit
 from tts_rag.evidence.focus.shelf import Shelf, language_of, passage_of
-from tts_rag.evidence.likeness import Embed
 from tts_rag.evidence.parts import Bearing, Excerpt, Form, Question
 from tts_rag.evidence.scopes.reader import Placed, ScopeReader
 from tts_rag.evidence.scopes.scope import Scope
@@ -29,13 +29,15 @@ class Pick:
 
 
 class Survey:
-    def __init__(self, question: str, pool: Sequence[Placed], shelf: Shelf, embed: Embed) -> None:
-        self.shelf, self.embed = shelf, embed
+    def __init__(
+        self, question: str, pool: Sequence[Placed], shelf: Shelf, toolkit: Toolkit
+    ) -> None:
+        self.shelf, self.toolkit, self.embed = shelf, toolkit, toolkit.embed
         self.scopes = ScopeReader(pool, question)
         self.sentences = functools.cache(self.scopes.of_sentences)
         language = detect_language(question, likely={language for *_, language in pool})
         scope = self._relevant(self.scopes.named_in(question, language))
-        form = form_of(question, embed)
+        form = form_of(question, toolkit.embed)
         if form == Form.VALUE and self._has_sides(scope):
             form = Form.COMPARISON
         self.question = Question(question, language, form, scope)
@@ -54,7 +56,7 @@ class Survey:
         return [hit for hit in self.shelf.search(query, depth) if self.admits(hit)][:k]
 
     def _relevant(self, named: Scope) -> Scope:
-        """A country that a question mentions is its scope only if documents are filed by country."""
+        """A country in a question is its scope only if documents are filed by country."""
         in_use = self.scopes.in_use
         return Scope.of(
             tag for tag in named.tags if tag in in_use.tags or len(in_use.keys(tag.axis)) > 1

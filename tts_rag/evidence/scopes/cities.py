@@ -13,7 +13,7 @@ from tts_rag.text.words import SPACELESS, fold
 _SMALLEST = 100_000  # inhabitants
 _KNOWN_ABROAD = 500_000  # from this size, its names in other languages count too
 _WORD = regex.compile(r"\p{Latin}+")
-_AFTER_IN = regex.compile(r"(?<=\b(?:[Ii]n|nach|en|à) )\p{Lu}\p{Ll}+")
+_AFTER_IN = regex.compile(r"(?<=\b(?:[Ii]n|to|at|nach|en|à) )\p{Lu}\p{Ll}+")
 _SPACELESS_RUN = regex.compile(r"\p{Han}{2,}|[\p{Katakana}ー]{3,}")
 _LONGEST_NAME = 3  # words, or in Han characters one more
 

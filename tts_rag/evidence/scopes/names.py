@@ -43,8 +43,9 @@ class Label:
     """A title, a heading, a part of a path or the first cell of a row."""
 
     text: str
-    parent: str  # labels with the same parent are siblings, even if they share no word
+    parent: str  # what lies around it; labels that share that are siblings
     language: str
+    is_folder: bool = False
 
 
 class Names:
@@ -103,18 +104,21 @@ class Names:
         sure = any(named)
         named = named if sure else self._mark(words, self._nouns)
         folded = [fold(word) for word in words]
-        runs = [
-            list(run) for marked, run in groupby(range(len(words)), named.__getitem__) if marked
-        ]
-        for run in runs if sure else ([at] for run in runs for at in run):
-            rest = [w for at, w in enumerate(folded) if at not in run and not w.isdigit()]
-            name = tuple(folded[at] for at in run)
+        stretches = groupby(range(len(words)), named.__getitem__)
+        runs = [list(run) for is_name, run in stretches if is_name]
+        for places in runs if sure else [[at] for run in runs for at in run]:
+            others = (word for at, word in enumerate(folded) if at not in places)
+            rest = " ".join(word for word in others if not word.isdigit())
+            name = tuple(folded[at] for at in places)
+            numbered = any(map(str.isdigit, "".join(name)))
             if rest:
-                yield " ".join(rest), name
+                yield rest, name
             if sure:
-                yield f"{label.parent}/{' '.join(rest)}", name
-                if len(name) > 1:
-                    yield f"{name[0]} *", name
+                yield f"{label.parent}/{rest}", name
+            if sure and len(name) > 1:
+                yield f"{name[0]} *", name
+            if sure and numbered and label.is_folder:
+                yield label.parent.partition("*")[0], name
 
     def _mark(self, words: Sequence[str], capitals: dict[str, str]) -> list[bool]:
         named: list[bool] = []
@@ -126,6 +130,7 @@ class Names:
             elif _PAPERWORK.fullmatch(key) or SPACELESS.match(word):
                 named.append(False)
             else:
-                capital = key in capitals and (key not in self._plain or designated)
+                plain = not self._plain.isdisjoint((key, f"{key}s", key.removesuffix("s")))
+                capital = key in capitals and (designated or not plain)
                 named.append(capital or bool(_CODED.fullmatch(word)))
         return named

@@ -24,6 +24,10 @@ _PERIOD = regex.compile("|".join(f"(?P<{k}>{way})" for k, way in _WORDINGS.items
 _YEAR = regex.compile(r"(?<![\d$€£¥-]|\d[.,])(?:19|20)\d\d(?![\d円]|[.,]\d)")
 _ERAS = {"令和": 2018, "平成": 1988, "昭和": 1925}
 _ERA_YEAR = regex.compile(rf"({'|'.join(_ERAS)})\s*(\d{{1,2}}|元)\s*年")
+_YEAR_PHRASE = regex.compile(
+    rf"(?: (?:back )?(?:in|for|during|im Jahre?|für|en))? ?(?:{_YEAR.pattern}|{_ERA_YEAR.pattern})"
+    r"(?:年?度?(?:当時|時点)?[のにはで、]*)"
+)
 
 
 def find_periods(text: str) -> Iterator[Found]:
@@ -35,3 +39,7 @@ def years_in(text: str) -> set[int]:
     text = unicodedata.normalize("NFKC", text)
     by_era = (_ERAS[era] + (1 if n == "元" else int(n)) for era, n in _ERA_YEAR.findall(text))
     return {*map(int, _YEAR.findall(text)), *by_era}
+
+
+def without_years(text: str) -> str:
+    return _YEAR_PHRASE.sub("", text)

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Iterable, Iterator
-from pathlib import PurePosixPath
 
 import regex
 
 from tts_rag.evidence.scopes.cities import find_cities, place_words
 from tts_rag.evidence.scopes.countries import Found, countries_in_path, find_countries
+from tts_rag.evidence.scopes.filing import is_document, path_of
 from tts_rag.evidence.scopes.names import Label, Names
 from tts_rag.evidence.scopes.periods import find_periods
 from tts_rag.evidence.scopes.scope import Scope
@@ -22,7 +22,6 @@ _ROW_HEAD = regex.compile(
     r"^(?:[-*•] )?([^:;\n#]{1,40}: [^:;\n]{1,40}(?=;)|[^:;\n#]{1,40}(?=:))", regex.M
 )
 _OPENING = regex.compile(r"\W*(?:(?:\w+ )?(?:in|im|for|für|en)(?: the| den)? )?", regex.I)
-_FILE = regex.compile(r".*/.*|.*\.\p{L}{2,8}")
 
 
 class ScopeReader:
@@ -44,7 +43,7 @@ class ScopeReader:
     def of_passage(self, source: Source, passage: Passage, language: str) -> Scope:
         """The scope that its path, title and headings give it."""
         scope = Scope()
-        for part in _path(source):
+        for part in path_of(source):
             scope = scope.narrowed(self._of_label(part, language))
         for label in filter(None, (source.title, *passage.headings)):
             scope = scope.narrowed(self.named_in(label, language))
@@ -92,23 +91,12 @@ class ScopeReader:
         )
 
 
-def is_document(source: Source, passage: Passage) -> bool:
-    """A bare snippet has nothing around it that could give it a scope."""
-    return bool(source.title or passage.headings or _path(source))
-
-
-def _path(source: Source) -> tuple[str, ...]:
-    """A web address is left out: a site's name or country says nothing of what a page covers."""
-    if "://" in source.id or not _FILE.fullmatch(path := source.id.partition("#")[0]):
-        return ()
-    *folders, name = PurePosixPath(path).parts
-    return *folders, PurePosixPath(name).stem
-
-
 def _labels(source: Source, passage: Passage, language: str) -> Iterator[Label]:
-    path = _path(source)
+    path = path_of(source)
     for depth, part in enumerate(path):
-        yield Label(part, "/".join(path[:depth]), language)
+        # Departments are sibling folders too, but do not hold files of one name.
+        around = "/".join((*path[:depth], "*", *path[depth + 1 :]))
+        yield Label(part, around, language, is_folder=depth + 1 < len(path))
     if source.title:
         yield Label(source.title, "", language)
     for depth, heading in enumerate(passage.headings):

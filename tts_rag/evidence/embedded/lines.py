@@ -1,0 +1,102 @@
+"""In a document, the sentence is chosen first and the reader marks the answer in it.
+
+A reader alone is lost there: a handbook has a duration on every line, and it takes any of them.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from tts_rag.evidence.clashes.remarks import Remark, remarks_of
+from tts_rag.evidence.embedded.toolkit import Toolkit
+from tts_rag.evidence.parts import Excerpt, Question
+from tts_rag.evidence.scopes.periods import without_years, years_in
+from tts_rag.scoring.table import Floats
+from tts_rag.text.words import content_words
+
+_LINES = 2
+_HOPELESS, _BEHIND_BEST = -7.0, 4.0  # log-odds
+_STEM = 5
+_NEARNESS_WEIGHT, _NEAR = 12.0, 0.5  # log-odds for each unit of cosine above or below that
+_WORDS_WEIGHT = 3.0  # log-odds for having all of the question's words
+_OPENS = ("?", "？", "؟", ":", "：")
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    remark: Remark
+    opening: str  # its title and heading, and the sentence before it if it needs one
+    fit: float  # log-odds that it answers
+
+    @property
+    def window(self) -> Excerpt:
+        """What a reader gets of it."""
+        source = dataclasses.replace(self.remark.source, title=self.opening or None)
+        return Excerpt(source, (self.remark.quote,), self.remark.language)
+
+
+def best_lines(
+    toolkit: Toolkit, question: Question, excerpts: Sequence[Excerpt]
+) -> list[list[Line]]:
+    """Return the statements of each excerpt that are likeliest to answer, best first."""
+    ranked = []
+    for excerpt in excerpts:
+        remarks = remarks_of(excerpt.source, excerpt.passages, excerpt.language)
+        # A version does not name each year in which it holds.
+        versioned = excerpt.source.day and not years_in(question.text) & years_in(excerpt.text)
+        asked = without_years(question.text) if versioned else question.text
+        fits = fit_of(toolkit, asked, question.language, remarks)
+        floor = max(fits.max(initial=_HOPELESS) - _BEHIND_BEST, _HOPELESS)
+        ranked.append(
+            [
+                Line(remarks[at], opening_of(remarks[at], asked, question.language), fits[at])
+                for at in (-fits).argsort(kind="stable")[:_LINES]
+                if fits[at] >= floor
+            ]
+        )
+    return ranked
+
+
+def line_fit(toolkit: Toolkit, question: Question, excerpt: Excerpt) -> float:
+    [lines] = best_lines(toolkit, question, [excerpt])
+    return lines[0].fit if lines else _HOPELESS
+
+
+def fit_of(toolkit: Toolkit, query: str, language: str, remarks: Sequence[Remark]) -> Floats:
+    """A cross-encoder's log-odds, steadied by the encoder's cosine and by shared words."""
+    if not remarks:
+        return np.zeros(0)
+    texts = [f"{opening_of(r, query, language)} {r.quote.text}".strip() for r in remarks]
+    own = toolkit.embed([remark.quote.text for remark in remarks])
+    headings = toolkit.embed([_place(remark) or remark.quote.text for remark in remarks])
+    [asked] = toolkit.embed([query])
+    nearness = np.maximum(own @ asked, (own + headings) @ asked / 2)
+    wanted = _stems(query, language)
+    shared = [
+        len(wanted & _stems(text, r.language)) for text, r in zip(texts, remarks, strict=True)
+    ]
+    return np.asarray(
+        toolkit.relevance(query, texts)
+        + _NEARNESS_WEIGHT * (nearness - _NEAR)
+        + _WORDS_WEIGHT * np.array(shared) / max(len(wanted), 1)
+    )
+
+
+def opening_of(remark: Remark, query: str, language: str) -> str:
+    place, wanted = _place(remark), _stems(query, language)
+    missing = wanted - _stems(f"{place} {remark.quote.text}", remark.language)
+    leans = remark.lead_in.endswith(_OPENS) or missing & _stems(remark.lead_in, remark.language)
+    return f"{place and f'{place}:'} {remark.lead_in if leans else ''}".strip()
+
+
+def _place(remark: Remark) -> str:
+    names = (remark.source.title, *remark.quote.headings[-1:])
+    return " > ".join(dict.fromkeys(filter(None, names)))
+
+
+def _stems(text: str, language: str) -> set[str]:
+    return {word[:_STEM] for word in content_words(text, language)}

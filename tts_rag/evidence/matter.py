@@ -1,0 +1,53 @@
+"""Which readings from documents are on the ballot: the surest, and those on the same matter.
+
+A newer version or another country's rule words the matter alike, however faintly it was read.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tts_rag.evidence.likeness import Embed
+from tts_rag.evidence.parts import Statement
+from tts_rag.evidence.values.compare import Value, read_value, same_kind
+from tts_rag.scoring.table import Flags, Floats
+
+# Logits of a reading's confidence.
+_ANSWERS = 0.8
+_SECONDED = 0.2
+_CLOSE_BEHIND, _FAR_BEHIND, _VARIANT = 1.5, 5.0, 0.75
+# Cosines of two sentences.
+_RELATED, _SAME_MATTER = 0.5, 0.7
+
+
+def on_one_matter(embed: Embed, claims: Sequence[Statement], by_voter: Floats) -> Flags:
+    read = np.flatnonzero(by_voter.any(axis=0))
+    chances = np.array([claims[claim].confidence for claim in read]).clip(1e-9, 1 - 1e-9)
+    logits = np.log(chances / (1 - chances))
+    lead = int((logits + _SECONDED * (by_voter[:, read] > 0).sum(axis=0).clip(0, 3)).argmax())
+    admitted = np.zeros(len(claims), dtype=bool)
+    if logits[lead] < _ANSWERS:
+        return admitted
+    vectors = embed([claims[claim].sentence for claim in read])
+    values = [read_value(claims[claim].value or "", claims[claim].language) for claim in read]
+    fitting = np.array([_of_a_kind(value, values[lead]) for value in values])
+    behind = logits[lead] - logits
+    agrees = (by_voter[:, read] == by_voter[:, read[[lead]]]).all(axis=0)
+    variant = np.array([claims[claim].scope.differs(claims[read[lead]].scope) for claim in read])
+    # A reading that answers by itself needs less likeness, and so does a faint variant.
+    allowed = np.where(agrees & (logits >= _ANSWERS), np.inf, _CLOSE_BEHIND + variant * _VARIANT)
+    heard = np.arange(len(read)) == lead
+    for _ in range(2):  # a wiki's wording leads to the old policy's, and that to the new one's
+        likeness = (vectors @ vectors[heard].T).max(axis=1)
+        heard |= fitting & (behind <= allowed) & (likeness >= _RELATED)
+        heard |= fitting & (behind <= _FAR_BEHIND) & (likeness >= _SAME_MATTER)
+    admitted[read[heard]] = True
+    return admitted
+
+
+def _of_a_kind(one: Value, other: Value) -> bool:
+    return same_kind(one, other) and bool(one.quantities or one.date) == bool(
+        other.quantities or other.date
+    )
