@@ -85,7 +85,7 @@ def test_a_cluster_that_loses_a_worker_and_a_node_builds_the_local_index(
     cluster, corpus, tmp_path, monkeypatch, capsys
 ):
     started, second = cluster
-    monkeypatch.setattr(cache, "_BATCH", 12)  # many tasks, so that a node dies among them
+    monkeypatch.setattr(cache, "_BATCH", 4)  # many tasks, so that a node dies among them
     killed, stop = [], threading.Event()
 
     def fail():
