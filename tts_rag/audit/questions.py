@@ -14,7 +14,7 @@ import regex
 from tts_rag.errors import InputError
 from tts_rag.evidence.clashes.remarks import LIST_MARK
 from tts_rag.ingest.decoding import open_text, read_text
-from tts_rag.ingest.formats.delimited import _rows as delimited_rows
+from tts_rag.ingest.formats.delimited import delimited_rows
 from tts_rag.ingest.jsonl import read_rows
 from tts_rag.limits import checked_question
 from tts_rag.text.words import fold
@@ -57,8 +57,10 @@ def _lines(path: Path) -> Iterator[str]:
 
 def _delimited(path: Path) -> Iterator[str]:
     with open_text(path) as text:
-        rows = itertools.islice(delimited_rows(text), 2 * MOST_QUESTIONS)
-        return _column([row.cells for row in rows])
+        rows = [row.cells for row in itertools.islice(delimited_rows(text), 2 * MOST_QUESTIONS)]
+    if any(len(row) == 1 and _marked(row) for row in rows):  # commas are the questions' own
+        rows = [[", ".join(filter(None, row))] for row in rows]
+    return _column(rows)
 
 
 def _workbook(path: Path) -> Iterator[str]:
@@ -89,8 +91,8 @@ def _column(rows: Sequence[Sequence[Any]]) -> Iterator[str]:
     return iter(cells[has_header:])
 
 
-def _marked(cells: Iterable[str]) -> int:
-    return sum(cell.endswith(_QUESTION_MARKS) for cell in cells)
+def _marked(cells: Iterable[str | None]) -> int:
+    return sum(cell.endswith(_QUESTION_MARKS) for cell in cells if cell)
 
 
 def _json(path: Path) -> Iterator[str]:

@@ -9,8 +9,9 @@ from typing import Any
 
 
 class Ruling(StrEnum):
-    """Why a conflict's other sides lose against its first."""
+    """How a side fares. A conflict's ruling is that of its second side."""
 
+    PREVAILED = "prevailed"
     OLDER = "older"
     OUTVOTED = "outvoted"
     LESS_TRUSTED = "less trusted"
@@ -32,6 +33,7 @@ class Quote:
 @dataclass(frozen=True, slots=True)
 class Side:
     value: str | None  # None: the statements clash as a whole, as a denial does
+    outcome: Ruling
     quotes: tuple[Quote, ...]
 
 

@@ -7,7 +7,6 @@ from collections.abc import Callable, Sequence
 from pathlib import PurePosixPath
 
 import regex
-from rapidfuzz import fuzz
 
 from tts_rag.audit.grouping import Dispute, Voice
 from tts_rag.audit.report import Conflict, Fix, Quote, Ruling, Side
@@ -15,59 +14,72 @@ from tts_rag.records import Source
 from tts_rag.text.words import fold, split_words
 
 Voices = Sequence[Voice]
+Decision = tuple[Voices | None, Ruling, str]  # the side that prevails, how the others fare, and why
 
-_SAME_NAME = 90  # of 100
+_NUMBERING = regex.compile(r"(?<!\p{L})v(?=\d)|\P{L}+")
 _LONGEST_ABOUT = 100
 
 
 def rule_on(dispute: Dispute, prefer_newest: bool) -> Conflict:
-    sides = [sorted(side, key=_newest_first) for side in dispute.sides]
+    sides: list[Voices] = [sorted(side, key=_newest_first) for side in dispute.sides]
     sides.sort(key=lambda side: (_latest(side), _votes(side)), reverse=True)
-    winner, ruling, reason = _decide(sides, prefer_newest)
-    if winner:
-        sides.sort(key=lambda side: side is not winner)
+    # A value that a later version replaced stays stale, however many or new the pages repeating it.
+    current = [
+        side for side in sides if not any(_replaces(other, side) for other in sides)
+    ] or sides
+    winner, ruling, reason = _by_trust_alone(sides) or _decide(current, prefer_newest)
+    judged = [
+        (side, Ruling.PREVAILED if side is winner else ruling if side in current else Ruling.OLDER)
+        for side in sorted(sides, key=lambda side: (side is not winner, side not in current))
+    ]
+    first, second = judged[0][0], judged[1][0]
     fixes = [
-        Fix(
-            voice.remark.source.id,
-            voice.remark.quote.location,
-            ruling,
-            _advice(voice, side, sides, winner),
-        )
-        for side in sides
+        _fix(voice, outcome, second if side is first else first)
+        for side, outcome in judged
         if side is not winner
         for voice in side
     ]
     return Conflict(
-        dispute.questions[0] if dispute.questions else _about(sides[0][0]),
-        ruling,
+        _about(first[0]) if not dispute.questions else dispute.questions[0],
+        judged[1][1],
         reason,
-        tuple(Side(side[0].value, tuple(dict.fromkeys(map(_quote, side)))) for side in sides),
+        tuple(
+            Side(side[0].value, outcome, tuple(dict.fromkeys(map(_quote, side))))
+            for side, outcome in judged
+        ),
         tuple(dict.fromkeys(fixes)),
         dispute.questions,
     )
 
 
-def _decide(sides: Sequence[Voices], prefer_newest: bool) -> tuple[Voices | None, Ruling, str]:
-    """Anyone can date a page, so a date beats a majority only as a later version of its page."""
-    # Trust below 1 marks a page that was wrong before. It weighs in the vote, but alone it would
-    # turn every "older" into "less trusted" once the suggested settings are in use.
-    if trusted := _best(sides, lambda side: max(_trust(side), 1) * (_trust(side) > 0)):
-        return trusted, Ruling.LESS_TRUSTED, f"{_page(trusted, _by_trust)} has the most trust."
+def _by_trust_alone(sides: Sequence[Voices]) -> Decision | None:
+    # Trust below 1 marks a page that was wrong before. It weighs in the vote, but here it would
+    # turn every ruling into "less trusted" once the suggested settings are in use.
+    trusted = _best(sides, lambda side: max(_trust(side), 1) * (_trust(side) > 0))
+    if not trusted:
+        return None
+    page = min(trusted, key=_by_trust).remark.source.id
+    return trusted, Ruling.LESS_TRUSTED, f"{page} has the most trust."
+
+
+def _decide(sides: Sequence[Voices], prefer_newest: bool) -> Decision:
+    """Anyone can date a page, so a date alone does not beat a majority."""
     newest, *others = sides
-    day = _latest(newest)
-    is_newest = any(_latest(side) != datetime.date.min for side in others) and all(
-        _latest(side) < day for side in others
-    )
+    if not others:
+        return newest, Ruling.OLDER, "A later version has changed it."
+    days = [_latest(side) for side in others]
+    is_newest = datetime.date.min < max(days) < _latest(newest)
+    as_newest = f"{_page(newest)} is the newest ({_date(newest)})"
+    if is_newest and (prefer_newest or "valid_from" in newest[0].remark.source.metadata):
+        return newest, Ruling.OLDER, f"{as_newest}."
     majority = _best(sides, _votes)
-    if is_newest and (prefer_newest or _supersedes(newest, others)):
-        return newest, Ruling.OLDER, f"{_page(newest)} is the latest version ({_date(newest)})."
     if majority and (majority is newest or not is_newest):
         rest = max(_votes(side) for side in sides if side is not majority)
-        return majority, Ruling.OUTVOTED, f"It has {_votes(majority):g} votes against {rest:g}."
-    if is_newest and not majority and all(v.remark.source.day for side in others for v in side):
-        return newest, Ruling.OLDER, f"{_page(newest)} is the newest ({_date(newest)})."
+        return majority, Ruling.OUTVOTED, f"The vote is {_votes(majority):g} to {rest:g}."
     if majority:
-        return None, Ruling.UNDECIDED, f"{_page(newest)} is the newest, but most say otherwise."
+        return None, Ruling.UNDECIDED, f"{as_newest}, but most pages say otherwise."
+    if is_newest and all(voice.remark.source.day for side in others for voice in side):
+        return newest, Ruling.OLDER, f"{as_newest}."
     return None, Ruling.UNDECIDED, "No side is newer, more trusted or better backed."
 
 
@@ -86,42 +98,44 @@ def _votes(side: Voices) -> float:
     return round(votes, 2)
 
 
-def _supersedes(newest: Voices, others: Sequence[Voices]) -> bool:
-    """Whether the newest side holds a later version of a page on every other side."""
-    return all(
-        any(
-            _is_later_version(new.remark.source, old.remark.source)
-            for new in newest
-            for old in side
-        )
-        for side in others
+def _replaces(new: Voices, old: Voices) -> bool:
+    return _has_later_version(new, old) and not _has_later_version(old, new)
+
+
+def _has_later_version(new: Voices, old: Voices) -> bool:
+    return new is not old and any(
+        _is_later_version(a.remark.source, b.remark.source) for a in new for b in old
     )
 
 
 def _is_later_version(new: Source, old: Source) -> bool:
     if not (new.day and old.day and new.day > old.day):
         return False
-    names = zip(_names(new), _names(old), strict=True)
-    return "valid_from" in new.metadata or any(
-        own and fuzz.token_set_ratio(own, theirs) >= _SAME_NAME for own, theirs in names
+    side_by_side = PurePosixPath(new.id).parent == PurePosixPath(old.id).parent
+    # Two folders may each have an "FAQ". A name of several words may gain one, such as "final".
+    return any(
+        len(own ^ theirs) <= 1 if len(own & theirs) > 1 else side_by_side and own and own == theirs
+        for own, theirs in zip(_names(new), _names(old), strict=True)
     )
 
 
-def _names(source: Source) -> tuple[str, ...]:
-    """Its title and file name, without dates or version numbers."""
-    names = source.title or "", PurePosixPath(source.id).stem
-    return tuple(regex.sub(r"\bv(?=\d)|\P{L}+", " ", fold(name)).strip() for name in names)
+def _names(source: Source) -> list[set[str]]:
+    """The words of its title and of its file name, without dates or version numbers."""
+    path = PurePosixPath(source.id)
+    names = source.title or "", path.stem if path.suffix and "#" not in source.id else ""
+    return [set(split_words(_NUMBERING.sub(" ", fold(name)))) for name in names]
 
 
-def _advice(voice: Voice, side: Voices, sides: Sequence[Voices], winner: Voices | None) -> str:
-    rival = winner or next(other for other in sides if other is not side)
-    if winner and any(_is_later_version(new.remark.source, voice.remark.source) for new in winner):
-        action = "Update or archive it"
+def _fix(voice: Voice, why: Ruling, rival: Voices) -> Fix:
+    if why == Ruling.UNDECIDED:
+        action = "Check which is right"
     else:
-        action = "Correct it" if winner else "Check which is right"
+        action = "Update or archive it" if _has_later_version(rival, [voice]) else "Correct it"
     if voice.value and rival[0].value:
-        return f"{action}: it says “{voice.value}”, and {_page(rival)} says “{rival[0].value}”."
-    return f"{action}: {_page(rival)} says “{rival[0].remark.quote.text}”"
+        advice = f"{action}: it says “{voice.value}”, and {_page(rival)} says “{rival[0].value}”."
+    else:
+        advice = f"{action}: {_page(rival)} says “{rival[0].remark.quote.text}”"
+    return Fix(voice.remark.source.id, voice.remark.quote.location, why, advice)
 
 
 def _about(voice: Voice) -> str:
@@ -155,8 +169,8 @@ def _newest_first(voice: Voice) -> tuple[int, str]:
     return -_latest([voice]).toordinal(), voice.remark.source.id
 
 
-def _page(side: Voices, order: Callable[[Voice], float] = lambda _: 0) -> str:
-    return min(side, key=order).remark.source.id
+def _page(side: Voices) -> str:
+    return side[0].remark.source.id
 
 
 def _date(side: Voices) -> str | None:

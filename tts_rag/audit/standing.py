@@ -12,7 +12,6 @@ from tts_rag.evidence.clashes import Match, Remark
 from tts_rag.records import Source
 
 _LEAST_TRUST = 0.1  # at 0 a page could no longer answer what only it covers
-_PREVAILED = "prevailed"
 
 
 def track_records(
@@ -30,19 +29,14 @@ def track_records(
     confirmations = Counter(remarks[number].source.origin for number in confirmed)
     outcomes: dict[str, Counter[str]] = defaultdict(Counter)
     for conflict in conflicts:
-        first = Ruling.UNDECIDED if conflict.ruling == Ruling.UNDECIDED else _PREVAILED
-        for origin, outcome in {
-            (quote.origin, conflict.ruling if place else first)
-            for place, side in enumerate(conflict.sides)
-            for quote in side.quotes
-        }:
+        fared = {(quote.origin, side.outcome) for side in conflict.sides for quote in side.quotes}
+        for origin, outcome in fared:
             outcomes[origin][outcome] += 1
     trust = {str(source.origin): source.trust for source in sources}
     records = [
         TrackRecord(
             origin,
             confirmations[origin],
-            outcomes[origin][_PREVAILED],
             *(outcomes[origin][ruling] for ruling in Ruling),
             _suggestion(outcomes[origin], trust[origin]),
         )
@@ -72,7 +66,7 @@ def _suggestion(outcomes: Counter[str], trust: float) -> float | None:
 
     Losing for want of trust does not count, or a low trust would feed itself.
     """
-    won, lost = outcomes[_PREVAILED] + 1, outcomes[Ruling.OLDER] + outcomes[Ruling.OUTVOTED]
+    won, lost = outcomes[Ruling.PREVAILED] + 1, outcomes[Ruling.OLDER] + outcomes[Ruling.OUTVOTED]
     share = max(round(won / (won + lost), 2), _LEAST_TRUST)
     return share if lost and share < trust else None
 

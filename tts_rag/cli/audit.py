@@ -14,6 +14,7 @@ from tts_rag.errors import InputError, TTSRagError
 if TYPE_CHECKING:
     from tts_rag.audit.report import Report
 
+_FATES = {"prevailed": ("keep", "green"), "undecided": ("check", "yellow")}
 _MOST_SHOWN = 20  # conflicts; the page has them all
 
 
@@ -73,9 +74,8 @@ def _show(report: Report) -> None:
     console = out()
     for number, conflict in enumerate(report.conflicts[:_MOST_SHOWN], start=1):
         console.print(plain(f"{number}. {conflict.about}", "bold"), plain(f"({conflict.ruling})"))
-        for place, side in enumerate(conflict.sides):
-            fate = "check" if conflict.ruling == "undecided" else "fix" if place else "keep"
-            style = {"check": "yellow", "fix": "red", "keep": "green"}[fate]
+        for side in conflict.sides:
+            fate, style = _FATES.get(side.outcome, ("fix", "red"))
             for quote in side.quotes:
                 said = " ".join((quote.value or quote.quote).split())
                 where = ", ".join(filter(None, (quote.source_id, quote.location, quote.date)))

@@ -87,6 +87,8 @@ def _leads(one: int, other: int, gists: Sequence[Gist], subjects: Subjects) -> I
     likeness = subjects.likeness(one, other)
     if likeness < _RELATED or subjects.fill_one_form(one, other):
         return
+    if subjects.are_two_occasions(one, other):
+        return
     if found.rivals:
         likeness -= _SWAPPED_WORD * subjects.differ_by_a_word(one, other)
         swaps = tuple((own.wording(a), theirs.wording(b)) for a, b in found.rivals)

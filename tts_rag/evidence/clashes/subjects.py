@@ -21,6 +21,10 @@ _GENRES = (
     *("rules", "regulations", "procedure", "standard", "draft", "final", "version", "new", "old"),
     *("general", "summary", "chat", "report", "company", "employee", "other"),
 )
+_OCCASIONS = (
+    *("minutes", "meeting", "agenda", "report", "newsletter", "log", "ticket", "invoice", "order"),
+    *("receipt", "Protokoll", "Bericht", "議事録", "報告"),
+)
 _PAPERWORK = (
     *("Version: X", "Date: X", "Last updated: X", "Valid from X", "Next review: X", "Page X of X"),
     *("This policy is valid from X.", "This document replaces the version of X.", "Author: X"),
@@ -116,6 +120,17 @@ class Subjects:
         vectors = self._embed(names)
         personal = (vectors @ self._embed(_PEOPLE).T).max(axis=1).min()
         return bool(personal >= _IS_PERSON and vectors[0] @ vectors[1] < _SAME_NAME)
+
+    def are_two_occasions(self, one: int, other: int) -> bool:
+        """Two weeks' reports, or two meetings' minutes, each tell of their own time."""
+        own, theirs = self._gists[one], self._gists[other]
+        if own.title != theirs.title or not (words := words_of(own.title, own.language)):
+            return False
+        if own.day and own.day == theirs.day:
+            return False
+        return bool(
+            self._vocabulary.found(words, [(w, w.lower()) for w in _OCCASIONS]).max() >= _IS_GENRE
+        )
 
     def fill_one_form(self, one: int, other: int) -> bool:
         """Whether both are one line of a template, to which only their titles give a subject.
