@@ -98,6 +98,11 @@ class Steps:
         """Score, filter, answer again from the kept sources and check the citations."""
         outcome = self._score(evidence, rule, journal)
         brief = filtered_brief(outcome)
+        if brief.findings and brief.question.form == Form.SUMMARY and not self.llm:
+            journal.warn(
+                "This summary is made of the sources' own sentences. An LLM (--llm) would join "
+                "them into one text in the language of the question."
+            )
         with journal.timing("write"):
             written = self.writer.write(brief, journal) if brief.findings else UNANSWERED
         return Answer(

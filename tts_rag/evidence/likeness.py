@@ -86,5 +86,10 @@ def lookalikes(question: Question, excerpts: Sequence[Excerpt], embed: Embed) ->
     return alike
 
 
+def with_one_figure(text: str) -> str:
+    """Two short sentences that differ only in a figure are far apart to an encoder."""
+    return regex.sub(r"\d(?:[\d.,:]*\d)?", "10", text)
+
+
 def _figures(text: str) -> set[int]:
     return {int(digits) for digits in regex.findall(r"\d{3,9}", regex.sub(r"[.,\s]", "", text))}

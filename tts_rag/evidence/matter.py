@@ -9,13 +9,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tts_rag.evidence.likeness import Embed
+from tts_rag.evidence.likeness import Embed, with_one_figure
 from tts_rag.evidence.parts import Statement
 from tts_rag.evidence.values.compare import Value, read_value, same_kind
 from tts_rag.scoring.table import Flags, Floats
 
 # Logits of a reading's confidence.
-_ANSWERS = 0.8
+_ANSWERS = 0.33
 _SECONDED = 0.2
 _CLOSE_BEHIND, _FAR_BEHIND, _VARIANT = 1.5, 5.0, 0.75
 # Cosines of two sentences.
@@ -30,7 +30,7 @@ def on_one_matter(embed: Embed, claims: Sequence[Statement], by_voter: Floats) -
     admitted = np.zeros(len(claims), dtype=bool)
     if logits[lead] < _ANSWERS:
         return admitted
-    vectors = embed([claims[claim].sentence for claim in read])
+    vectors = embed([with_one_figure(claims[claim].sentence) for claim in read])
     values = [read_value(claims[claim].value or "", claims[claim].language) for claim in read]
     fitting = np.array([_of_a_kind(value, values[lead]) for value in values])
     behind = logits[lead] - logits

@@ -42,12 +42,12 @@ class Field:
         apart = np.zeros_like(self._same)
         aside = np.zeros(len(self._claims), dtype=bool)
         for one, other in np.argwhere(self._opposed):
+            axes = self._scopes[one].axes - self._scopes[other].axes
             if self._scopes[one].differs(self._scopes[other]):
                 apart[one, other] = True
-            elif axes := self._scopes[one].axes - self._scopes[other].axes:
-                if any(self._is_exception(one, other, axis) for axis in axes):
-                    apart[one, other] = apart[other, one] = True
-                    aside[other] |= bool(axes & self._question.scope.axes)
+            elif any(self._is_exception(one, other, axis) for axis in axes):
+                apart[one, other] = apart[other, one] = True
+                aside[other] |= bool(axes & self._question.scope.axes)
         opposed = self._opposed & ~apart & ~aside & ~aside[:, None]
         if years := years_in(self._question.text):
             in_force = np.array([self._in_force(year, opposed) for year in years])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 import regex
 
@@ -23,9 +24,11 @@ def write_extracts(brief: Brief) -> Written:
         blocks = [_procedure(finding, labels[finding], cited) for finding in brief.findings]
         opening = [DISAGREE] if any(f.disputed for f in brief.findings) else []
         return Written("\n\n".join([*opening, *blocks]), cited.citations)
-    lines = [
-        line for sides in by_matter(brief.findings) for line in point_lines(sides, labels, cited)
-    ]
+    lines: list[str] = []
+    # A sentence such as "The limit is 5 days" needs its heading.
+    for heading, matters in groupby(by_matter(brief.findings), lambda sides: _heading(sides[0])):
+        lines += ["", f"{heading}:"][not lines :] if heading else []
+        lines += [line for sides in matters for line in point_lines(sides, labels, cited)]
     return Written("\n".join(lines), cited.citations)
 
 
@@ -46,21 +49,26 @@ def point_lines(
         witnesses = finding.witnesses[:_MOST_CITED]
         sentence = _LIST_MARK.sub("", one_line(quote_of(witnesses[0]).text))
         markers = "".join(cited.mark(w.excerpt.source, quote_of(w)) for w in witnesses)
-        label = f"{labels[finding]}: " if labels[finding] else ""
+        label = f"{labels[finding]}: " if labels[finding] not in ("", _heading(finding)) else ""
         yield f"{'  ' * (len(sides) > 1)}- {label}{sentence}{dated(finding)} {markers}"
 
 
 def _procedure(finding: Finding, label: str, cited: Bibliography) -> str:
     witness = finding.witnesses[0]
     source, passages = witness.excerpt.source, _steps(witness)
-    heading = one_line("".join(passages[0].headings[-1:]) or source.title or "")
-    opening = ": ".join(filter(None, (label, heading))) + dated(finding)
+    opening = ": ".join(filter(None, dict.fromkeys((label, _heading(finding))))) + dated(finding)
     steps = (
         "\n".join(filter(str.strip, as_text(passage.text).splitlines()))
         + f" {cited.mark(source, passage)}"
         for passage in passages
     )
     return "\n".join((*filter(None, [opening.strip()]), *steps))
+
+
+def _heading(finding: Finding) -> str:
+    witness = finding.witnesses[0]
+    headings = witness.statement.quote.headings if witness.statement.quote else ()
+    return one_line("".join(headings[-1:]) or witness.excerpt.source.title or "").rstrip(":：")
 
 
 def _steps(witness: Witness) -> list[Passage]:

@@ -14,7 +14,10 @@ import numpy as np
 from tts_rag.evidence.clashes.remarks import Remark, remarks_of
 from tts_rag.evidence.embedded.toolkit import Toolkit
 from tts_rag.evidence.parts import Excerpt, Question
+from tts_rag.evidence.scopes.countries import describe
 from tts_rag.evidence.scopes.periods import without_years, years_in
+from tts_rag.evidence.scopes.scope import EVERYWHERE
+from tts_rag.records import Source
 from tts_rag.scoring.table import Floats
 from tts_rag.text.words import content_words
 
@@ -23,6 +26,7 @@ _HOPELESS, _BEHIND_BEST = -7.0, 4.0  # log-odds
 _STEM = 5
 _NEARNESS_WEIGHT, _NEAR = 12.0, 0.5  # log-odds for each unit of cosine above or below that
 _WORDS_WEIGHT = 3.0  # log-odds for having all of the question's words
+_SAME_WORD, _MOST_BY_WORD = 0.55, 1.5  # a cosine, and log-odds
 _OPENS = ("?", "？", "؟", ":", "：")
 
 
@@ -45,7 +49,7 @@ def best_lines(
     """Return the statements of each excerpt that are likeliest to answer, best first."""
     ranked = []
     for excerpt in excerpts:
-        remarks = remarks_of(excerpt.source, excerpt.passages, excerpt.language)
+        remarks = remarks_of(_with_scope(excerpt, question), excerpt.passages, excerpt.language)
         # A version does not name each year in which it holds.
         versioned = excerpt.source.day and not years_in(question.text) & years_in(excerpt.text)
         asked = without_years(question.text) if versioned else question.text
@@ -76,9 +80,7 @@ def fit_of(toolkit: Toolkit, query: str, language: str, remarks: Sequence[Remark
     [asked] = toolkit.embed([query])
     nearness = np.maximum(own @ asked, (own + headings) @ asked / 2)
     wanted = _stems(query, language)
-    shared = [
-        len(wanted & _stems(text, r.language)) for text, r in zip(texts, remarks, strict=True)
-    ]
+    shared = [len(wanted & _stems(t, r.language)) for t, r in zip(texts, remarks, strict=True)]
     return np.asarray(
         toolkit.relevance(query, texts)
         + _NEARNESS_WEIGHT * (nearness - _NEAR)
@@ -86,11 +88,30 @@ def fit_of(toolkit: Toolkit, query: str, language: str, remarks: Sequence[Remark
     )
 
 
+def wording_odds(toolkit: Toolkit, question: Question, window: Excerpt) -> float:
+    """Log-odds from the question's least matched word: a taxi's fare is not a train's."""
+    asked = [w for w in content_words(question.text, question.language) if not w.isdigit()]
+    said = content_words(f"{window.source.title or ''} {window.text}", window.language)
+    if not (asked and said):
+        return 0.0
+    weakest = (toolkit.embed(asked) @ toolkit.embed(said).T).max(axis=1).min()
+    return float(np.clip(_NEARNESS_WEIGHT * (weakest - _SAME_WORD), -_MOST_BY_WORD, _MOST_BY_WORD))
+
+
 def opening_of(remark: Remark, query: str, language: str) -> str:
     place, wanted = _place(remark), _stems(query, language)
     missing = wanted - _stems(f"{place} {remark.quote.text}", remark.language)
     leans = remark.lead_in.endswith(_OPENS) or missing & _stems(remark.lead_in, remark.language)
     return f"{place and f'{place}:'} {remark.lead_in if leans else ''}".strip()
+
+
+def _with_scope(excerpt: Excerpt, question: Question) -> Source:
+    """The models must be told what only the path says, if the question asks for it."""
+    scope = excerpt.bearings[0].scope.on(question.scope.axes) if excerpt.bearings else EVERYWHERE
+    label, title = describe(scope, question.language), excerpt.source.title or ""
+    if label in title:
+        return excerpt.source
+    return dataclasses.replace(excerpt.source, title=f"{label} {title}".strip())
 
 
 def _place(remark: Remark) -> str:

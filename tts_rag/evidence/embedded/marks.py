@@ -10,7 +10,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from tts_rag.evidence.embedded.lines import best_lines, line_fit
+from tts_rag.evidence.embedded.lines import best_lines, line_fit, wording_odds
 from tts_rag.evidence.embedded.spans import separate, value_and_quote
 from tts_rag.evidence.embedded.toolkit import Toolkit
 from tts_rag.evidence.parts import Excerpt, Question, Statement
@@ -26,6 +26,7 @@ YES, NO = "Yes", "No"
 _FAINTEST = -9.0  # log-odds; a reader trained on whole paragraphs is too strict with snippets
 _FAINTEST_IN_LINE = -20.0
 _READER_WEIGHT, _SUREST_READER = 0.4, 6.0  # in a chosen line, the reader is the second opinion
+_BEYOND_DOUBT = 4.0
 _MOST_MARKS = 3
 _RUNNER_UP = 3.0  # log-odds behind the best
 _ECHO_PENALTY = 8.0  # for an answer that only repeats words of the question
@@ -120,6 +121,8 @@ def _read_by_line(
     def marks(window: Excerpt, fit: float) -> Iterator[Mark]:
         for mark in _candidates(question, window, spans[window], _FAINTEST_IN_LINE)[:1]:
             odds = fit + _READER_WEIGHT * min(mark.log_odds, _SUREST_READER)
+            if abs(odds) < _BEYOND_DOUBT:
+                odds += wording_odds(toolkit, question, window)
             denied = odds > _FAINTEST and _is_denied(toolkit, question, mark)
             yield Mark(mark.value, window.passages[0], odds, denied)
 

@@ -11,6 +11,7 @@ import regex
 from tts_rag.evidence.clashes import Remark, remarks_of
 from tts_rag.evidence.embedded.lines import fit_of
 from tts_rag.evidence.focus.survey import Pick, Survey, placed
+from tts_rag.evidence.likeness import with_one_figure
 from tts_rag.evidence.parts import Bearing
 from tts_rag.evidence.scopes.scope import Scope
 from tts_rag.records import Hit
@@ -39,6 +40,10 @@ class Line:
     @property
     def heading(self) -> str:
         return "".join(self.remark.quote.headings[-1:]) or self.remark.source.title or ""
+
+    @property
+    def section(self) -> tuple[str, tuple[str, ...]]:
+        return self.remark.source.id, self.remark.quote.headings
 
     @property
     def has_figure(self) -> bool:
@@ -79,9 +84,9 @@ def twins_of(points: Sequence[Line], known: Sequence[Line], survey: Survey) -> l
     pool = list(others.values())
     if not points or not pool:
         return []
-    cosines = survey.embed([p.text for p in points]) @ survey.embed([o.text for o in pool]).T
+    own, theirs = (survey.embed([with_one_figure(n.text) for n in ns]) for ns in (points, pool))
     twins = []
-    for point, row in zip(points, cosines, strict=True):
+    for point, row in zip(points, own @ theirs.T, strict=True):
         by_source: dict[str, Line] = {}
         for at in (-row).argsort(kind="stable"):
             other = pool[at]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import datetime
-from collections import Counter
 from pathlib import PurePosixPath
 
 import numpy as np
@@ -14,13 +13,15 @@ from tts_rag.evidence.focus.points import most_telling, weight, with_twins
 from tts_rag.evidence.focus.shelf import hit_of
 from tts_rag.evidence.focus.survey import Pick, Survey
 from tts_rag.evidence.scopes.periods import years_in
+from tts_rag.evidence.values.names import name_words
 from tts_rag.journal import Journal
 from tts_rag.records import Source
-from tts_rag.text.words import content_words, fold
+from tts_rag.text.words import fold
 
 _HITS = 40
 _MOST_PASSAGES = 300
 _FEWEST_POINTS, _MOST_POINTS = 16, 30
+_CENTRALITY, _FIRST_OF_SECTION = 4.0, 20.0
 _NAMED_SHARE = 0.65  # of the words of its title or file name
 _NOT_WORDS = regex.compile(r"[_.-]|\bv?\d+\b")
 _A_DOCUMENT = regex.compile(
@@ -38,13 +39,13 @@ def named_document(survey: Survey) -> Source | None:
     if not _A_DOCUMENT.search(question.text) and "." not in question.text.strip(". "):
         return None
     sources = {hit.source_id: hit.source for hit in survey.search(question.text, _HITS)}
-    asked = set(content_words(_NOT_WORDS.sub(" ", question.text), question.language))
+    asked = set(name_words(_NOT_WORDS.sub(" ", question.text), question.language))
     last_year = max(years_in(question.text), default=datetime.MAXYEAR)
 
     def fit(source: Source) -> tuple[bool, int, bool, datetime.date]:
         file = PurePosixPath(source.id)
         names = (_NOT_WORDS.sub(" ", name) for name in (source.title or "", file.stem))
-        words = [set(content_words(name, question.language)) for name in names]
+        words = [set(name_words(name, question.language)) for name in names]
         shared = max(len(w & asked) * (len(w & asked) >= _NAMED_SHARE * len(w)) for w in words)
         day = source.day or datetime.date.min
         by_file = bool(file.suffix) and fold(file.name) in fold(question.text)
@@ -62,17 +63,15 @@ def pick_outline(source: Source, survey: Survey, journal: Journal) -> list[Pick]
     if not lines:
         return []
     vectors = survey.embed([line.text for line in lines])
-    merits = 0.3 * (vectors @ vectors.mean(axis=0)) + 0.08 * weight(lines, survey)
+    merits = _CENTRALITY * (vectors @ vectors.mean(axis=0)) + weight(lines, survey)
     # Each section, or each stretch of a text that has none, gets a sentence before any gets two.
     stretch = -(-len(lines) // _FEWEST_POINTS)
     sections = [line.remark.quote.headings or at // stretch for at, line in enumerate(lines)]
     if len(set(sections)) < 3:
         sections = [at // stretch for at in range(len(lines))]
-    taken: Counter[object] = Counter()
-    for at in np.argsort(-merits, kind="stable").tolist():
-        merits[at] += 1 if not taken[sections[at]] else -0.02 * taken[sections[at]]
-        taken[sections[at]] += 1
-    count = min(max(_FEWEST_POINTS, 2 * len(taken)), _MOST_POINTS)
+    leaders = {sections[at]: at for at in np.argsort(merits, kind="stable").tolist()}
+    merits[list(leaders.values())] += _FIRST_OF_SECTION
+    count = min(max(_FEWEST_POINTS, 2 * len(leaders)), _MOST_POINTS)
     points = most_telling(lines, merits, count, survey)
     extent = f"its first {len(read)} of {len(passages)} passages, to {read[-1].location}"
     journal.warn(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import groupby
 
 from tts_rag.evidence.embedded.lines import best_lines
@@ -11,8 +11,7 @@ from tts_rag.evidence.focus.excerpts import excerpt_of
 from tts_rag.evidence.focus.shelf import passage_of
 from tts_rag.evidence.focus.survey import Survey
 from tts_rag.evidence.parts import Bearing, Excerpt
-from tts_rag.evidence.scopes.scope import EVERYWHERE, Scope
-from tts_rag.evidence.scopes.sections import parallel_sections
+from tts_rag.evidence.scopes.scope import Scope
 from tts_rag.evidence.scoping import parts_of
 from tts_rag.records import Passage
 from tts_rag.settings import Settings
@@ -45,15 +44,9 @@ def with_counterparts(found: list[Excerpt], survey: Survey, settings: Settings) 
 def with_scopes(excerpt: Excerpt, survey: Survey) -> Excerpt:
     """Leave out what is about another scope than the question's, and note that of the rest."""
     scoped = [survey.sentences(excerpt.source, p, excerpt.language) for p in excerpt.passages]
-    sections = parallel_sections(excerpt.passages, excerpt.language, survey.question.text)
-    if not (sections or any(scope for sentences in scoped for _, scope in sentences)):
+    if not any(scope for sentences in scoped for _, scope in sentences):
         return excerpt
     runs = [run for passage in excerpt.passages for run in _runs(excerpt, passage, survey)]
-    runs = [
-        (run, scope if _tells_apart(scope, runs) else scope | section)
-        for run, scope in runs
-        if (section := sections.get(run.headings, EVERYWHERE)) is not None
-    ]
     scopes = list(dict.fromkeys(scope for _, scope in runs))
     if len(scopes) > _MOST_SCOPES:
         texts = ["\n".join(run.text for run, own in runs if own == scope) for scope in scopes]
@@ -66,10 +59,6 @@ def with_scopes(excerpt: Excerpt, survey: Survey) -> Excerpt:
         bearings=tuple(Bearing(scope) for _, scope in runs),
         elsewhere=not runs,
     )
-
-
-def _tells_apart(scope: Scope, runs: Sequence[tuple[Passage, Scope]]) -> bool:
-    return any(scope.differs(other) for _, other in runs)
 
 
 def _runs(excerpt: Excerpt, passage: Passage, survey: Survey) -> Iterator[tuple[Passage, Scope]]:

@@ -23,6 +23,7 @@ _LONGEST_SECTION = 6  # passages
 _REPEATS = 0.85  # cosine from which a sentence adds nothing to another
 _FIGURE_BONUS = 2.0
 _ECHO_BONUS = 1.5
+_CROWDING = 0.3  # for each sentence already taken from the same section
 _ECHOED = 0.7
 
 
@@ -33,7 +34,7 @@ def pick_points(survey: Survey) -> list[Pick]:
     if not lines or fit.max() < _COVERED:
         return []
     # A sentence under a fitting heading need not name the topic again.
-    sections = [(line.remark.source.id, line.remark.quote.headings) for line in lines]
+    sections = [line.section for line in lines]
     for lead in (-fit).argsort(kind="stable")[:_LEADING].tolist():
         beside = np.array([section == sections[lead] and bool(section[1]) for section in sections])
         fit = np.where(beside, np.maximum(fit, fit[lead] - _SAME_SECTION), fit)
@@ -55,17 +56,15 @@ def weight(lines: Sequence[Line], survey: Survey) -> Floats:
 def most_telling(lines: Sequence[Line], merits: Floats, count: int, survey: Survey) -> list[Line]:
     """The best lines that do not repeat each other, in reading order."""
     vectors = survey.embed([line.text for line in lines])
+    ids = np.array([line.remark.source.id for line in lines])
+    merits = merits.copy()
     chosen: list[int] = []
-    for at in (-merits).argsort(kind="stable").tolist():
-        if len(chosen) == count or merits[at] == -np.inf:
-            break
-        if not any(
-            vectors[at] @ vectors[other] >= _REPEATS
-            and lines[at].remark.source.id != lines[other].remark.source.id
-            and not lines[at].scope.differs(lines[other].scope)
-            for other in chosen
-        ):
-            chosen.append(at)
+    while len(chosen) < count and merits.max() > -np.inf:
+        chosen.append(best := int(merits.argmax()))
+        same_scope = np.array([not line.scope.differs(lines[best].scope) for line in lines])
+        merits[(vectors @ vectors[best] >= _REPEATS) & (ids != ids[best]) & same_scope] = -np.inf
+        merits[best] = -np.inf
+        merits -= _CROWDING * np.array([line.section == lines[best].section for line in lines])
     sources = list(dict.fromkeys(lines[at].remark.source.id for at in chosen))
     chosen.sort(key=lambda at: (sources.index(lines[at].remark.source.id), at))
     return [lines[at] for at in chosen]
@@ -85,9 +84,7 @@ def _with_sections(hits: Sequence[Hit], survey: Survey) -> list[Hit]:
         passages = survey.shelf.passages(source.id)
         leads = (hit for hit in reversed(hits[:_LEADING]) if hit.source_id == source.id)
         sizes = Counter(passage.headings for passage in passages)
-        beside = {
-            hit.headings: hit.score for hit in leads if sizes[hit.headings] <= _LONGEST_SECTION
-        }
+        beside = {h.headings: h.score for h in leads if sizes[h.headings] <= _LONGEST_SECTION}
         for passage in passages:
             score = scores.get((source.id, passage.text), beside.get(passage.headings))
             if score is not None:

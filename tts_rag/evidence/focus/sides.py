@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,7 +23,7 @@ _POINTS = 3  # for each side
 _MOST_SIDES = 6
 _COVERED, _BEHIND_BEST, _FIGURE_BONUS = -3.0, 4.0, 2.0  # log-odds
 _JOINT = regex.compile(
-    r"(?<=\w),? (?:and|with|or|to|from|than|vs\.?|versus|und|mit|oder|zu|als|y|con|o|et|avec|ou|e|и) "
+    r"(?<=\w),? (?:and|with|or|to|from|than|vs\.?|versus|und|mit|oder|zu|als|y|con|o|et|avec|ou) "
     r"|(?<=[\p{Han}\p{Katakana}\p{Latin}\dー])[と和与](?=[\p{Han}\p{Katakana}\p{Latin}])",
     regex.I,
 )
@@ -85,9 +85,11 @@ def _sides(survey: Survey) -> list[_Side]:
     text = _COMPARING.sub(lambda word: " " * len(word[0]), question.text)
     for axis in sorted(question.scope.axes):
         if len(question.scope.keys(axis)) > 1:
-            found = [f for f in survey.scopes.find(text, question.language) if f[0].axis == axis]
+            found = [
+                f for f in survey.scopes.asked_in(text, question.language) if f[0].axis == axis
+            ]
             # The scope filters, so the search can be for the matter alone.
-            query = _without(text, [span for _, span in found])
+            query = _without(text, {span for _, span in found})
             if not content_words(query, question.language):
                 query = text
             return [_Side(query, Scope((tag,))) for tag in dict.fromkeys(tag for tag, _ in found)]
@@ -112,7 +114,7 @@ def _split(text: str, language: str) -> list[str]:
     return [_without(text, [second]), _without(text, [first])]
 
 
-def _without(text: str, spans: Sequence[tuple[int, int]]) -> str:
+def _without(text: str, spans: Iterable[tuple[int, int]]) -> str:
     for start, end in sorted(spans, reverse=True):
         text = f"{text[:start]} {text[end:]}"
     return " ".join(text.split())

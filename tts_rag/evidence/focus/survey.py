@@ -36,7 +36,7 @@ class Survey:
         self.scopes = ScopeReader(pool, question)
         self.sentences = functools.cache(self.scopes.of_sentences)
         language = detect_language(question, likely={language for *_, language in pool})
-        scope = self._relevant(self.scopes.named_in(question, language))
+        scope = self._relevant(Scope.of(tag for tag, _ in self.scopes.asked_in(question, language)))
         form = form_of(question, toolkit.embed)
         if form == Form.VALUE and self._has_sides(scope):
             form = Form.COMPARISON

@@ -15,6 +15,7 @@ _KNOWN_ABROAD = 500_000  # from this size, its names in other languages count to
 _WORD = regex.compile(r"\p{Latin}+")
 _AFTER_IN = regex.compile(r"(?<=\b(?:[Ii]n|to|at|nach|en|à) )\p{Lu}\p{Ll}+")
 _SPACELESS_RUN = regex.compile(r"\p{Han}{2,}|[\p{Katakana}ー]{3,}")
+_HOME = {"ja": "JP", "zh": "CN"}
 _LONGEST_NAME = 3  # words, or in Han characters one more
 
 
@@ -23,7 +24,7 @@ def place_words(text: str) -> set[str]:
     return set(map(fold, _AFTER_IN.findall(text)))
 
 
-def find_cities(text: str, names: Collection[str]) -> Iterator[Found]:
+def find_cities(text: str, language: str, names: Collection[str]) -> Iterator[Found]:
     """Yield the country of each city. In Latin script its first word must be one of `names`."""
     words = list(_WORD.finditer(text))
     for at in (at for at, word in enumerate(words) if fold(word[0]) in names):
@@ -35,7 +36,9 @@ def find_cities(text: str, names: Collection[str]) -> Iterator[Found]:
     for run in _SPACELESS_RUN.finditer(text):
         han = regex.match(r"\p{Han}", run[0])
         for name in (run[0][:4], run[0][:3], run[0][:2]) if han else (run[0],):
-            if country := _countries().get(fold(name)):
+            country = _countries().get(fold(name))
+            # 開封 is a city in Chinese, and "unsealing" in Japanese.
+            if country and (not han or country == _HOME.get(language)):
                 yield country_tag(country), (run.start(), run.start() + len(name))
                 break
 

@@ -13,6 +13,7 @@ from tts_rag.evidence.scopes.filing import is_document, path_of
 from tts_rag.evidence.scopes.names import Label, Names
 from tts_rag.evidence.scopes.periods import find_periods
 from tts_rag.evidence.scopes.scope import Scope
+from tts_rag.evidence.scopes.sections import Sections
 from tts_rag.records import Passage, Source
 from tts_rag.text.sentences import Span, sentence_spans
 
@@ -36,9 +37,10 @@ class ScopeReader:
         self._is_plain = not pool
         self.named_in = functools.cache(self._named_in)
         self._asked = {tag.key for tag in self.named_in(question, "en").tags}
-        self.in_use = Scope.of(
-            tag for label in labels for tag in self._of_label(label.text, label.language).tags
-        )
+        self._sections = Sections(p for p in pool if not self._is_named(p[1].headings, p[2]))
+        filed = [self._of_label(label.text, label.language) for label in labels]
+        filed += [self._sections.of(source, passage) for source, passage, _ in pool]
+        self.in_use = Scope.of(tag for scope in filed for tag in scope.tags)
 
     def of_passage(self, source: Source, passage: Passage, language: str) -> Scope:
         """The scope that its path, title and headings give it."""
@@ -47,7 +49,7 @@ class ScopeReader:
             scope = scope.narrowed(self._of_label(part, language))
         for label in filter(None, (source.title, *passage.headings)):
             scope = scope.narrowed(self.named_in(label, language))
-        return scope
+        return scope | self._sections.of(source, passage)
 
     def of_sentences(
         self, source: Source, passage: Passage, language: str
@@ -64,20 +66,26 @@ class ScopeReader:
             previous = end
         return scoped
 
-    def find(self, text: str, language: str) -> list[Found]:
-        """Return what the text names, in order, and where."""
+    def asked_in(self, question: str, language: str) -> list[Found]:
+        """Return what a question names, and where."""
+        return [*self._find(question, language), *self._sections.find(question, language)]
+
+    def _is_named(self, headings: tuple[str, ...], language: str) -> bool:
+        return any(self.named_in(heading, language) for heading in headings[-1:])
+
+    def _find(self, text: str, language: str) -> list[Found]:
         if self._is_plain:
             return []
         found = (
             *find_countries(text, language),
-            *find_cities(text, self._places),
+            *find_cities(text, language, self._places),
             *self._names.find(text),
             *find_periods(text),
         )
         return sorted(found, key=lambda item: item[1])
 
     def _named_in(self, text: str, language: str) -> Scope:
-        return Scope.of(tag for tag, _ in self.find(text, language))
+        return Scope.of(tag for tag, _ in self._find(text, language))
 
     def _of_label(self, text: str, language: str) -> Scope:
         return self.named_in(text, language) | Scope.of(countries_in_path(text, language))
@@ -86,7 +94,7 @@ class ScopeReader:
         """A country in passing is no scope, unless documents here are filed by it."""
         return Scope.of(
             tag
-            for tag, (start, _) in self.find(text, language)
+            for tag, (start, _) in self._find(text, language)
             if tag in self.in_use.tags or tag.key in self._asked or _OPENING.fullmatch(text[:start])
         )
 

@@ -1,1 +1,1 @@
-"""Claims that are a source's own sentences or steps, for questions that ask for more than a value."""
+"""Claims that are a source's own sentences or steps, where more than a value is asked for."""

@@ -1,0 +1,67 @@
+"""Three stale pages must not outvote this year's policy."""
+
+import pytest
+
+from tts_rag import Pipeline, Settings, Source
+
+TAXI = "How much is refunded for a taxi ride?"
+STALE = [
+    Source("wiki/taxi.md", "Taxi rides are refunded up to 30 euros."),
+    Source("faq/travel.md", "For a taxi ride you get back at most 30 euros. Keep the receipt."),
+    Source("notes/tips.md", "Took a taxi? The refund is capped at 30 euros per ride, sadly."),
+]
+NEW = "A taxi ride is refunded up to a limit of 55 euros."
+
+
+def test_a_newer_dissenter_is_disputed_newest_first_with_dates(ask):
+    answer = ask(TAXI)
+
+    assert answer.status == "disputed"
+    assert answer.text.index("55 euros") < answer.text.index("30 euros")
+    assert "(2025-03-01)" in answer.text
+
+
+def test_the_newest_wins_where_the_user_prefers_it(drive):
+    answer = Pipeline(drive, settings=Settings(prefer_newest=True)).answer(TAXI)
+
+    assert "55 euros" in answer.text
+    assert "30" not in answer.text
+
+
+@pytest.mark.parametrize(("year", "right", "other"), [(2022, "30", "55"), (2026, "55", "30 e")])
+def test_a_named_year_gets_the_version_then_in_force(ask, year, right, other):
+    answer = ask(f"How much was refunded for a taxi ride in {year}?")
+
+    assert right in answer.text
+    assert other not in answer.text
+
+
+@pytest.mark.parametrize("stale_date", [None, "2026-06-01"])
+def test_a_policy_with_a_start_date_survives_undated_and_later_repeats(stale_date):
+    stale = [Source(page.id, page.text, date=stale_date) for page in STALE]
+    policy = Source("policy.md", NEW, date="2025-03-01", metadata={"valid_from": "2025-03-01"})
+
+    answer = Pipeline().answer(TAXI, sources=[*stale, policy])
+
+    assert answer.status == "disputed"
+    assert "55 euros" in answer.text
+
+
+def test_a_page_that_merely_has_a_date_is_outvoted_by_undated_ones():
+    answer = Pipeline().answer(TAXI, sources=[*STALE, Source("blog.md", NEW, date="2025-03-01")])
+
+    assert answer.status == "corroborated"
+    assert "55" not in answer.text
+
+
+def test_the_year_of_an_event_does_not_pick_the_page_of_that_year():
+    sources = [
+        Source("a.md", "The 2019 regatta was won by the Heron club.", date="2021"),
+        Source("b.md", "In 2019, first place at the regatta went to the Heron club.", date="2022"),
+        Source("c.md", "The regatta was won by the Kestrel club.", date="2019"),
+    ]
+
+    answer = Pipeline().answer("Who won the regatta in 2019?", sources=sources)
+
+    assert "Heron" in answer.text
+    assert "Kestrel" not in answer.text
