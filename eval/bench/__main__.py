@@ -1,0 +1,51 @@
+"""tts-rag beside its peers. `make bench` runs it, and the figures go to eval/bench.json.
+
+python -m eval.bench DATA [answer] [pages] [build] [search] [--repeats N] [--threads N]
+
+DATA holds conflicts/, xquad/ and triples/. The peers must be installed in .peers.
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import tempfile
+from pathlib import Path
+
+from eval.bench.arena import PEERS, ROOT, Arena
+from eval.bench.races import answer, build, pages, search
+from eval.scale.gauges import machine
+
+RESULTS = ROOT / "eval" / "bench.json"
+
+
+def main() -> None:
+    races = {race.__name__: race for race in (answer, pages, build, search)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("races", nargs="*", help=f"of {', '.join(races)}; default: all")
+    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--threads", type=int, default=1, help="for every contender")
+    parser.add_argument("--out", type=Path, default=RESULTS)
+    given = parser.parse_args()
+    if unknown := set(given.races) - races.keys():
+        parser.error(f"there is no race {', '.join(unknown)}")
+    if not (given.data / "conflicts").is_dir():
+        parser.error(f"{given.data} has no conflicts/ folder. Give the folder of the data sets.")
+    if not PEERS.is_dir():
+        parser.error(f"there is no {PEERS}. `make bench` installs it.")
+    for name in given.races or races:
+        with (
+            tempfile.TemporaryDirectory(prefix="tts-rag-bench-") as scratch,
+            Arena(Path(scratch), given.threads, given.repeats) as arena,
+        ):
+            figures = races[name](arena, given.data.resolve())
+        figures |= {"repeats": given.repeats, "clock": arena.clock}
+        figures["machine"] = machine() | {"threads": given.threads}
+        print(json.dumps({name: figures}, indent=1), flush=True)
+        results = json.loads(given.out.read_bytes()) if given.out.exists() else {}
+        given.out.write_text(json.dumps(results | {name: figures}, indent=1) + "\n")
+
+
+if __name__ == "__main__":
+    main()
