@@ -28,7 +28,7 @@ from tts_rag.records import Answer, Kind, Selection, Source, Status, Verdict
 from tts_rag.scoring.table import Rule
 from tts_rag.settings import Settings
 from tts_rag.writing.brief import UNANSWERED, Writer
-from tts_rag.writing.briefing import filtered_brief, plain_brief
+from tts_rag.writing.briefing import caveats, filtered_brief, plain_brief
 from tts_rag.writing.quoted import QuotingWriter
 
 if TYPE_CHECKING:
@@ -98,11 +98,8 @@ class Steps:
         """Score, filter, answer again from the kept sources and check the citations."""
         outcome = self._score(evidence, rule, journal)
         brief = filtered_brief(outcome)
-        if brief.findings and brief.question.form == Form.SUMMARY and not self.llm:
-            journal.warn(
-                "This summary is made of the sources' own sentences. An LLM (--llm) would join "
-                "them into one text in the language of the question."
-            )
+        for caveat in caveats(brief, has_llm=self.llm is not None):
+            journal.warn(caveat)
         with journal.timing("write"):
             written = self.writer.write(brief, journal) if brief.findings else UNANSWERED
         return Answer(

@@ -5,13 +5,14 @@ import pytest
 from tts_rag import Index, Pipeline
 
 FILES = {
-    "policies/expenses-2021.md": "# Expense rules\n\nTaxi rides are refunded up to 30 euros a trip.",
+    "policies/expenses-2021.md": "# Expense rules\n\n"
+    "Taxi rides are refunded up to 30 euros a trip.",
     "wiki/taxis.md": "---\ndate: 2021-09-01\n---\n# Taxis\n\nYou can claim at most 30 euros for a "
     "taxi. Keep the receipt.",
     "wiki/newcomers.md": "---\ndate: 2026-02-01\n---\n# For newcomers\n\nWelcome aboard. The firm "
     "pays back cab fares of up to 30 euros.",
-    "policies/expenses.md": "# Expense rules\n\nValid from 1 March 2025.\n\nTaxi rides are refunded "
-    "up to 55 euros a trip.",
+    "policies/expenses.md": "# Expense rules\n\nValid from 1 March 2025.\n\n"
+    "Taxi rides are refunded up to 55 euros a trip.",
     "people/germany/leave.md": "# Urlaub\n\nAlle Beschäftigten erhalten 29 Urlaubstage im Jahr.",
     "people/japan/leave.md": "# 休暇\n\n従業員には毎年18日の有給休暇が与えられます。",
     "people/canada/leave.md": "# Vacation\n\nEmployees get 22 days of paid vacation a year.",

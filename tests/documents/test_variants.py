@@ -53,9 +53,7 @@ def test_given_sources_have_scopes_too_and_each_gets_a_verdict():
 
     answer = Pipeline().answer(f"{LEAVE[:-1]} in Canada?", sources=sources)
 
-    assert {
-        verdict.source_id: verdict.reason for verdict in answer.verdicts if not verdict.kept
-    } == {
+    assert {v.source_id: v.reason for v in answer.verdicts if not v.kept} == {
         f"people/{country}/leave.md": "Is about another country, product or period."
         for country in ("germany", "japan")
     }

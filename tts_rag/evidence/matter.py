@@ -11,22 +11,23 @@ import numpy as np
 
 from tts_rag.evidence.likeness import Embed, with_one_figure
 from tts_rag.evidence.parts import Statement
+from tts_rag.evidence.readings import FIRM
 from tts_rag.evidence.values.compare import Value, read_value, same_kind
 from tts_rag.scoring.table import Flags, Floats
 
 # Logits of a reading's confidence.
-_ANSWERS = 0.33
+_ANSWERS, _PLAINLY_ANSWERS = 0.33, 2.0
 _SECONDED = 0.2
-_CLOSE_BEHIND, _FAR_BEHIND, _VARIANT = 1.5, 5.0, 0.75
+_CLOSE_BEHIND, _BEHIND, _FAR_BEHIND = 1.5, 2.5, 5.0
 # Cosines of two sentences.
-_RELATED, _SAME_MATTER = 0.5, 0.7
+_RELATED, _SAME_MATTER = 0.55, 0.72
 
 
 def on_one_matter(embed: Embed, claims: Sequence[Statement], by_voter: Floats) -> Flags:
     read = np.flatnonzero(by_voter.any(axis=0))
     chances = np.array([claims[claim].confidence for claim in read]).clip(1e-9, 1 - 1e-9)
     logits = np.log(chances / (1 - chances))
-    lead = int((logits + _SECONDED * (by_voter[:, read] > 0).sum(axis=0).clip(0, 3)).argmax())
+    lead = int((logits + _SECONDED * (by_voter[:, read] >= FIRM).sum(axis=0).clip(0, 3)).argmax())
     admitted = np.zeros(len(claims), dtype=bool)
     if logits[lead] < _ANSWERS:
         return admitted
@@ -36,12 +37,13 @@ def on_one_matter(embed: Embed, claims: Sequence[Statement], by_voter: Floats) -
     behind = logits[lead] - logits
     agrees = (by_voter[:, read] == by_voter[:, read[[lead]]]).all(axis=0)
     variant = np.array([claims[claim].scope.differs(claims[read[lead]].scope) for claim in read])
-    # A reading that answers by itself needs less likeness, and so does a faint variant.
-    allowed = np.where(agrees & (logits >= _ANSWERS), np.inf, _CLOSE_BEHIND + variant * _VARIANT)
-    heard = np.arange(len(read)) == lead
+    related = vectors @ vectors[lead] >= _RELATED
+    heard = (logits >= _PLAINLY_ANSWERS) & (behind <= _BEHIND)
+    heard |= related & (logits >= _ANSWERS) & (agrees | (behind <= _CLOSE_BEHIND))
+    heard |= related & variant & (behind <= _BEHIND) & (logits >= 0)
+    heard &= fitting
     for _ in range(2):  # a wiki's wording leads to the old policy's, and that to the new one's
         likeness = (vectors @ vectors[heard].T).max(axis=1)
-        heard |= fitting & (behind <= allowed) & (likeness >= _RELATED)
         heard |= fitting & (behind <= _FAR_BEHIND) & (likeness >= _SAME_MATTER)
     admitted[read[heard]] = True
     return admitted

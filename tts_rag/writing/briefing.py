@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -14,6 +14,8 @@ from tts_rag.evidence.readings import FIRM
 from tts_rag.journal import Journal
 from tts_rag.scoring.table import Role
 from tts_rag.writing.brief import Brief, Finding, Witness
+
+_LOOSE = 0.8  # confidence
 
 
 def filtered_brief(outcome: Outcome) -> Brief:
@@ -64,6 +66,19 @@ def plain_brief(
         witnesses = witnesses[:1] if question.form == Form.STEPS else witnesses
     findings = tuple(Finding((w,), False, matter) for matter, w in enumerate(witnesses))
     return Brief(question, tuple(excerpts), None, findings)
+
+
+def caveats(brief: Brief, has_llm: bool) -> Iterator[str]:
+    """What a reader should know of the answer that this brief will give."""
+    witnesses = [witness for finding in brief.findings for witness in finding.witnesses]
+    if witnesses and brief.question.form == Form.SUMMARY and not has_llm:
+        yield (
+            "This summary is made of the sources' own sentences. An LLM (--llm) would join them "
+            "into one text in the language of the question."
+        )
+    loose = (w.excerpt.is_document and w.statement.confidence < _LOOSE for w in witnesses)
+    if witnesses and all(loose):
+        yield "The best sentence fits the question only loosely, and may be on a similar matter."
 
 
 def _witnesses(outcome: Outcome, claim: int, usable: dict[str, Excerpt]) -> tuple[Witness, ...]:
