@@ -1,9 +1,10 @@
 PYTHON ?= python3
 DATA ?= ../shared/data
+FAISS_GPU ?= faiss-gpu
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: demo test test-vllm lint weights eval
+.PHONY: demo test test-vllm lint gpu weights eval bench
 
 demo: $(READY)  ## Answer a question from the sample corpus
 	$(BIN)/tts-rag ask "When did the Orla bridge open?" --docs indexes/sample --explain
@@ -20,16 +21,39 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+gpu:  ## Set up .venv-gpu, with vLLM and faiss-gpu in the place of faiss-cpu, and test it
+	$(PYTHON) -m venv .venv-gpu
+	.venv-gpu/bin/pip install --editable '.[dev,vllm]'
+	.venv-gpu/bin/pip uninstall --yes faiss-cpu $(FAISS_GPU)
+	.venv-gpu/bin/pip install $(FAISS_GPU)
+	.venv-gpu/bin/pytest -q -m 'vllm or not vllm' tests/index/test_dense.py tests/vllm/test_gpu.py
+
 weights: $(READY)  ## Train the weights that ship in the package again
 	$(BIN)/python -m tts_rag.evidence.reading.training $(DATA)/xquad $(DATA)/triples/mlqa-dev.jsonl
 	$(BIN)/python -m tts_rag.evidence.reading.yes_no $(DATA)/xquad $(DATA)/triples/mlqa-dev.jsonl
+	$(BIN)/python -m tts_rag.evidence.asking.forms $(DATA)/xquad $(DATA)/triples/mlqa-dev.jsonl
+	$(BIN)/python -m tts_rag.conversation.probe
 	$(BIN)/tts-rag align $(DATA)/triples/mlqa-dev.jsonl --light --out reports/retriever
 	cp reports/retriever/3_Dense/model.safetensors tts_rag/weights/retriever.safetensors
 
 eval: $(READY)  ## Measure the filter and the retriever; reports go to reports/
 	$(BIN)/tts-rag eval filtering $(DATA)/conflicts/*.jsonl --out reports/filtering
 	$(BIN)/tts-rag eval attacks $(DATA)/conflicts/rgb-en.jsonl --out reports/attacks
+	$(BIN)/tts-rag index eval/drive/files --out indexes/built/drive
+	$(BIN)/tts-rag eval filtering eval/drive/questions*.jsonl --index indexes/built/drive --out reports/drive
+	$(BIN)/python eval/audit.py $(DATA) --held-out
 	$(BIN)/python eval/inclination.py $(DATA)
+
+bench: $(READY) .peers/.installed  ## Race the peers and count LLM tokens; figures go to eval/
+	$(BIN)/python -m eval.bench $(DATA)
+	tests/vllm/run --collect-only --quiet > /dev/null
+	$(PYTHON) tests/vllm/serve.py -- $(BIN)/python -m eval.bench.llm_tokens
+
+.peers/.installed: eval/bench/peers.txt eval/bench/peers-onnx.txt
+	$(PYTHON) -m venv .peers
+	.peers/bin/pip install --quiet -r eval/bench/peers.txt
+	.peers/bin/pip install --quiet --no-deps --upgrade --target .peers/onnx -r eval/bench/peers-onnx.txt
+	touch $@
 
 # The torch release that the tests and the figures in docs/ ran on.
 $(READY): pyproject.toml

@@ -48,7 +48,7 @@ def test_json_from_an_index(run, sample_index_folder):
         "warnings",
         "usage",
     ]
-    assert list(result["citations"][0]) == ["marker", "source_id", "quote", "location"]
+    assert list(result["citations"][0]) == ["marker", "source_id", "quote", "location", "title"]
     assert list(result["verdicts"][0]) == ["source_id", "kept", "score", "kind", "reason"]
 
 

@@ -46,7 +46,8 @@ def _citations(answer: Answer) -> Table:
     table.add_column(style="cyan", no_wrap=True)
     table.add_column(overflow="fold")
     for citation in answer.citations:
-        place = plain(f", {citation.location}" if citation.location else "", "dim")
+        details = filter(None, (citation.title and f"“{citation.title}”", citation.location))
+        place = plain("".join(f", {detail}" for detail in details), "dim")
         quote = plain(f"\n“{' '.join(citation.quote.split())}”", "italic")
         table.add_row(
             Text(f"[{citation.marker}]"),

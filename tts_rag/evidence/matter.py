@@ -40,6 +40,7 @@ def on_one_matter(embed: Embed, claims: Sequence[Statement], by_voter: Floats) -
     related = vectors @ vectors[lead] >= _RELATED
     heard = (logits >= _PLAINLY_ANSWERS) & (behind <= _BEHIND)
     heard |= related & (logits >= _ANSWERS) & (agrees | (behind <= _CLOSE_BEHIND))
+    heard |= related & agrees & (behind <= _FAR_BEHIND)
     heard |= related & variant & (behind <= _BEHIND) & (logits >= 0)
     heard &= fitting
     for _ in range(2):  # a wiki's wording leads to the old policy's, and that to the new one's

@@ -85,9 +85,8 @@ def _sides(survey: Survey) -> list[_Side]:
     text = _COMPARING.sub(lambda word: " " * len(word[0]), question.text)
     for axis in sorted(question.scope.axes):
         if len(question.scope.keys(axis)) > 1:
-            found = [
-                f for f in survey.scopes.asked_in(text, question.language) if f[0].axis == axis
-            ]
+            named = survey.scopes.asked_in(text, question.language)
+            found = [(tag, span) for tag, span in named if tag.axis == axis]
             # The scope filters, so the search can be for the matter alone.
             query = _without(text, {span for _, span in found})
             if not content_words(query, question.language):
