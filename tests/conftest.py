@@ -28,3 +28,10 @@ def sample_index_folder(sample_folder, tmp_path_factory):
     folder = tmp_path_factory.mktemp("sample") / "index"
     Index.build([sample_folder], out=folder).close()
     return folder
+
+
+@pytest.fixture(scope="session")
+def pipeline():
+    from tts_rag import Pipeline
+
+    return Pipeline()
