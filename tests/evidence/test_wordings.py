@@ -29,7 +29,7 @@ from tests.snippets import kept, numbered
             id="units",
         ),
         pytest.param(
-            WHEN,
+            "When did the Orla bridge open?",
             [
                 "Die Orla-Brücke wurde am 3. Mai 1932 für den Verkehr freigegeben.",
                 "奥拉大桥于1932年5月3日正式开通。",

@@ -25,18 +25,19 @@ _RELATED, _SAME_MATTER = 0.55, 0.72
 
 def on_one_matter(embed: Embed, claims: Sequence[Statement], by_voter: Floats) -> Flags:
     read = np.flatnonzero(by_voter.any(axis=0))
-    chances = np.array([claims[claim].confidence for claim in read]).clip(1e-9, 1 - 1e-9)
+    readings = [claims[claim] for claim in read.tolist()]
+    chances = np.array([reading.confidence for reading in readings]).clip(1e-9, 1 - 1e-9)
     logits = np.log(chances / (1 - chances))
     lead = int((logits + _SECONDED * (by_voter[:, read] >= FIRM).sum(axis=0).clip(0, 3)).argmax())
     admitted = np.zeros(len(claims), dtype=bool)
     if logits[lead] < _ANSWERS:
         return admitted
-    vectors = embed([with_one_figure(claims[claim].sentence) for claim in read])
-    values = [read_value(claims[claim].value or "", claims[claim].language) for claim in read]
+    vectors = embed([with_one_figure(reading.sentence) for reading in readings])
+    values = [read_value(reading.value or "", reading.language) for reading in readings]
     fitting = np.array([_of_a_kind(value, values[lead]) for value in values])
     behind = logits[lead] - logits
     agrees = (by_voter[:, read] == by_voter[:, read[[lead]]]).all(axis=0)
-    variant = np.array([claims[claim].scope.differs(claims[read[lead]].scope) for claim in read])
+    variant = np.array([reading.scope.differs(readings[lead].scope) for reading in readings])
     related = vectors @ vectors[lead] >= _RELATED
     heard = (logits >= _PLAINLY_ANSWERS) & (behind <= _BEHIND)
     heard |= related & (logits >= _ANSWERS) & (agrees | (behind <= _CLOSE_BEHIND))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import reduce
+from itertools import compress
 
 import numpy as np
 
@@ -30,7 +31,7 @@ class Field:
         self._backed = linked(held, self._same)
         standing = self._backed.any(axis=0)
         self._scopes = [
-            reduce(Scope.__or__, (claims[c].scope for c in np.flatnonzero(equals)), EVERYWHERE)
+            reduce(Scope.__or__, (claim.scope for claim in compress(claims, equals)), EVERYWHERE)
             for equals in self._same & held.any(axis=0)
         ]
         self._opposed = linked(linked(self._same, rivals), self._same) & ~self._same
@@ -88,4 +89,4 @@ class Field:
         return [e.source.day.year for e in documents if e.source.day]
 
     def _backers(self, claim: int) -> list[Excerpt]:
-        return [self._excerpts[row] for row in np.flatnonzero(self._backed[:, claim])]
+        return list(compress(self._excerpts, self._backed[:, claim]))

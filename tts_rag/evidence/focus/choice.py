@@ -71,7 +71,7 @@ def _focus(
         picks = pick_sides(survey, journal)
     elif question.form == Form.SUMMARY:
         document = named_document(survey)
-        question = dataclasses.replace(question, document=document and document.id)
+        question = dataclasses.replace(question, document=document.id if document else None)
         picks = pick_outline(document, survey, journal) if document else pick_points(survey)
     if picks or question.form == Form.SUMMARY:  # without a list or sides, a value may still answer
         return question, [

@@ -85,7 +85,7 @@ def twins_of(points: Sequence[Line], known: Sequence[Line], survey: Survey) -> l
     if not points or not pool:
         return []
     own, theirs = (survey.embed([with_one_figure(n.text) for n in ns]) for ns in (points, pool))
-    twins = []
+    twins: list[Line] = []
     for point, row in zip(points, own @ theirs.T, strict=True):
         by_source: dict[str, Line] = {}
         for at in (-row).argsort(kind="stable"):

@@ -13,6 +13,7 @@ from tts_rag.evidence.clashes import Remark
 from tts_rag.evidence.embedded.lines import fit_of
 from tts_rag.evidence.focus.survey import Pick, Survey, placed
 from tts_rag.evidence.parts import Bearing
+from tts_rag.evidence.scopes.scope import Scope
 from tts_rag.records import Hit, Passage
 
 _HITS = 24
@@ -57,7 +58,7 @@ def pick_procedures(survey: Survey) -> list[Pick]:
         return []
     vectors = survey.embed([procedure.text for procedure in found])
     picks: list[Pick] = []
-    taken = set()
+    taken: set[tuple[str, Scope]] = set()
     for procedure, likeness in zip(found, vectors @ vectors[0], strict=True):
         source, passage, language = placed(procedure.hit)
         scope = survey.scopes.of_passage(source, passage, language)
