@@ -52,6 +52,19 @@ def test_a_chain_of_pairs_is_one_finding_with_a_side_for_each_value():
     ]
 
 
+def test_a_notice_that_gives_both_values_is_on_neither_side():
+    remarks = [says(name, None).remark for name in ("old", "new", "notice")]
+    matches = [
+        Match(0, 1, False, ("4", "5"), 0.9),
+        Match(0, 2, True, ("4", "4"), 0.9),
+        Match(1, 2, True, ("5", "5"), 0.9),
+    ]
+
+    (dispute,) = disputes_of(remarks, matches)
+
+    assert [len(side) for side in dispute.sides] == [1, 1]
+
+
 def test_a_denial_has_two_sides():
     remarks = [says(name, None).remark for name in "abc"]
     matches = [Match(0, 1, False, None, 0.9), Match(1, 2, True, None, 0.9)]

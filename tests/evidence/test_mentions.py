@@ -20,6 +20,8 @@ ja 三か月 | en a 3-month period
 ja 午後5時30分まで | en until 5:30 pm
 de um 9.30 Uhr | en at 9:30
 de immer freitags | en on Fridays
+de fünf Millionen Einwohner | en five million people
+de 5 Fuß | en 5 ft
 es treinta y siete epidemias | en 37 epidemics
 de 2,5 Mio. Euro | en €2,500,000
 en call +49 30 1234567 | de unter 030 1234567

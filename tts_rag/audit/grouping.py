@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -37,7 +37,10 @@ def disputes_of(remarks: Sequence[Remark], matches: Sequence[Match]) -> list[Dis
         if start not in seen:
             camps = _walk(start, links)
             seen.update(camps)
-            if len(sides := _sides(remarks, camps)) > 1:
+            # "Raised from 120 to 150" seems to second both sides.
+            voices = Counter(remark for remark, _ in camps)
+            clear = {n: camp for n, camp in camps.items() if n in contested or voices[n[0]] == 1}
+            if len(sides := _sides(remarks, clear)) > 1:
                 disputes.append(Dispute(sides))
     return disputes
 

@@ -86,6 +86,19 @@ def test_different_things_do_not_clash(line):
     assert clashes(*(f"en | {side}" for side in line.split(" || "))) == []
 
 
+def test_a_japanese_notice_of_a_rise_does_not_clash_with_the_new_value():
+    notice = "ja | お知らせ | 宿泊費の上限を1泊120ユーロから150ユーロに引き上げます。"
+
+    assert clashes(notice, "en | Travel | The hotel limit is €150 per night.") == []
+
+
+def test_a_sentence_with_two_facts_clashes_on_its_first():
+    assert clashes(
+        "en | Returns | Refunds are paid within five days, and vouchers last for two years.",
+        "de | Rückgabe | Erstattungen werden innerhalb von 30 Tagen gezahlt.",
+    ) == [("five days", "30 Tagen")]
+
+
 def test_a_translation_agrees_without_nli():
     effort = Effort()
 

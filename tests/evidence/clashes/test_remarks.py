@@ -11,7 +11,7 @@ def remarks(text):
 
 def test_sentences_items_rows_and_chat_lines_are_statements():
     found = remarks(
-        "## Fees\n\nIt is cheap. Bring these:\n- a ticket\n- a coat\n\n"
+        "## 4. Fees\n\nIt is cheap. Bring these:\n- a ticket\n- a coat\n\n"
         "City: St. Ives; Note: Pay first. Then board.\n\n"
         "[09:30] Ann: what does it cost?\n[09:31] Bo: 4 euros\n[09:32] Ann: thanks"
     )

@@ -77,11 +77,11 @@ def compare(
     ]
     clashing = {(lead.one, lead.other) for lead in clashes}
     agreements = [lead for lead in leads if lead.agrees and (lead.one, lead.other) not in clashing]
-    matches = (
-        Match(gists[m.one].remark, gists[m.other].remark, m.agrees, m.values, round(m.likeness, 3))
-        for m in (*clashes, *agreements)
-    )
-    return list(dict.fromkeys(matches))
+    matches: dict[tuple[object, ...], Match] = {}
+    for lead in (*clashes, *agreements):
+        fields = gists[lead.one].remark, gists[lead.other].remark, lead.agrees, lead.values
+        matches.setdefault(fields, Match(*fields, round(lead.likeness, 3)))
+    return list(matches.values())
 
 
 def _unexplained(leads: Sequence[Lead], sources: NDArray[np.int64]) -> Iterator[Lead]:

@@ -19,7 +19,8 @@ from tts_rag.text.words import SPACELESS, fold, stop_words
 _CAPITALS = regex.compile(r"\p{Lu}\p{Ll}+(?:[ '-]\p{Lu}\p{Ll}+)+")
 _MOST_RIVALS = 2
 _WIDEST_RATIO = 15  # between rival figures in different units
-_UNIT_ELSEWHERE = regex.compile(r"(?<=[:：] ?)[\d.,]++(?! ?\p{L})|\d\d?(?:st|nd|rd|th|\. )")
+_CELL = regex.compile(r"(?<=[:：] ?)[\d.,]++(?! ?\p{L})")
+_ORDINAL_OR_CELL = regex.compile(rf"\d\d?(?:st|nd|rd|th|\. )|{_CELL.pattern}")
 _MODEL = regex.compile(r"(?<![A-Za-z\d])(?!V\d|FY|REV)([A-Z]+)-?(\d+[A-Za-z]*)")
 _DENIAL = regex.compile(
     r"n't\b|\b(?:not|no|never|cannot|nicht|kein\w*|nie|niemals|pas|jamais|nunca|non|nao|niet|geen"
@@ -114,7 +115,8 @@ def _fit(one: Gist, own: Mention, other: Gist, theirs: Mention) -> bool:
         return False
     if own.kind != theirs.kind:  # "the 25th" and a table's "25" can be days, "25 desks" cannot
         gist, count = (one, own) if own.kind == COUNT else (other, theirs)
-        return bool(_UNIT_ELSEWHERE.match(gist.text, count.start))
+        is_day = "day" in (getattr(mention.value, "unit", None) for mention in (own, theirs))
+        return bool((_ORDINAL_OR_CELL if is_day else _CELL).match(gist.text, count.start))
     if isinstance(own.value, Quantity) and isinstance(theirs.value, Quantity):
         return (
             own.value.unit == theirs.value.unit or _ratio(own.value, theirs.value) <= _WIDEST_RATIO
@@ -153,7 +155,7 @@ def _models(text: str) -> frozenset[tuple[str, str]]:
 def _within_range(gist: Gist, other: Gist) -> bool:
     """A lone "4 days" is no rival of "3 to 5 days"."""
     return not _ranges(gist) and any(
-        low.unit == value.unit and low.value <= value.value <= high.value
+        low.unit == value.unit and low.value < value.value < high.value
         for low, high in _ranges(other)
         for value in (mention.value for mention in gist.mentions)
         if isinstance(value, Quantity)

@@ -14,6 +14,8 @@ from tts_rag.evidence.values.mentions import CODE, Mention, find_mentions
 
 _CELL = regex.compile(r"; (?=[^:;\n]{1,60}: )")
 _MARKUP = regex.compile(r"\*\*|__|`|(?<=\])\([^()\s]*\)")
+_JOINT = regex.compile(r"; |, (?=(?:and|but|und|aber|et|mais|y|pero|e|en) )")
+_LONGEST_PAIR_OF_FACTS = 200
 _LONGEST = 600  # characters; the encoder reads no further
 _KEY_CELLS = 3
 _LONGEST_KEY = 70
@@ -84,6 +86,8 @@ def _parts(text: str, language: str) -> Iterator[tuple[str, int]]:
     first, *cells = _CELL.split(text)
     if not cells or ": " not in first:
         yield text, 0
+        if clause := _first_clause(text, language):
+            yield clause, 0
         return
     values = [cell for cell in cells if _holds_value(cell, language) or len(cell) > _LONGEST_KEY]
     if not values:
@@ -91,6 +95,19 @@ def _parts(text: str, language: str) -> Iterator[tuple[str, int]]:
     key = "; ".join([first, *(cell for cell in cells if cell not in values)][:_KEY_CELLS])
     for cell in values:
         yield f"{key}; {cell}", len(key) if len(first) <= _LONGEST_KEY else 0
+
+
+def _first_clause(text: str, language: str) -> str | None:
+    """A sentence that gives two facts is met by one that gives only the first."""
+    joint = _JOINT.search(text)
+    if not joint or len(text) > _LONGEST_PAIR_OF_FACTS:
+        return None
+    units = [
+        {getattr(mention.value, "unit", mention.kind) for mention in find_mentions(part, language)}
+        for part in (text[: joint.start()], text[joint.end() :])
+    ]
+    # With a like value, the rest may qualify the first: "It was 120, but is now 150".
+    return text[: joint.start()] if all(units) and units[0].isdisjoint(units[1]) else None
 
 
 def _holds_value(cell: str, language: str) -> bool:

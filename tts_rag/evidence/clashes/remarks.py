@@ -16,10 +16,11 @@ LIST_MARK = regex.compile(rf"^(?:{MARKER}|> )\s*")
 CHAT_STAMP = regex.compile(
     r"^\[?(?:[\d./-]{6,10},? )?\d\d?:\d\d(?::\d\d)?(?: ?[AP]M)?\]?[ -]+[^:\n]{1,30}: ", regex.M
 )
-_ROW = r"[^:;\n#]{1,60}: [^\n]*?; [^:;\n]{1,60}: [^\n]*|\|[^\n]*\|"
+_HEADING_OR_ROW = r"#{1,6} [^\n]*|[^:;\n#]{1,60}: [^\n]*?; [^:;\n]{1,60}: [^\n]*|\|[^\n]*\|"
 # Lines that the line before does not run on into, whatever it ends with.
 _FRESH_LINE = regex.compile(
-    rf"^(?:(?P<row>{_ROW})$|{CHAT_STAMP.pattern}|[ \t]*{MARKER}|\p{{Lu}}[^:.\n]{{0,30}}: )", regex.M
+    rf"^(?:(?P<whole>{_HEADING_OR_ROW})$|{CHAT_STAMP.pattern}|[ \t]*{MARKER}|\p{{Lu}}[^:.\n]{{0,30}}: )",
+    regex.M,
 )
 _NO_STATEMENT = regex.compile(r"#{1,6} [^\n]*|\P{L}*")
 _OPENS_LIST = (":", "：", "|")
@@ -56,13 +57,13 @@ def remarks_of(source: Source, passages: Iterable[Passage], language: str) -> li
 
 
 def _spans(text: str, language: str) -> Iterator[Span]:
-    """Sentences, but a table's row stays whole."""
+    """Sentences, but a heading or a table's row stays whole."""
     start = 0
     for line in (*_FRESH_LINE.finditer(text), None):
         end = line.start() if line else len(text)
         yield from ((start + a, start + b) for a, b in sentence_spans(text[start:end], language))
         start = end
-        if line and line["row"]:
+        if line and line["whole"]:
             yield line.span()
             start = line.end()
 

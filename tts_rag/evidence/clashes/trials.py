@@ -13,12 +13,15 @@ import regex
 
 from tts_rag.evidence.clashes.gists import Gist, blanked
 from tts_rag.evidence.clashes.leads import Lead, Sort
+from tts_rag.evidence.clashes.vocabulary import words_of
 from tts_rag.evidence.reading.entailment import Inference
 
 Infer = Callable[[str, str], Inference]
 
 _SAME_THING = 0.68
 _FOR_RELEVANCE, _MOST_LOG_ODDS = 0.02, 5.0
+_LONG = 12  # words that carry meaning
+_TO = r" ?(?:から|→|->|to|auf|à|a|[^\d。]{0,3}[到至为]) ?"
 _TERSE = 40  # characters
 _ENTAILED = Inference(entails=1, contradicts=0)
 _CONTRADICTS, _CONTRADICTS_AND_ALIKE = 0.65, 1.42
@@ -39,6 +42,7 @@ def bears_out(lead: Lead, one: Gist, other: Gist, models: Models) -> bool:
         needed = max(_CONTRADICTS, _CONTRADICTS_AND_ALIKE - lead.likeness)
         return (
             needed < 1
+            and max(_lengths(one, other)) < _LONG
             and _relevance(one, other, models) > -_MOST_LOG_ODDS
             and all(infer(a.text, b.text).contradicts >= needed for a, b in pairs)
         )
@@ -54,21 +58,36 @@ def bears_out(lead: Lead, one: Gist, other: Gist, models: Models) -> bool:
     )
     if lead.sort == Sort.NAME:
         return _is_office(one, own, infer) and all(infer(*q).entails >= _SURE for q in levelled)
+    return _are_one_fact(lead, one, other, levelled, models)
+
+
+def _are_one_fact(
+    lead: Lead, one: Gist, other: Gist, levelled: Sequence[tuple[str, str]], models: Models
+) -> bool:
+    short, long = _lengths(one, other)
     if one.blank == other.blank and lead.likeness >= _SURE:
         return True
-    prior = lead.likeness + _FOR_RELEVANCE * _relevance(one, other, models)
+    # Long sentences on one topic share many words without stating the same fact.
+    doubt = min(0.02 * max(short - 5, 0) + 0.01 * max(long - 10, 0), 0.4)
+    relevance = _FOR_RELEVANCE * _relevance(one, other, models)
+
+    def is_enough(readings: Sequence[Inference]) -> bool:
+        weaker, stronger = sorted(reading.entails for reading in readings)
+        evidence = 0.12 * stronger + 0.05 * weaker - 0.35 * max(r.contradicts for r in readings)
+        evidence += min(relevance, relevance * stronger) - doubt * (1 - 0.6 * weaker)
+        return lead.likeness + evidence >= _SAME_THING and (short < _LONG or weaker >= _DOUBTFUL)
+
     # Each call is made only while the best that the rest could give would still be enough.
     readings = [_ENTAILED, _ENTAILED]
     for place, pair in enumerate(sorted(levelled, key=lambda pair: len(pair[1]))):
-        if prior + _evidence(readings) < _SAME_THING:
+        if not is_enough(readings):
             return False
-        readings[place] = infer(*pair)
-    return prior + _evidence(readings) >= _SAME_THING
+        readings[place] = models.infer(*pair)
+    return is_enough(readings)
 
 
-def _evidence(readings: Sequence[Inference]) -> float:
-    weaker, stronger = sorted(reading.entails for reading in readings)
-    return 0.12 * stronger + 0.05 * weaker - 0.35 * max(r.contradicts for r in readings)
+def _lengths(*gists: Gist) -> list[int]:
+    return sorted(len(words_of(gist.blank, gist.language)) for gist in gists)
 
 
 def _relevance(one: Gist, other: Gist, models: Models) -> float:
@@ -84,6 +103,9 @@ def _relevance(one: Gist, other: Gist, models: Models) -> float:
 
 def _announces(notice: Gist, new: str, page: Gist, old: str, infer: Infer) -> bool:
     """Whether the page follows from the notice with the new value, but not as it stands."""
+    # The model can mistake the direction of "from X to Y", above all in Japanese.
+    if regex.search(regex.escape(new) + _TO + regex.escape(old), notice.text):
+        return False
     premise = _placed(notice, notice.text)
     return (
         infer(premise, _swapped(page, {old: new})).entails >= _SURE

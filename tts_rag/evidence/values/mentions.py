@@ -31,7 +31,7 @@ _ADDRESSES = {
 # "XJ-9000", "B12" and "v2.1" name something; "30-day" and "5km" measure it.
 _CODE = regex.compile(
     r"(?<![a-z\d-])(?:[a-z]++-)*[a-z]++-?\d[a-z\d]*(?:[-./]\d[a-z\d]*)*"
-    r"|(?<![\d.])\d+(?:\.\d{1,2}){2,}(?!\d)|(?:§ ?|第)\d+[条章項]?"
+    r"|\b[a-z]\.\d+|(?<![\d.])\d+(?:\.\d{1,2}){2,}(?!\d)|(?:§ ?|第)\d+[条章項]?"
 )
 _WORD = regex.compile(r"[\p{L}--\p{Han}]+(?:-\p{L}+)?|[〇一二三四五六七八九十百千]+", regex.V1)
 _NEXT_WORD = regex.compile(r"\G \p{L}+")
@@ -148,7 +148,9 @@ def _quantities(_text: str, rest: str, language: str) -> Iterator[Mention]:
         unit, before = unit_before(rest[max(start - _REACH, 0) : start], language)
         after = 0
         if not unit:
-            unit, after = unit_after(rest[scaled : scaled + _REACH], language)
+            unit, after = _unit_after(rest[scaled : scaled + _REACH], language)
+        if spelled == 1 and " " in rest[scaled : scaled + after].strip():
+            continue  # "ein paar Jahre"
         if unit in ("AM", "PM"):  # times were read already; this is German "am" or the like
             unit, after = None, 0
         if (
@@ -172,6 +174,12 @@ def _quantities(_text: str, rest: str, language: str) -> Iterator[Mention]:
         yield later
 
 
+def _unit_after(text: str, language: str) -> tuple[str | None, int]:
+    """Folding in place left "ß" and vowel signs, which units' names do not have."""
+    unit, folded = unit_after(fold(text), language)
+    return unit, next(end for end in range(len(text) + 1) if len(fold(text[:end])) >= folded)
+
+
 def _numerals(rest: str, language: str) -> Iterator[tuple[int, int, float | None]]:
     """Each numeral's place and, if it is spelled out, its value."""
     sums = list(HAN_SUM.finditer(rest))
@@ -184,10 +192,13 @@ def _numerals(rest: str, language: str) -> Iterator[tuple[int, int, float | None
         start, end = match.start(), match.start() + len(word)
         if start < taken or fold(word) not in spelled or _AFTER_DIGIT.match(rest, start):
             continue
+        if rest.startswith("'", end):  # "one's"
+            continue
         value: float = spelled[fold(word)]
         for more in list(_NEXT_WORD.finditer(rest, end))[:_MOST_WORDS] if value > 1 else ():
             numbers = read_numbers(rest[start : more.end()], language)
-            if len(numbers) == 1 and not numbers[0].after:  # "two hundred", "treinta y siete"
+            # "two hundred", "treinta y siete"
+            if len(numbers) == 1 and not (numbers[0].before or numbers[0].after):
                 value, end = numbers[0].value, more.end()
         taken = end
         yield start, end, value
