@@ -120,6 +120,13 @@ def test_a_server_that_cannot_stream_as_asked_still_answers(refused):
     assert ("stream" in server.calls_to("write")[-1].body) == (refused != "stream")
 
 
+def test_a_proxy_s_upstream_error_is_not_taken_for_a_refusal_to_stream():
+    with FakeLLM(write=refusal("Upstream error")) as server, pytest.raises(LLMError):
+        list(stream(server))
+
+    assert len(server.calls_to("write")) == 1
+
+
 def test_an_llm_that_only_completes_can_be_streamed_from():
     class Completing:
         def complete(self, requests):

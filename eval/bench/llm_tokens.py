@@ -22,6 +22,7 @@ from tts_rag.llm.completions import read_completion
 from tts_rag.llm.transport import Transport
 
 SOURCE_TOKENS = 300
+BLOCK_SIZES = (16, 128)  # vLLM's defaults on a GPU and on a CPU
 
 
 class Server:
@@ -30,9 +31,12 @@ class Server:
         self.model = self._transport.fetch("/models")["data"][0]["id"]
         self.version = self._transport.fetch(f"{self._transport.root}/version")["version"]
 
-    def count(self, **prompt):
+    def tokens(self, **prompt):
         body = {"model": self.model, **prompt}
-        return self._transport.fetch(f"{self._transport.root}/tokenize", body)["count"]
+        return self._transport.fetch(f"{self._transport.root}/tokenize", body)["tokens"]
+
+    def count(self, **prompt):
+        return len(self.tokens(**prompt))
 
     def run(self, request, salt, max_tokens):
         """Return the reply and its cached prompt tokens. A new salt makes the cache cold."""
@@ -123,12 +127,26 @@ def _counted(server, facts, seven, default, writing):
         "paper_tokens": paper_tokens,
         "paper_tokens_if_equal_prompts_are_sent_once": sum(paper.distinct.values())
         + writing["prompt_tokens"],
+        "uncached_tokens_calculated": uncached_by_block_size(server, default.distinct),
         "over_paper": round(default.total() / paper_tokens, 4),
         "mean_source_tokens_at_70": round(sum(server.count(prompt=s.text) for s in seventy) / 70),
         "rounds_at_70": many.rounds,
         "prompt_tokens_at_70": many.total(),
         "growth_from_7_to_70": round(many.total() / default.total(), 2),
     }
+
+
+def uncached_by_block_size(server, requests):
+    """vLLM caches whole blocks of tokens, and their size depends on its device."""
+    prompts = [tuple(server.tokens(messages=request.chat())) for request in requests]
+    uncached = dict.fromkeys(BLOCK_SIZES, 0)
+    for size in BLOCK_SIZES:
+        cache = set()
+        for prompt in prompts:
+            prefixes = {prompt[:end] for end in range(size, len(prompt), size)}
+            uncached[size] += len(prompt) - size * len(prefixes & cache)
+            cache |= prefixes
+    return {f"blocks_of_{size}": tokens for size, tokens in uncached.items()}
 
 
 def _writes(request):

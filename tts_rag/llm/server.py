@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import queue
+import re
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -202,7 +203,7 @@ def _blamed(error: Refused, sent: set[str]) -> set[str]:
     named = {
         name
         for name, words in _DISPENSABLE.items()
-        if name in sent and any(word in reason for word in words)
+        if name in sent and any(re.search(f"(?<![a-z]){word}", reason) for word in words)
     }
     if "stream_options" in named:  # its name holds the other's
         return named - {"stream"}

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import ipaddress
 import itertools
 import threading
 import time
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
-from urllib.parse import urlsplit
 
 import orjson
 
 from tts_rag.errors import InputError, LLMError
+from tts_rag.llm.addresses import base_url, is_loopback
 from tts_rag.llm.waiting import stop_if_cancelled
 from tts_rag.settings import Settings
 
@@ -63,7 +62,7 @@ class Refused(LLMError):
 
 class Transport:
     def __init__(self, url: str, settings: Settings) -> None:
-        self.url = _base_url(url)
+        self.url = base_url(url)
         self.root = self.url.removesuffix("/v1")
         self._key = settings.llm_api_key.get_secret_value().strip() if settings.llm_api_key else ""
         if not (self._key.isascii() and self._key.isprintable()):
@@ -217,7 +216,7 @@ class Transport:
             if self._client is None:
                 http = openai.DefaultHttpxClient(
                     follow_redirects=False,
-                    trust_env=not _is_loopback(self.url),  # local documents never pass a proxy
+                    trust_env=not is_loopback(self.url),  # local documents never pass a proxy
                     event_hooks={"request": [self._set_headers]},
                     # Shorter than servers keep a connection, so that none is found just closed.
                     limits=httpx2.Limits(max_connections=None, keepalive_expiry=2),
@@ -239,31 +238,3 @@ class Transport:
             del request.headers[name]
         if self._key:
             request.headers["Authorization"] = f"Bearer {self._key}"
-
-
-def _base_url(url: str) -> str:
-    try:
-        parts = urlsplit(url)
-        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        valid = False
-    if "@" in url or (valid and (parts.query or parts.fragment)):
-        raise InputError(
-            "The LLM's URL holds a password or a query. "
-            "Give it without, and put the key in TTS_RAG_LLM_API_KEY."
-        )
-    if not valid or not url.isprintable() or " " in url:
-        raise InputError(
-            f"The LLM {url!r} is neither a URL nor a vLLM model. "
-            "Give one like http://127.0.0.1:8000/v1 or vllm:Qwen/Qwen3-8B."
-        )
-    path = parts.path.rstrip("/").removesuffix("/chat/completions") or "/v1"
-    return f"{parts.scheme}://{parts.netloc}{path}"
-
-
-def _is_loopback(url: str) -> bool:
-    host = urlsplit(url).hostname or ""
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"

@@ -32,7 +32,7 @@ class ChatModelLLM:
         return RunnableLambda(self._reply, name="tts-rag").batch(list(requests), config)
 
     def complete_stream(self, request: Request) -> Iterator[str | Reply]:
-        whole = None
+        whole: Any = None
         try:
             for chunk in self._model.stream(request.chat(), _CONFIG):
                 whole = chunk if whole is None else whole + chunk

@@ -117,8 +117,8 @@ def _message(answer: Answer) -> AIMessage:
 
 def _chunk(piece: str | Answer) -> AIMessageChunk:
     if isinstance(piece, str):
-        return AIMessageChunk(piece)
-    return AIMessageChunk("", chunk_position="last", **_details(piece))
+        return AIMessageChunk(content=piece)
+    return AIMessageChunk(content="", chunk_position="last", **_details(piece))
 
 
 def _details(answer: Answer) -> dict[str, Any]:
