@@ -54,8 +54,8 @@ def test_the_report_names_the_pages_to_fix(index, tmp_path):
         ("drive/welcome.md", "outvoted"),
     }
     for quote in (q for c in report["conflicts"] for s in c["sides"] for q in s["quotes"]):
-        assert quote["quote"] in FILES[quote["source_id"].removeprefix("drive/")]
-        assert quote["location"].startswith("line ")
+        lines = FILES[quote["source_id"].removeprefix("drive/")].split("\n")
+        assert quote["location"].startswith(f"line {lines.index(quote['quote']) + 1}")
     assert report == json.loads((tmp_path / "audit.json").read_bytes())
 
 

@@ -65,6 +65,18 @@ def test_a_notice_that_gives_both_values_is_on_neither_side():
     assert [len(side) for side in dispute.sides] == [1, 1]
 
 
+@pytest.mark.parametrize(("likeness", "disputes"), [(0.6, 2), (0.85, 1)])
+def test_only_a_sure_clash_joins_two_disputes(likeness, disputes):
+    remarks = [says(name, None).remark for name in "abcd"]
+    matches = [
+        Match(1, 2, False, ("2", "3"), likeness),
+        Match(0, 1, False, ("1", "2"), 0.9),
+        Match(2, 3, False, ("3", "4"), 0.9),
+    ]
+
+    assert len(disputes_of(remarks, matches)) == disputes
+
+
 def test_a_denial_has_two_sides():
     remarks = [says(name, None).remark for name in "abc"]
     matches = [Match(0, 1, False, None, 0.9), Match(1, 2, True, None, 0.9)]

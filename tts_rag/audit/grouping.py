@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+
+from scipy.cluster.hierarchy import DisjointSet
 
 from tts_rag.evidence.clashes import Match, Remark
 from tts_rag.evidence.values.mentions import find_mentions
 from tts_rag.text.words import fold
 
 Node = tuple[int, str | None]  # a remark, and which of its values is meant
+
+_SURE_BRIDGE = 0.8  # likeness
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,11 +32,12 @@ class Dispute:
 def disputes_of(remarks: Sequence[Remark], matches: Sequence[Match]) -> list[Dispute]:
     links: dict[Node, dict[Node, bool]] = defaultdict(dict)  # to each neighbour: whether it agrees
     contested = {node for match in matches if not match.agrees for node in _nodes(match)}
-    for match in matches:
+    relevant = [match for match in matches if not contested.isdisjoint(_nodes(match))]
+    for match in _without_weak_bridges(relevant):
         one, other = _nodes(match)
-        if one in contested or other in contested:
-            links[one][other] = links[other][one] = match.agrees
-    disputes, seen = [], set()
+        links[one][other] = links[other][one] = match.agrees
+    disputes = []
+    seen: set[Node] = set()
     for start in links:
         if start not in seen:
             camps = _walk(start, links)
@@ -64,6 +69,20 @@ def merged(found: Sequence[Dispute], asked: Sequence[Dispute]) -> list[Dispute]:
 def _nodes(match: Match) -> tuple[Node, Node]:
     own, theirs = match.values or (None, None)
     return (match.one, own), (match.other, theirs)
+
+
+def _without_weak_bridges(matches: Sequence[Match]) -> Iterator[Match]:
+    """One doubtful clash must not fuse two disputes that each stand on surer ones."""
+    groups = DisjointSet({node for match in matches for node in _nodes(match)})
+    disputed: set[Node] = set()  # the roots of the groups that hold a clash
+    for match in sorted(matches, key=lambda match: (not match.agrees, -match.likeness)):
+        one, other = (groups[node] for node in _nodes(match))
+        if one != other and {one, other} <= disputed and match.likeness < _SURE_BRIDGE:
+            continue
+        groups.merge(one, other)
+        if not match.agrees:
+            disputed.add(groups[one])
+        yield match
 
 
 def _walk(start: Node, links: dict[Node, dict[Node, bool]]) -> dict[Node, bool]:

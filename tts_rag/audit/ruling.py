@@ -90,7 +90,8 @@ def _best(sides: Sequence[Voices], measure: Callable[[Voices], float]) -> Voices
 
 def _votes(side: Voices) -> float:
     """Pages of one origin share a vote, and so do pages that give the very same sentence."""
-    votes, seen = 0.0, set()
+    votes = 0.0
+    seen: set[object] = set()
     for voice in sorted(side, key=_by_trust):
         marks = {voice.remark.source.origin, tuple(split_words(fold(voice.remark.quote.text)))}
         votes += voice.remark.source.trust * seen.isdisjoint(marks)

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import contextlib
-import itertools
 from collections.abc import Callable, Iterator, Sequence
 
 from tts_rag.audit.asking import ask
 from tts_rag.audit.grouping import Dispute, disputes_of, merged
+from tts_rag.audit.places import located_remarks
 from tts_rag.audit.report import Asked, Coverage, Report, Ruling
 from tts_rag.audit.ruling import rule_on
 from tts_rag.audit.standing import track_records
 from tts_rag.errors import TTSRagError
-from tts_rag.evidence.clashes import Effort, Remark, compare, remarks_of
+from tts_rag.evidence.clashes import Effort, Remark, compare
 from tts_rag.evidence.embedded.toolkit import Toolkit
 from tts_rag.evidence.trust import with_trust
 from tts_rag.index import Index
@@ -38,8 +38,8 @@ def audit_index(
     for stored in index.stored_sources():
         sources.append(with_trust(stored.source, settings.trust))
         placed = zip(stored.languages, stored.passages, strict=True) if scan else ()
-        for language, run in itertools.groupby(placed, key=lambda pair: pair[0]):
-            remarks += remarks_of(sources[-1], (passage for _, passage in run), language)
+        for language, passage in placed:
+            remarks += located_remarks(sources[-1], passage, language)
     effort, journal = Effort(progress=progress), Journal()
     matches = compare(remarks, Toolkit(settings), effort)
     answers = list(_ask_all(index, settings, questions, journal, progress))

@@ -37,8 +37,8 @@ def track_records(
         TrackRecord(
             origin,
             confirmations[origin],
-            *(outcomes[origin][ruling] for ruling in Ruling),
-            _suggestion(outcomes[origin], trust[origin]),
+            **{ruling.name.lower(): outcomes[origin][ruling] for ruling in Ruling},
+            suggested_trust=_suggestion(outcomes[origin], trust[origin]),
         )
         for origin in trust
     ]

@@ -73,7 +73,8 @@ def audit(
 def _show(report: Report) -> None:
     console = out()
     for number, conflict in enumerate(report.conflicts[:_MOST_SHOWN], start=1):
-        console.print(plain(f"{number}. {conflict.about}", "bold"), plain(f"({conflict.ruling})"))
+        heading = plain(f"{number}. {conflict.about}", "bold"), plain(f"({conflict.ruling})")
+        console.print(*heading, soft_wrap=True)
         for side in conflict.sides:
             fate, style = _FATES.get(side.outcome, ("fix", "red"))
             for quote in side.quotes:

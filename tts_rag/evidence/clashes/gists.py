@@ -48,14 +48,17 @@ def gists_of(number: int, remark: Remark) -> Iterator[Gist]:
     lead_in = _plain(remark.lead_in)
     if whole.startswith("|"):
         whole, lead_in = _labelled(whole, lead_in), ""
-    around = [blanked(text[:_LONGEST], language, "") for text in (heading, title, lead_in)]
+    heading, title, lead_in = (
+        blanked(text[:_LONGEST], language, "") for text in (heading, title, lead_in)
+    )
     dated = str(remark.source.date or "")[:10].split("-")
     parts = [int(part) if part.isdigit() else None for part in (*dated, "", "")]
     day = PartialDate(*parts[:3]) if parts[0] else None
     for text, key_end in _parts(whole, language):
         text = text[:_LONGEST]
         mentions = find_mentions(text, language)
-        yield Gist(number, text, language, mentions, blanked(text, language), *around, day, key_end)
+        blank = blanked(text, language)
+        yield Gist(number, text, language, mentions, blank, heading, title, lead_in, day, key_end)
 
 
 def blanked(text: str, language: str, blank: str = "X") -> str:

@@ -21,6 +21,7 @@ _ANNOUNCED = 0.55
 _DENIED = 0.55
 _REWORDED = 0.7
 _LEAST_MEANING = 0.3
+# What each takes off a likeness.
 _WEAK_RIVAL = 0.12
 _SWAPPED_WORD = 0.25
 

@@ -17,10 +17,10 @@ CHAT_STAMP = regex.compile(
     r"^\[?(?:[\d./-]{6,10},? )?\d\d?:\d\d(?::\d\d)?(?: ?[AP]M)?\]?[ -]+[^:\n]{1,30}: ", regex.M
 )
 _HEADING_OR_ROW = r"#{1,6} [^\n]*|[^:;\n#]{1,60}: [^\n]*?; [^:;\n]{1,60}: [^\n]*|\|[^\n]*\|"
+_FIELD = r"\p{Lu}[^:.\n]{0,30}: "
 # Lines that the line before does not run on into, whatever it ends with.
 _FRESH_LINE = regex.compile(
-    rf"^(?:(?P<whole>{_HEADING_OR_ROW})$|{CHAT_STAMP.pattern}|[ \t]*{MARKER}|\p{{Lu}}[^:.\n]{{0,30}}: )",
-    regex.M,
+    rf"^(?:(?P<whole>{_HEADING_OR_ROW})$|{CHAT_STAMP.pattern}|[ \t]*{MARKER}|{_FIELD})", regex.M
 )
 _NO_STATEMENT = regex.compile(r"#{1,6} [^\n]*|\P{L}*")
 _OPENS_LIST = (":", "：", "|")

@@ -39,7 +39,7 @@ _SHORTEST_PART = 4
 def words_of(text: str, language: str) -> tuple[Word, ...]:
     """The words that carry meaning."""
     common = stop_words(language)
-    words = {}
+    words: dict[str, str] = {}
     for word in split_words(text):
         if (folded := fold(word)) not in common and not _PARTICLE.fullmatch(word):
             stem = folded if SPACELESS.search(word) else word_terms(folded, language)[0]
