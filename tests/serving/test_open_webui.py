@@ -75,3 +75,9 @@ def test_an_empty_context_leaves_the_question_to_the_index(endpoint):
     endpoint.chat(f"### Task:\nRespond.\n<context>\n\n</context>\n{QUESTION}")
 
     assert [(c["question"], c["sources"]) for c in endpoint.pipeline.calls] == [(QUESTION, None)]
+
+
+def test_a_flood_of_chunks_is_413(endpoint):
+    flood = FILES.replace("</context>", '<source id="1">a</source>' * 5_000 + "</context>")
+
+    assert endpoint.chat(flood + QUESTION).status_code == 413

@@ -3,21 +3,46 @@
 import pytest
 import schemathesis
 from hypothesis import HealthCheck, given, settings
+from schemathesis import GenerationMode
+
+from tests.serving.running import QUESTION, running
+from tts_rag import Index, Pipeline, Source
 
 
-@pytest.mark.parametrize("mode", list(schemathesis.GenerationMode), ids=lambda mode: mode.value)
-@pytest.mark.parametrize("path", ["/v1/chat/completions", "/v1/responses", "/v1/select"])
-def test_no_generated_request_brings_a_500(endpoint, path, mode):
-    schema = schemathesis.openapi.from_dict(endpoint.http.get("/openapi.json").json())
+def statuses_of_generated(served, path, mode, examples, change=lambda body: None):
+    schema = schemathesis.openapi.from_dict(served.http.get("/openapi.json").json())
     statuses = set()
 
     @given(schema[path]["POST"].as_strategy(generation_mode=mode))
-    @settings(max_examples=40, suppress_health_check=list(HealthCheck))
+    @settings(max_examples=examples, suppress_health_check=list(HealthCheck))
     def check(case):
-        response = case.call(base_url=endpoint.url)
+        change(case.body)
+        response = case.call(base_url=served.url, timeout=600)
         statuses.add(response.status_code)
         assert response.status_code < 500, response.text
         assert response.status_code == 200 or "message" in response.json()["error"]
 
     check()
-    assert (200 if mode == schemathesis.GenerationMode.POSITIVE else 400) in statuses
+    return statuses
+
+
+@pytest.mark.parametrize("mode", list(GenerationMode), ids=lambda mode: mode.value)
+@pytest.mark.parametrize("path", ["/v1/chat/completions", "/v1/responses", "/v1/select"])
+def test_no_generated_request_brings_a_500(endpoint, path, mode):
+    statuses = statuses_of_generated(endpoint, path, mode, examples=40)
+
+    assert (200 if mode == GenerationMode.POSITIVE else 400) in statuses
+
+
+def test_nor_do_generated_questions_and_sources_on_the_real_pipeline():
+    def past_the_first_checks(body):
+        body["question"] = body["question"].strip() or QUESTION
+        body["where"] = None
+        for source in body.get("sources") or ():
+            if isinstance(source, dict):
+                source.update(date=None, id=None)
+
+    index = Index.build(Source("a", "The Orla bridge opened in 1932."))
+    with running(Pipeline(), index) as served:
+        mode = GenerationMode.POSITIVE
+        assert statuses_of_generated(served, "/v1/select", mode, 20, past_the_first_checks) == {200}

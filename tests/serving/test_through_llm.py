@@ -78,3 +78,14 @@ def test_without_an_index_or_sources_the_fix_is_named(llm, served):
     assert "Send `sources`" in error_of(served.chat(), 400)["message"]
     assert served.http.get("/health").json()["index"] is False
     assert llm.calls == []
+
+
+def test_while_the_llm_is_away_it_is_502_and_afterwards_all_is_well():
+    with FakeLLM() as gone:
+        pipeline = Pipeline(llm=gone.url)
+    with pipeline, running(pipeline) as served:
+        assert "Start the server" in error_of(served.chat(sources=SOURCES), 502)["message"]
+        assert served.http.get("/health").is_success
+
+        with FakeLLM(port=gone.port):
+            assert "1932" in served.chat(sources=SOURCES).json()["tts_rag"]["text"]

@@ -8,9 +8,10 @@ from __future__ import annotations
 
 import json
 import re
-from dataclasses import dataclass
+from collections.abc import Iterable
 
 from tts_rag.records import Source
+from tts_rag.serving.refusals import Refusal
 
 _TASK = "### Task:"
 _CONTEXT = "<context>\n"
@@ -20,25 +21,26 @@ _NUMBER_TAG = re.compile(r"\A<source_id>([^<]*)</source_id>")  # of older releas
 _WRAPPER_TAG = re.compile(r"</?(?:source|source_context|user_query)>")
 _LISTS = ("tags", "follow_ups", "queries")
 _TITLE_LENGTH = 60
-
-
-@dataclass(frozen=True, slots=True)
-class Attachment:
-    question: str  # empty where it comes in a message of its own
-    sources: list[Source]
+_MOST_CHUNKS = 5_000
 
 
 def is_job(text: str) -> bool:
     return text.lstrip().startswith(_TASK) and not _has_files(text)
 
 
-def read_attachment(text: str) -> Attachment | None:
+def question_in(text: str) -> str:
+    """The user's own words, without the prompt for attached files."""
     if not _has_files(text):
-        return None
-    context, _, rest = text.partition(_CONTEXT)[2].rpartition("</context>")
+        return text
+    rest = text.rpartition("</context>")[2]
     # Some releases give the question twice: in a tag, and after the prompt.
-    question = rest.partition("<user_query>")[2].partition("</user_query>")[0] or rest
-    return Attachment(question.strip(), _sources(context))
+    return (rest.partition("<user_query>")[2].partition("</user_query>")[0] or rest).strip()
+
+
+def attached_files(texts: Iterable[str]) -> list[Source]:
+    """The sources in the first of the texts that is a prompt for attached files."""
+    prompt = next(filter(_has_files, texts), "")
+    return _sources(prompt.partition(_CONTEXT)[2].rpartition("</context>")[0])
 
 
 def reply_without_llm(job: str) -> str:
@@ -59,7 +61,9 @@ def _has_files(text: str) -> bool:
 
 def _sources(context: str) -> list[Source]:
     """Chunks of one file are one source, so that they share a vote."""
-    loose, *tagged = _SOURCE_TAG.split(context)
+    loose, *tagged = _SOURCE_TAG.split(context, maxsplit=_MOST_CHUNKS + 1)
+    if len(tagged) > 2 * _MOST_CHUNKS:
+        raise Refusal(413, "too_large", f"Over {_MOST_CHUNKS:,} chunks are attached. Send fewer.")
     files: dict[str, list[str]] = {}
     for attributes, chunk in zip(tagged[::2], tagged[1::2], strict=True):
         fields = dict(re.findall(r' ([\w-]+)="([^"]*)"', attributes))

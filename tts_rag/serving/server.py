@@ -111,14 +111,18 @@ def _warm_app(pipeline: Pipeline, folder: Path | None, settings: Settings) -> Fa
 
     An LLM's server is left alone: it may well start later.
     """
+    from tts_rag.evidence.embedded.toolkit import Toolkit
     from tts_rag.index import Index
 
     log.info("Loading the models.")
     index = Index.open(folder, settings=settings) if folder else None
     question = "When did the library open?"
+    in_process = not settings.llm or settings.llm.strip().startswith("vllm:")
     if index:
         index.search(question, k=1)
-    if not settings.llm or settings.llm.strip().startswith("vllm:"):
+    if index or in_process:
+        Toolkit(settings).relevance(question, [question])
+    if in_process:
         texts = (  # English and other languages have different readers
             "The library opened in 1990.",
             "Die Bibliothek wurde erst im Jahr 1995 für die Leser der Stadt eröffnet.",

@@ -91,16 +91,14 @@ class TaskReader:
             most = self._settings.llm_max_tokens
             return Job(messages, min(max_tokens, most) if max_tokens and max_tokens > 0 else None)
         _require_plain_text(body, wanted)
-        attachment = open_webui.read_attachment(question)
-        question = attachment.question if attachment else question
-        for message in _messages(turns):
-            if message.role == "system":
-                attachment = attachment or open_webui.read_attachment(message.content)
+        prompts = (message.content for message in _messages(turns) if message.role == "system")
+        attached = open_webui.attached_files([question, *prompts])
+        question = open_webui.question_in(question)
         lossy = any(part.type not in _TEXT_PARTS for part in turns[last].content)
         if lossy and not question.strip():
             raise InputError("The message holds no text, and only text is read. Ask in words.")
         return replace(
-            self._inquiry(body, question, attachment.sources if attachment else ()),
+            self._inquiry(body, question, attached),
             history=tuple(_messages(turns[:last])),
             filter=body.filter,
             stream=bool(body.stream),
@@ -145,8 +143,7 @@ def _messages(turns: Sequence[Turn | Item]) -> list[Message]:
         elif turn.role == "assistant":
             messages.append(Message("assistant", without_appendix(text)))
         elif turn.role == "user":
-            attachment = open_webui.read_attachment(text)
-            messages.append(Message("user", attachment.question if attachment else text))
+            messages.append(Message("user", open_webui.question_in(text)))
     return messages
 
 
