@@ -97,12 +97,19 @@ def test_s6_a_server_that_ignores_the_schema_fails_the_question(step):
         answer(server)
 
 
-def test_a_judge_that_supports_everything_is_reported():
+@pytest.mark.parametrize("schedule", ["per-source", "leave-one-out"])
+def test_a_judge_that_supports_everything_is_reported_and_makes_no_rivals_agree(schedule):
     def agreeable(call):
         return careful(call).replace("contradict", "support")
 
     with FakeLLM(judge=agreeable) as server:
-        assert any("embedded judge" in warning for warning in answer(server).warnings)
+        result = answer(server, schedule=schedule)
+
+    assert any("embedded judge" in warning for warning in result.warnings)
+    assert {claim.text[-5:-1]: claim.stances["blog"] for claim in result.claims} == {
+        "1932": "abstain",
+        "1957": "support",
+    }
 
 
 LAMPS = " ".join(f"It has a lamp at post {number}." for number in range(50))

@@ -16,6 +16,7 @@ from tts_rag.llm.prompts import SYSTEM, inert_line, reading_prompt
 from tts_rag.llm.replies import ask, read_object, unreadable
 from tts_rag.records import Stance
 from tts_rag.settings import Settings
+from tts_rag.text.words import fold, split_words
 
 _CLAIMS_PER_CALL = 40
 _CHARACTERS_PER_CALL = 3000
@@ -66,6 +67,10 @@ class PromptedJudge:
                 "The LLM judged claims and their negations alike, so its verdicts mean little. "
                 "Use the embedded judge, or a stronger model."
             )
+            rows = [
+                _where_written(row, excerpt, claims) if isinstance(row, list) else row
+                for row, excerpt in zip(rows, excerpts, strict=True)
+            ]
         return rows
 
     def _request(
@@ -133,6 +138,26 @@ def _row(
             return part
         stances |= part
     return [stances[line] if line else Stance.ABSTAIN for line in lines]
+
+
+def _where_written(
+    row: Sequence[Stance], excerpt: Excerpt, claims: Sequence[Statement]
+) -> list[Stance]:
+    """A model that supports everything must not make rivals agree.
+
+    Its stance counts only on a source's own claims, and where the source has the value and figures.
+    """
+    said = set(split_words(fold(excerpt.text)))
+
+    def is_written(claim: Statement) -> bool:
+        figures = (word for word in split_words(fold(claim.text)) if word.isdigit())
+        return claim.basis == excerpt.text or said >= {
+            *figures,
+            *split_words(fold(claim.value or "")),
+        }
+
+    written = (is_written(claim.negates or claim) for claim in claims)
+    return [stance if holds else Stance.ABSTAIN for stance, holds in zip(row, written, strict=True)]
 
 
 def _is_incoherent(claims: Sequence[Statement], rows: Sequence[Sequence[Stance]]) -> bool:
