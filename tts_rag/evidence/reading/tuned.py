@@ -97,6 +97,6 @@ def _roberta_tokenizer(folder: Path) -> SharedTokenizer:
     files = (str(folder / name) for name in ("vocab.json", "merges.txt"))
     tokenizer = Tokenizer(models.BPE.from_file(*files))
     tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
-    end, start = ((token, tokenizer.token_to_id(token)) for token in ("</s>", "<s>"))
+    end, start = ("</s>", 2), ("<s>", 0)
     tokenizer.post_processor = processors.RobertaProcessing(end, start, add_prefix_space=False)
     return SharedTokenizer(tokenizer)
