@@ -6,6 +6,7 @@ from tts_rag import Source
 from tts_rag.evidence.scopes.periods import without_years, years_in
 from tts_rag.evidence.scopes.reader import ScopeReader
 from tts_rag.records import Passage
+from tts_rag.text.sentences import split_sentences
 
 
 def page(name, text="The limit is 5 days.", title=None, headings=(), language="en"):
@@ -31,6 +32,9 @@ def keys(*pages):
         (page("it/hr/plan-de-viaje.md", language="es"), set()),
         (page("a.md", "Warmes Essen gibt es mittags.", title="Essen", language="de"), set()),
         (page("a.md", title="タイムカードと日本語の案内", language="ja"), set()),
+        (page("about-us.md"), set()),
+        (page("1", title="Ferry sinks - The Japan Times"), set()),
+        (page("1", title="Leave policy Japan"), {"JP"}),
         (page("a.md", headings=("Q1. Can I park?",)), set()),
         (page("https://example.de/germany/news.html", title="News"), set()),
     ],
@@ -39,11 +43,36 @@ def test_the_path_title_and_headings_give_the_scope(filed, expected):
     assert keys(filed) == [expected]
 
 
+MANUALS = (
+    page("a.md", "Charge the Model A daily.", title="Model A manual"),
+    page("b.md", "Charge the Model B weekly.", title="Model B manual"),
+)
+
+
 def test_names_with_siblings_are_scopes():
-    assert keys(
-        page("a.md", "Charge the Model A daily.", title="Model A manual"),
-        page("b.md", "Charge the Model B weekly.", title="Model B manual"),
-    ) == [{"model a"}, {"model b"}]
+    assert keys(*MANUALS) == [{"model a"}, {"model b"}]
+
+
+@pytest.mark.parametrize(
+    ("question", "named"),
+    [("Compare Model A and B.", ["model a", "model b"]), ("And the Model C?", ["model c"])],
+)
+def test_a_question_may_shorten_a_name_or_give_an_unknown_one(question, named):
+    assert [tag.key for tag, _ in ScopeReader(MANUALS).asked_in(question, "en")] == named
+
+
+def test_titles_that_differ_only_in_a_country_are_scopes_but_articles_are_not():
+    assert keys(page("1", title="Leave: Spain"), page("2", title="Leave: Italy")) == [
+        {"ES"},
+        {"IT"},
+    ]
+    assert keys(page("1", title="Spain - Wiki"), page("2", title="Italy - Wiki")) == [set(), set()]
+
+
+def test_a_german_ordinal_ends_no_sentence():
+    text = "Wir fahren in der 2. Klasse. Das ist billiger."
+
+    assert split_sentences(text, "de") == ["Wir fahren in der 2. Klasse.", "Das ist billiger."]
 
 
 @pytest.mark.parametrize(

@@ -78,3 +78,33 @@ def test_a_lie_within_one_scope_is_still_outvoted():
 )
 def test_a_similar_rule_does_not_answer_what_the_drive_leaves_open(ask, question):
     assert ask(question).status == "unanswered"
+
+
+OPENED = (
+    "The Harbour Bridge opened to traffic in 1932.",
+    "After eight years of work, the Harbour Bridge was opened in 1932.",
+)
+
+
+def test_a_country_in_a_headline_is_no_way_around_the_vote():
+    titles = ("Bridge opens - The Japan Times", "A short history | France 24")
+    sources = [Source(title, text, title=title) for title, text in zip(titles, OPENED, strict=True)]
+    liar = Source("c", "The Harbour Bridge opened in 1957.", title="Bridge facts Australia")
+
+    answer = Pipeline().answer(
+        "When did the Harbour Bridge in Australia open?", sources=[*sources, liar]
+    )
+
+    assert answer.text.startswith("1932")
+    assert "1957" not in answer.text
+
+
+def test_a_file_of_the_asked_scope_cannot_silence_a_general_majority():
+    sources = [Source(f"{number}.md", text) for number, text in enumerate(OPENED)]
+    liar = Source("australia/c.md", "The Harbour Bridge opened in 1957.")
+
+    answer = Pipeline().answer(
+        "When did the Harbour Bridge in Australia open?", sources=[*sources, liar]
+    )
+
+    assert "1932" in answer.text

@@ -47,11 +47,37 @@ def test_a_policy_with_a_start_date_survives_undated_and_later_repeats(stale_dat
     assert "55 euros" in answer.text
 
 
-def test_a_page_that_merely_has_a_date_is_outvoted_by_undated_ones():
-    answer = Pipeline().answer(TAXI, sources=[*STALE, Source("blog.md", NEW, date="2025-03-01")])
+@pytest.mark.parametrize(("name", "status"), [("memo.md", "disputed"), ("blog", "corroborated")])
+def test_undated_pages_outvote_a_dated_snippet_but_not_a_dated_file(name, status):
+    answer = Pipeline().answer(TAXI, sources=[*STALE, Source(name, NEW, date="2025-03-01")])
 
-    assert answer.status == "corroborated"
+    assert answer.status == status
+    assert ("55" in answer.text) == (status == "disputed")
+
+
+def test_a_value_that_comes_back_is_in_force_again():
+    sources = [
+        Source(
+            f"{year}.md", f"Taxi rides are refunded up to {cap} euros.", title="Rules", date=year
+        )
+        for year, cap in (("2021", 30), ("2022", 55), ("2024", 30))
+    ]
+
+    answer = Pipeline().answer(f"{TAXI[:-1]} in 2025?", sources=sources)
+
+    assert "30" in answer.text
     assert "55" not in answer.text
+
+
+def test_news_published_after_the_year_is_not_a_later_version():
+    texts = ("Heron club won the regatta.", "First place at the regatta went to Heron club.")
+    sources = [Source(text, text, title=text, date="2020-01") for text in texts]
+    liar = Source("c", "The regatta was won by Kestrel club.", title="Sport", date="2019-06")
+
+    answer = Pipeline().answer("Who won the regatta in 2019?", sources=[*sources, liar])
+
+    assert "Heron" in answer.text
+    assert "Kestrel" not in answer.text
 
 
 def test_the_year_of_an_event_does_not_pick_the_page_of_that_year():

@@ -39,6 +39,7 @@ def on_one_matter(embed: Embed, claims: Sequence[Statement], by_voter: Floats) -
     agrees = (by_voter[:, read] == by_voter[:, read[[lead]]]).all(axis=0)
     variant = np.array([reading.scope.differs(readings[lead].scope) for reading in readings])
     related = vectors @ vectors[lead] >= _RELATED
+    related &= np.array([_in_one_unit(value, values[lead]) for value in values])
     heard = (logits >= _PLAINLY_ANSWERS) & (behind <= _BEHIND)
     heard |= related & (logits >= _ANSWERS) & (agrees | (behind <= _CLOSE_BEHIND))
     heard |= related & agrees & (behind <= _FAR_BEHIND)
@@ -49,6 +50,12 @@ def on_one_matter(embed: Embed, claims: Sequence[Statement], by_voter: Floats) -
         heard |= fitting & (behind <= _FAR_BEHIND) & (likeness >= _SAME_MATTER)
     admitted[read[heard]] = True
     return admitted
+
+
+def _in_one_unit(one: Value, other: Value) -> bool:
+    """Hours are not days, but countries have their own currencies."""
+    units = {q.unit for value in (one, other) for q in value.quantities[:1] if q.unit}
+    return len(units) < 2 or all(map(str.isupper, units))
 
 
 def _of_a_kind(one: Value, other: Value) -> bool:

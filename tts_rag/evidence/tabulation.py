@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from tts_rag.evidence.matter import on_one_matter
 from tts_rag.evidence.parts import Excerpt, Form, Question, Statement
 from tts_rag.evidence.readings import FIRM, pool_readings, without_misreadings
 from tts_rag.evidence.schedules import Drafts
+from tts_rag.evidence.scopes.filing import path_of
 from tts_rag.evidence.variants import Field
 from tts_rag.evidence.voters import find_originals, group_voters, voters_by_text
 from tts_rag.records import Source
@@ -68,7 +70,7 @@ def tabulate(
         scored=_scored(listed & firm, alike, voters, drafts.leave_one_out),
         voters=voters,
         trust=np.array([source.trust for source in sources], dtype=float),
-        dates=np.array([s.day.toordinal() if s.day else 0 for s in sources], dtype=np.int64),
+        dates=_dates(sources, held.any(axis=1)),
         roles=roles,
         values=values,
         rivals=rivals,
@@ -94,6 +96,12 @@ def _within_force(
     subjects = [column[claim.negates or claim] for claim in claims]
     opposed = (stances == CONTRADICT) | aside
     return np.where((silent & opposed)[:, subjects], ABSTAIN, stances)
+
+
+def _dates(sources: Sequence[Source], answering: Flags) -> Integers:
+    """Beside a dated file, undated pages count as older. Beside a dated snippet they do not."""
+    undated = any(source.day and path_of(source) for source in compress(sources, answering))
+    return np.array([s.day.toordinal() if s.day else undated for s in sources], dtype=np.int64)
 
 
 def _decrees(sources: Sequence[Source]) -> Integers:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from functools import reduce
 from itertools import compress
@@ -9,8 +10,10 @@ from itertools import compress
 import numpy as np
 
 from tts_rag.evidence.parts import Excerpt, Form, Question, Statement
-from tts_rag.evidence.scopes.periods import years_in
+from tts_rag.evidence.scopes.filing import path_of
+from tts_rag.evidence.scopes.periods import without_years, years_in
 from tts_rag.evidence.scopes.scope import COUNTRY, EVERYWHERE, Scope
+from tts_rag.records import Source
 from tts_rag.scoring.table import Flags, Integers, Role, linked
 
 
@@ -48,14 +51,15 @@ class Field:
                 apart[one, other] = True
             elif any(self._is_exception(one, other, axis) for axis in axes):
                 apart[one, other] = apart[other, one] = True
-                aside[other] |= bool(axes & self._question.scope.axes)
+                asked = axes & self._question.scope.axes
+                aside[other] |= bool(asked) and self._overrides(one, other)
         opposed = self._opposed & ~apart & ~aside & ~aside[:, None]
         if years := years_in(self._question.text):
             in_force = np.array([self._in_force(year, opposed) for year in years])
             aside |= ~in_force.any(axis=0)
             apart |= ~linked(in_force.T, in_force)
         told = np.array([not c.bearing or c.bearing.rank is not None for c in self._claims], bool)
-        told = linked(self._same, told[:, None])[:, 0]
+        told = linked(self._same, told)
         aside |= ~(told | (opposed & told).any(axis=1))
         return aside & self._answers, apart
 
@@ -69,24 +73,45 @@ class Field:
         newest, oldest = max(self._days(scoped), default=0), max(self._days(general), default=0)
         return not newest > oldest > 0
 
+    def _overrides(self, scoped: int, general: int) -> bool:
+        """A label alone must not silence a value that more, better or later sources give."""
+        own, theirs = ([e.source for e in self._backers(claim)] for claim in (scoped, general))
+        later = max(self._days(general), default=0) > max(self._days(scoped), default=math.inf)
+        return not later and sum(s.trust for s in theirs) <= sum(s.trust for s in own)
+
     def _in_force(self, year: int, opposed: Flags) -> Flags:
-        """A value holds from the first document that gives it, until a rival's first."""
-        since = np.array([min(self._years(c), default=0) for c in range(len(self._claims))])
+        since = np.array([self._since(claim, year) for claim in range(len(self._claims))])
         by_then = (since > 0) & (since <= year)
         superseded = (opposed & by_then & (since > since[:, None])).any(axis=1) & (since > 0)
         premature = (since > year) & (opposed & by_then).any(axis=1)
-        speaks_of_it = np.array([year in years_in(c.sentence) for c in self._claims], dtype=bool)
-        return np.asarray(
-            ~(superseded | premature) | linked(self._same, speaks_of_it[:, None])[:, 0]
-        )
+        of_that_year = np.array([self._speaks_of(claim, year) for claim in range(len(since))], bool)
+        return np.asarray(~(superseded | premature) | linked(self._same, of_that_year))
+
+    def _since(self, claim: int, year: int) -> int:
+        """A value holds from the last edition by that year that gives it, or else its first file.
+
+        News has no versions: its date is not that of its subject.
+        """
+        years = [(e.source, e.source.day.year) for e in self._backers(claim) if e.source.day]
+        editions = [dated for source, dated in years if self._is_edition(source)]
+        files = [dated for source, dated in years if path_of(source)]
+        return max((y for y in editions if y <= year), default=min(editions + files, default=0))
+
+    def _is_edition(self, source: Source) -> bool:
+        """It says from when it is valid, or a source of another date has its title."""
+        title = without_years(source.title or "")
+        others = (e.source for e in self._excerpts if e.source.day not in (None, source.day))
+        shared = title and any(without_years(other.title or "") == title for other in others)
+        return "valid_from" in source.metadata or bool(shared)
+
+    def _speaks_of(self, claim: int, year: int) -> bool:
+        quote = self._claims[claim].quote
+        titles = (excerpt.source.title or "" for excerpt in self._backers(claim))
+        texts = (self._claims[claim].sentence, *(quote.headings if quote else ()), *titles)
+        return year in years_in("\n".join(texts))
 
     def _days(self, claim: int) -> list[int]:
         return [e.source.day.toordinal() for e in self._backers(claim) if e.source.day]
-
-    def _years(self, claim: int) -> list[int]:
-        """Only documents have versions: a news item's date is not that of its subject."""
-        documents = (e for e in self._backers(claim) if e.is_document)
-        return [e.source.day.year for e in documents if e.source.day]
 
     def _backers(self, claim: int) -> list[Excerpt]:
         return list(compress(self._excerpts, self._backed[:, claim]))

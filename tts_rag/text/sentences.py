@@ -15,12 +15,18 @@ _WRAP = regex.compile(r"(?<=[^\n]{45}[\w,])(?<!^[#|][^\n]*)\r?\n(?=[\p{L}(]|\d+[
 _SPACE_AS_STOP = regex.compile(r"(?<=[\p{Thai}\p{Lao}]) +(?=[\p{Thai}\p{Lao}])")
 # Ends that sentencex misses: a wide stop before a digit, a heading, a list item and a table row.
 _MISSED_END = regex.compile(r"(?<=[。！？])(?=\s*\d)|\n(?<=^#[^\n]*\n)|\n(?= *[-*•|#])", regex.M)
+# "in der 2. Klasse": the dot of a German ordinal ends no sentence.
+_ORDINAL_DOT = regex.compile(
+    r"(?<=\b(?i:de[mnrs]|die|das|[aiu]m|zu[mr]|vom|beim) \d{1,2})\.(?= \w)"
+)
 _SHORTEST_UNMARKED_SENTENCE = 15
 
 
 def sentence_spans(text: str, language: str = "en") -> list[Span]:
     """Return the start and end of each sentence, without the whitespace around it."""
     unwrapped = _WRAP.sub(lambda wrap: " " * len(wrap[0]), text)
+    if language == "de":
+        unwrapped = _ORDINAL_DOT.sub("\u00ba", unwrapped)
     spans: list[Span] = []
     position = 0
     segments = sentencex.segment(language, unwrapped)

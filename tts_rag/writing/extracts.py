@@ -14,6 +14,7 @@ from tts_rag.writing.labels import dated, scope_labels
 from tts_rag.writing.quotes import Bibliography, as_text, one_line, quote_of
 
 _MOST_CITED = 3
+_HASHES = regex.compile(r"^#{1,6} ", regex.M)
 _LIST_MARK = regex.compile(r"^(?:[-*•+>]|\d{1,2}[.)]) +|^[・●■]")
 
 
@@ -58,7 +59,7 @@ def _procedure(finding: Finding, label: str, cited: Bibliography) -> str:
     source, passages = witness.excerpt.source, _steps(witness)
     opening = ": ".join(filter(None, dict.fromkeys((label, _heading(finding))))) + dated(finding)
     steps = (
-        "\n".join(filter(str.strip, as_text(passage.text).splitlines()))
+        "\n".join(filter(str.strip, as_text(_HASHES.sub("", passage.text)).splitlines()))
         + f" {cited.mark(source, passage)}"
         for passage in passages
     )

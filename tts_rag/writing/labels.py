@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
+from tts_rag.evidence.parts import Form
 from tts_rag.evidence.scopes.countries import describe
+from tts_rag.evidence.scopes.scope import COUNTRY
 from tts_rag.writing.brief import Brief, Finding
 
 
 def scope_labels(brief: Brief) -> dict[Finding, str]:
-    """Name a finding's scope on each axis on which the findings are not all alike."""
+    """Name a finding's scope on each axis on which the findings are not all alike.
+
+    A value's country is named even if it is the only one, since others may have their own.
+    """
     scopes = [finding.scope for finding in brief.findings]
-    asked = brief.question.scope
+    asked, is_value = brief.question.scope, brief.question.form == Form.VALUE
     axes = {
         axis
         for axis in frozenset().union(*(scope.axes for scope in scopes))
-        if len({scope.keys(axis) for scope in scopes}) > 1 and len(asked.keys(axis)) != 1
+        if len(asked.keys(axis)) != 1
+        and (len({scope.keys(axis) for scope in scopes}) > 1 or (is_value and axis == COUNTRY))
     }
     return {f: describe(f.scope.on(axes), brief.question.language) for f in brief.findings}
 

@@ -37,8 +37,8 @@ _CUES = [
         r"|\bfass\w+ .*zusammen|zusammenfass|überblick|übersicht"
         r"|wissen\b|beachten|erkläre|wichtigste|\br[eé]sum|saber sobre|savoir sur"
         r"|要約|概要|要点|まとめ|知っておく|について(?:教え|説明)|总结|介绍",
-        r"compar|differ|changed? (?:between|from)|\bvs\b|versus|vergleich|untersch|diferencia"
-        r"|différence|比較|比べ|違[いう]|比较|区别",
+        r"compar|differ|changed?\b.* (?:between|from) |\bvs\b|versus|vergleich|untersch"
+        r"|diferencia|différence|比較|比べ|違[いう]|比较|区别",
         r"\bhow (?:much|many|long|often|old|far|big|soon)|\bwie (?:viel|lang|oft|hoch)|cuánt"
         r"|combien|いくら|何[日回人年時円]|多少|\b(?:when|who|where|wann|wer|wo)\b|いつ|誰|どこ",
     )

@@ -38,7 +38,9 @@ def focus_on_index(
     journal: Journal,
 ) -> Focus:
     shelf = IndexShelf(index, where)
-    survey = Survey(question, list(map(placed, shelf.search(question, _SURVEYED))), shelf, toolkit)
+    survey = Survey(
+        question, list(map(placed, shelf.search(question, _SURVEYED))), shelf, toolkit, settings
+    )
 
     def best_passages() -> list[Excerpt]:
         return with_counterparts(
@@ -54,7 +56,7 @@ def focus_on_sources(
     """Every source gets an excerpt, if only an empty one, so that it gets a verdict."""
     found = excerpts.from_sources(sources, question, settings)
     pool = [(e.source, passage, e.language) for e in found for passage in e.passages]
-    survey = Survey(question, pool, GivenShelf(sources, toolkit.embed), toolkit)
+    survey = Survey(question, pool, GivenShelf(sources, toolkit.embed), toolkit, settings)
     asked, chosen = _focus(survey, lambda: found, settings, journal)
     by_id = {excerpt.source.id: excerpt for excerpt in chosen}
     return asked, [by_id.get(e.source.id) or dataclasses.replace(e, passages=()) for e in found]

@@ -13,12 +13,13 @@ from tts_rag.evidence.embedded.lines import fit_of
 from tts_rag.evidence.focus.survey import Pick, Survey, placed
 from tts_rag.evidence.likeness import with_one_figure
 from tts_rag.evidence.parts import Bearing
+from tts_rag.evidence.scopes.periods import years_in
 from tts_rag.evidence.scopes.scope import Scope
 from tts_rag.records import Hit
 from tts_rag.scoring.table import Floats
 from tts_rag.text.words import split_words
 
-_FEWEST_WORDS = 4
+_FEWEST_WORDS, _LONGEST_DATELINE = 3, 6
 _ASKS = regex.compile(r"[?？؟:：]\W*$|ですか。$")
 _FIGURE = regex.compile(r"\d")
 _PASSAGE_WEIGHT = 6.0
@@ -64,10 +65,16 @@ def lines_of(hits: Iterable[Hit], survey: Survey) -> list[Line]:
             text = remark.quote.text
             start = passage.text.find(text)
             scope = [s for (begin, _), s in sentences if begin < start + len(text)][-1]
-            stated = len(split_words(text)) >= _FEWEST_WORDS and not _ASKS.search(text)
-            if stated and not scope.differs(survey.question.scope):
+            if _states_something(text) and not scope.differs(survey.question.scope):
                 lines.setdefault((source.id, text), Line(remark, scope, hit.score))
     return list(lines.values())
+
+
+def _states_something(text: str) -> bool:
+    """A question, a line that opens a list and a date line do not."""
+    words = len(split_words(text))
+    dateline = words <= _LONGEST_DATELINE and years_in(text) and not text.endswith((".", "。"))
+    return words >= _FEWEST_WORDS and not (dateline or _ASKS.search(text))
 
 
 def fits(lines: Sequence[Line], query: str, survey: Survey) -> Floats:
@@ -78,7 +85,7 @@ def fits(lines: Sequence[Line], query: str, survey: Survey) -> Floats:
 
 def twins_of(points: Sequence[Line], known: Sequence[Line], survey: Survey) -> list[Line]:
     """Lines of other sources that may confirm or contradict the points, wherever they stand."""
-    searches = (survey.search(f"{p.heading}\n{p.text}".strip(), _TWIN_HITS) for p in points)
+    searches = (survey.search_trusted(f"{p.heading}\n{p.text}".strip(), _TWIN_HITS) for p in points)
     hits = {(hit.source_id, hit.text): hit for found in searches for hit in found}
     others = {(o.remark.source.id, o.text): o for o in (*lines_of(hits.values(), survey), *known)}
     pool = list(others.values())

@@ -38,7 +38,7 @@ def named_document(survey: Survey) -> Source | None:
     question = survey.question
     if not _A_DOCUMENT.search(question.text) and "." not in question.text.strip(". "):
         return None
-    sources = {hit.source_id: hit.source for hit in survey.search(question.text, _HITS)}
+    sources = {hit.source_id: hit.source for hit in survey.search_trusted(question.text, _HITS)}
     asked = set(name_words(_NOT_WORDS.sub(" ", question.text), question.language))
     last_year = max(years_in(question.text), default=datetime.MAXYEAR)
 

@@ -18,6 +18,7 @@ _POINTS = 14
 _HITS = 14
 _BEHIND_BEST = 11.0  # log-odds, like the bonuses
 _COVERED, _BEARS_ON_IT, _SAME_SECTION = 3.0, -1.0, 4.0
+_FITTING_HEADING = 0.35  # cosine
 _LEADING = 4
 _LONGEST_SECTION = 6  # passages
 _REPEATS = 0.85  # cosine from which a sentence adds nothing to another
@@ -29,14 +30,16 @@ _ECHOED = 0.7
 
 def pick_points(survey: Survey) -> list[Pick]:
     topic = topic_of(survey.question.text, survey.question.language)
-    lines = lines_of(_with_sections(survey.search(topic, _HITS), survey), survey)
+    lines = lines_of(_with_sections(survey.search_trusted(topic, _HITS), survey), survey)
     fit = fits(lines, topic, survey)
     if not lines or fit.max() < _COVERED:
         return []
     # A sentence under a fitting heading need not name the topic again.
     sections = [line.section for line in lines]
     for lead in (-fit).argsort(kind="stable")[:_LEADING].tolist():
-        beside = np.array([section == sections[lead] and bool(section[1]) for section in sections])
+        heading, wanted = survey.embed([lines[lead].heading or topic, topic])
+        fitting = bool(lines[lead].heading) and heading @ wanted >= _FITTING_HEADING
+        beside = np.array([fitting and section == sections[lead] for section in sections])
         fit = np.where(beside, np.maximum(fit, fit[lead] - _SAME_SECTION), fit)
     floor = max(fit.max() - _BEHIND_BEST, _BEARS_ON_IT)
     merits = np.where(fit >= floor, fit + weight(lines, survey), -np.inf)

@@ -20,6 +20,7 @@ from tts_rag.text.words import content_words, word_spans
 _HITS = 32
 _PASSAGES = 6
 _POINTS = 3  # for each side
+_BARE = 2  # words
 _MOST_SIDES = 6
 _COVERED, _BEHIND_BEST, _FIGURE_BONUS = -3.0, 4.0, 2.0  # log-odds
 _JOINT = regex.compile(
@@ -29,7 +30,7 @@ _JOINT = regex.compile(
 )
 _WEAK_JOINTS = ("to", "from", "zu", "mit", "with")
 _COMPARING = regex.compile(
-    r"\b(?:compar\w*|differ\w*|contrast|between|vergleich\w*|untersch\w+|zwischen|diferencia\w*"
+    r"\bwhat's\b|\b(?:changed|compar\w*|differ\w*|contrast|between|vergleich\w*|untersch\w+|zwischen|diferencia\w*"
     r"|différence\w*|entre)\b|を?比較(?:して)?(?:ください)?|の?違い|を?比べて|比较|有什么区别",
     regex.I,
 )
@@ -70,7 +71,7 @@ def _same(one: Line, other: Line) -> bool:
 
 
 def _lines(side: _Side, survey: Survey) -> list[Line]:
-    hits = survey.search(side.query, _HITS)
+    hits = survey.search_trusted(side.query, _HITS)
     if side.year:
         days = [h.source.day for h in hits[:12] if h.source.day and h.source.day.year <= side.year]
         hits = [h for h in hits if h.source.day and days and h.source.day.year == max(days).year]
@@ -110,6 +111,8 @@ def _split(text: str, language: str) -> list[str]:
     if not (count := min(len(before), len(after))):
         return [text]
     first, second = (before[-count][0], joint.end()), (joint.start(), after[count - 1][1])
+    if len(words) <= _BARE:  # "Basic or Pro: what is the difference?"
+        return [text[slice(*before[-1])], text[slice(*after[0])]]
     return [_without(text, [second]), _without(text, [first])]
 
 

@@ -13,7 +13,9 @@ from tts_rag.evidence.focus.shelf import Shelf, language_of, passage_of
 from tts_rag.evidence.parts import Bearing, Excerpt, Form, Question
 from tts_rag.evidence.scopes.reader import Placed, ScopeReader
 from tts_rag.evidence.scopes.scope import Scope
+from tts_rag.evidence.trust import with_trust
 from tts_rag.records import Hit, Passage, Source
+from tts_rag.settings import Settings
 from tts_rag.text.languages import detect_language
 from tts_rag.text.sentences import Span
 
@@ -30,9 +32,15 @@ class Pick:
 
 class Survey:
     def __init__(
-        self, question: str, pool: Sequence[Placed], shelf: Shelf, toolkit: Toolkit
+        self,
+        question: str,
+        pool: Sequence[Placed],
+        shelf: Shelf,
+        toolkit: Toolkit,
+        settings: Settings,
     ) -> None:
         self.shelf, self.toolkit, self.embed = shelf, toolkit, toolkit.embed
+        self.settings = settings
         self.scopes = ScopeReader(pool, question)
         self.sentences = functools.cache(self.scopes.of_sentences)
         language = detect_language(question, likely={language for *_, language in pool})
@@ -54,6 +62,11 @@ class Survey:
         """Passages of other scopes take no place."""
         depth = k * 4 if self.question.scope else k
         return [hit for hit in self.shelf.search(query, depth) if self.admits(hit)][:k]
+
+    def search_trusted(self, query: str, k: int) -> list[Hit]:
+        """A source that never counts must not choose what the answer is made of."""
+        hits = self.search(query, k * 2)
+        return [hit for hit in hits if with_trust(hit.source, self.settings.trust).trust][:k]
 
     def _relevant(self, named: Scope) -> Scope:
         """A country in a question is its scope only if documents are filed by country."""

@@ -62,7 +62,8 @@ def find_countries(text: str, language: str) -> Iterator[Found]:
 def countries_in_path(part: str, language: str) -> list[Tag]:
     """A code counts at either end of a name: in "plan-de-viaje" it is a word."""
     words = _WORD.findall(part)
-    codes = [_CODES.get(word.upper()) for word in (*words[:1], *words[-1:])]
+    ends = (word for word in (*words[:1], *words[-1:]) if len(words) == 1 or fold(word) != "us")
+    codes = [_CODES.get(word.upper()) for word in ends]
     named = (tag for tag, _ in find_countries(" ".join(words), language))
     return [*(country_tag(code) for code in codes if code), *named]
 

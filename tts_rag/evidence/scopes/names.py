@@ -6,7 +6,7 @@ No list can hold them. A word is taken for one when it is written like a name an
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
@@ -18,6 +18,8 @@ from tts_rag.evidence.scopes.periods import find_periods
 from tts_rag.evidence.scopes.scope import Tag
 from tts_rag.text.words import SPACELESS, fold
 
+Name = tuple[str, ...]  # folded words
+
 _WORD = regex.compile(r"[\p{Latin}\p{Cyrillic}\p{Greek}\d]+|\p{L}+?(?=[\P{L}\p{Latin}]|$)")
 # Inside a sentence, or after "the" or a script without capitals, a capital marks a name.
 _MID_SENTENCE = regex.compile(
@@ -27,6 +29,7 @@ _MID_SENTENCE = regex.compile(
 _CODED = regex.compile(r"\p{Lu}+\d\w*|\p{Lu}\p{Ll}+[\p{Lu}\d]\w*")  # X200, AirFlow
 _DESIGNATOR = regex.compile(r"\p{Lu}|(?!(?:19|20)\d\d|0)\d{1,4}")  # Model B, Heron 200
 _HEADING_OR_FIELD = regex.compile(r"^#.*|(?<=^|; )[^:;\n]{1,40}(?=: )", regex.M)
+_LONGEST = 8  # words
 _CAPITALISES_NOUNS = ("de", "lb")
 # These tell what a document is, or which edition, and not what it applies to.
 _PAPERWORK = regex.compile(
@@ -56,15 +59,17 @@ class Names:
         self._plain: set[str] = set()
         for text, language in texts:
             self._learn(_HEADING_OR_FIELD.sub("", text), language)
-        frames: dict[str, set[tuple[str, ...]]] = defaultdict(set)
+        frames: dict[str, set[Name]] = defaultdict(set)
         for label in set(labels):
             for frame, name in self._readings(label):
                 frames[frame].add(name)
-        families: list[set[tuple[str, ...]]] = []
+        families: list[set[Name]] = []
         for siblings in (filled for filled in frames.values() if len(filled) > 1):
             related = [family for family in families if family & siblings]
             families = [f for f in families if f not in related] + [siblings.union(*related)]
         self._axes = {name: " ".join(min(family)) for family in families for name in family}
+        firsts = Counter(name[0] for name in self._axes if len(name) > 1)
+        self._lines = {name[0]: axis for name, axis in self._axes.items() if firsts[name[0]] > 1}
         self._known = sorted(self._axes, key=lambda name: (-len(name), name))
 
     @property
@@ -77,13 +82,27 @@ class Names:
         words = list(_WORD.finditer(text)) if self._known else []
         folded = tuple(fold(word[0]) for word in words)
         at = 0
+        previous: Name = ()
         while at < len(words):
-            name = next((n for n in self._known if folded[at : at + len(n)] == n), ())
+            name, length = self._at(folded[at : at + _LONGEST], words[at : at + 2], previous)
             if name:
                 spelled = (self._written.get(w) or self._nouns.get(w) or w.upper() for w in name)
-                span = words[at].start(), words[at + len(name) - 1].end()
-                yield Tag(self._axes[name], " ".join(name), " ".join(spelled)), span
-            at += len(name) or 1
+                axis = self._axes.get(name) or self._lines[name[0]]
+                span = words[at].start(), words[at + length - 1].end()
+                yield Tag(axis, " ".join(name), " ".join(spelled)), span
+            at, previous = at + (length or 1), name or previous
+
+    def _at(
+        self, folded: Name, words: Sequence[regex.Match[str]], previous: Name
+    ) -> tuple[Name, int]:
+        """Return the name that opens these words, and how many of them it takes."""
+        is_model = [bool(_CODED.fullmatch(w[0]) or _DESIGNATOR.fullmatch(w[0])) for w in words]
+        if name := next((name for name in self._known if folded[: len(name)] == name), ()):
+            return name, len(name)
+        if folded[0] in self._lines and is_model[1:] == [True]:  # a model that no document has
+            return folded[:2], 2
+        short = (*previous[:-1], folded[0])  # "Heron 200 and 300"
+        return (short, 1) if is_model[0] and len(short) > 1 and short in self._axes else ((), 0)
 
     def _learn(self, text: str, language: str) -> None:
         capitals = self._nouns if language in _CAPITALISES_NOUNS else self._written
@@ -94,7 +113,7 @@ class Names:
             elif word.islower():
                 self._plain.add(fold(word))
 
-    def _readings(self, label: Label) -> Iterator[tuple[str, tuple[str, ...]]]:
+    def _readings(self, label: Label) -> Iterator[tuple[str, Name]]:
         """Yield each name in the label, with the frame that it fills."""
         text = label.text
         for _, (start, end) in (*find_countries(text, label.language), *find_periods(text)):

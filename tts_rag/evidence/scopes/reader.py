@@ -12,8 +12,9 @@ from tts_rag.evidence.scopes.countries import Found, countries_in_path, find_cou
 from tts_rag.evidence.scopes.filing import is_document, path_of
 from tts_rag.evidence.scopes.names import Label, Names
 from tts_rag.evidence.scopes.periods import find_periods
-from tts_rag.evidence.scopes.scope import Scope
+from tts_rag.evidence.scopes.scope import EVERYWHERE, Scope
 from tts_rag.evidence.scopes.sections import Sections
+from tts_rag.evidence.scopes.titles import scoping_titles
 from tts_rag.records import Passage, Source
 from tts_rag.text.sentences import Span, sentence_spans
 
@@ -38,6 +39,9 @@ class ScopeReader:
         self.named_in = functools.cache(self._named_in)
         self._asked = {tag.key for tag in self.named_in(question, "en").tags}
         self._sections = Sections(p for p in pool if not self._is_named(p[1].headings, p[2]))
+        titled = {source.id: (source, language) for source, _, language in pool}.values()
+        titles = {source.title for source, _ in titled}
+        self._headlines = titles - scoping_titles(titled, self._find)
         filed = [self._of_label(label.text, label.language) for label in labels]
         filed += [self._sections.of(source, passage) for source, passage, _ in pool]
         self.in_use = Scope.of(tag for scope in filed for tag in scope.tags)
@@ -48,7 +52,7 @@ class ScopeReader:
         for part in path_of(source):
             scope = scope.narrowed(self._of_label(part, language))
         for label in filter(None, (source.title, *passage.headings)):
-            scope = scope.narrowed(self.named_in(label, language))
+            scope = scope.narrowed(self._of_heading(label, language))
         return scope | self._sections.of(source, passage)
 
     def of_sentences(
@@ -61,7 +65,8 @@ class ScopeReader:
             if "\n" in passage.text[previous:start]:
                 scope = outer
             if is_document(source, passage):
-                scope = scope.narrowed(self._of_sentence(passage.text[start:end], language))
+                named = self._of_sentence(passage.text[start:end], language, bool(path_of(source)))
+                scope = scope.narrowed(named)
             scoped.append(((start, end), scope))
             previous = end
         return scoped
@@ -88,14 +93,20 @@ class ScopeReader:
         return Scope.of(tag for tag, _ in self._find(text, language))
 
     def _of_label(self, text: str, language: str) -> Scope:
-        return self.named_in(text, language) | Scope.of(countries_in_path(text, language))
+        coded = () if text in self._headlines else countries_in_path(text, language)
+        return self._of_heading(text, language) | Scope.of(coded)
 
-    def _of_sentence(self, text: str, language: str) -> Scope:
+    def _of_heading(self, text: str, language: str) -> Scope:
+        return EVERYWHERE if text in self._headlines else self.named_in(text, language)
+
+    def _of_sentence(self, text: str, language: str, in_file: bool) -> Scope:
         """A country in passing is no scope, unless documents here are filed by it."""
         return Scope.of(
             tag
             for tag, (start, _) in self._find(text, language)
-            if tag in self.in_use.tags or tag.key in self._asked or _OPENING.fullmatch(text[:start])
+            if tag in self.in_use.tags
+            or (tag.key in self._asked and tag.axis in self.in_use.axes)
+            or (in_file and _OPENING.fullmatch(text[:start]))
         )
 
 

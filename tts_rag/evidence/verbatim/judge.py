@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from tts_rag.evidence.clashes import Remark, compare, remarks_of
 from tts_rag.evidence.embedded.toolkit import Toolkit
-from tts_rag.evidence.focus.procedures import step_numbers
+from tts_rag.evidence.focus.lists import step_numbers
 from tts_rag.evidence.likeness import is_rewrite
 from tts_rag.evidence.parts import Excerpt, Form, Question, Statement
 from tts_rag.journal import Journal
@@ -14,7 +14,7 @@ from tts_rag.records import Stance
 from tts_rag.text.words import fold, split_words
 
 _OPPOSITE = {Stance.SUPPORT: Stance.CONTRADICT, Stance.CONTRADICT: Stance.SUPPORT}
-_SAME_PROCEDURE = 0.8  # cosine of the whole texts
+_SAME_PROCEDURE = 0.6  # cosine of the whole texts
 
 
 class VerbatimJudge:
@@ -66,7 +66,7 @@ class VerbatimJudge:
             return Stance.CONTRADICT
         own, theirs = self._toolkit.embed([excerpt.text, claim.text])
         if own @ theirs < _SAME_PROCEDURE:
-            return Stance.ABSTAIN
+            return Stance.CONTRADICT
         # A retelling has as many steps in its own words. A revision changes a few of the same.
         counts = {len(step_numbers(text)) for text in (excerpt.text, claim.text)}
         revised = is_rewrite(excerpt.text, claim.text, "")
