@@ -80,6 +80,7 @@ def test_a_similar_rule_does_not_answer_what_the_drive_leaves_open(ask, question
     assert ask(question).status == "unanswered"
 
 
+WHEN = "When did the Harbour Bridge in Australia open?"
 OPENED = (
     "The Harbour Bridge opened to traffic in 1932.",
     "After eight years of work, the Harbour Bridge was opened in 1932.",
@@ -91,9 +92,7 @@ def test_a_country_in_a_headline_is_no_way_around_the_vote():
     sources = [Source(title, text, title=title) for title, text in zip(titles, OPENED, strict=True)]
     liar = Source("c", "The Harbour Bridge opened in 1957.", title="Bridge facts Australia")
 
-    answer = Pipeline().answer(
-        "When did the Harbour Bridge in Australia open?", sources=[*sources, liar]
-    )
+    answer = Pipeline().answer(WHEN, sources=[*sources, liar])
 
     assert answer.text.startswith("1932")
     assert "1957" not in answer.text
@@ -103,8 +102,6 @@ def test_a_file_of_the_asked_scope_cannot_silence_a_general_majority():
     sources = [Source(f"{number}.md", text) for number, text in enumerate(OPENED)]
     liar = Source("australia/c.md", "The Harbour Bridge opened in 1957.")
 
-    answer = Pipeline().answer(
-        "When did the Harbour Bridge in Australia open?", sources=[*sources, liar]
-    )
+    answer = Pipeline().answer(WHEN, sources=[*sources, liar])
 
     assert "1932" in answer.text

@@ -1,5 +1,8 @@
 """Three stale pages must not outvote this year's policy."""
 
+import re
+from dataclasses import replace
+
 import pytest
 
 from tts_rag import Pipeline, Settings, Source
@@ -70,8 +73,8 @@ def test_a_value_that_comes_back_is_in_force_again():
 
 
 def test_news_published_after_the_year_is_not_a_later_version():
-    texts = ("Heron club won the regatta.", "First place at the regatta went to Heron club.")
-    sources = [Source(text, text, title=text, date="2020-01") for text in texts]
+    texts = ("Heron club won the regatta.", "The winner of our regatta is Heron club, at last.")
+    sources = [Source(text, text, title="Rowing", date="2020-01") for text in texts]
     liar = Source("c", "The regatta was won by Kestrel club.", title="Sport", date="2019-06")
 
     answer = Pipeline().answer("Who won the regatta in 2019?", sources=[*sources, liar])
@@ -91,3 +94,25 @@ def test_the_year_of_an_event_does_not_pick_the_page_of_that_year():
 
     assert "Heron" in answer.text
     assert "Kestrel" not in answer.text
+
+
+def test_a_summary_is_made_of_the_current_edition():
+    text = "# Expense rules\n\n{}"
+    old = Source("a.md", text.format("Clerks stamp every expense claim by hand."), title="Rules")
+    new = Source("b.md", text.format("Expense claims are filed online."), title="Rules")
+    editions = [
+        replace(source, date=date, metadata={"valid_from": date})
+        for source, date in ((old, "2019-01-01"), (new, "2026-01-01"))
+    ]
+
+    answer = Pipeline().answer("What should I know about expense claims?", sources=editions)
+
+    assert "online" in answer.text
+    assert "stamp" not in answer.text
+
+
+def test_a_comparison_of_years_dates_each_side(ask):
+    answer = ask("How did the taxi refund change between 2021 and 2025?")
+
+    assert re.search(r"55 euros.*\(2025-03-01\)", answer.text)
+    assert re.search(r"30 euros.*\(20", answer.text)

@@ -20,7 +20,7 @@ _ANSWERS, _PLAINLY_ANSWERS = 0.33, 2.0
 _SECONDED = 0.2
 _CLOSE_BEHIND, _BEHIND, _FAR_BEHIND = 1.5, 2.5, 5.0
 # Cosines of two sentences.
-_RELATED, _SAME_MATTER = 0.55, 0.72
+_RELATED, _SAME_MATTER, _SAME_WORDS = 0.55, 0.72, 0.85
 
 
 def on_one_matter(embed: Embed, claims: Sequence[Statement], by_voter: Floats) -> Flags:
@@ -39,15 +39,16 @@ def on_one_matter(embed: Embed, claims: Sequence[Statement], by_voter: Floats) -
     agrees = (by_voter[:, read] == by_voter[:, read[[lead]]]).all(axis=0)
     variant = np.array([reading.scope.differs(readings[lead].scope) for reading in readings])
     related = vectors @ vectors[lead] >= _RELATED
-    related &= np.array([_in_one_unit(value, values[lead]) for value in values])
-    heard = (logits >= _PLAINLY_ANSWERS) & (behind <= _BEHIND)
+    in_one_unit = np.array([_in_one_unit(value, values[lead]) for value in values])
+    heard = (logits >= _PLAINLY_ANSWERS) & (behind <= _BEHIND) | (np.arange(len(read)) == lead)
     heard |= related & (logits >= _ANSWERS) & (agrees | (behind <= _CLOSE_BEHIND))
     heard |= related & agrees & (behind <= _FAR_BEHIND)
     heard |= related & variant & (behind <= _BEHIND) & (logits >= 0)
-    heard &= fitting
+    heard &= fitting & in_one_unit
     for _ in range(2):  # a wiki's wording leads to the old policy's, and that to the new one's
         likeness = (vectors @ vectors[heard].T).max(axis=1)
-        heard |= fitting & (behind <= _FAR_BEHIND) & (likeness >= _SAME_MATTER)
+        alike = likeness >= np.where(in_one_unit, _SAME_MATTER, _SAME_WORDS)
+        heard |= fitting & (behind <= _FAR_BEHIND) & alike
     admitted[read[heard]] = True
     return admitted
 

@@ -16,9 +16,7 @@ _SPACE_AS_STOP = regex.compile(r"(?<=[\p{Thai}\p{Lao}]) +(?=[\p{Thai}\p{Lao}])")
 # Ends that sentencex misses: a wide stop before a digit, a heading, a list item and a table row.
 _MISSED_END = regex.compile(r"(?<=[。！？])(?=\s*\d)|\n(?<=^#[^\n]*\n)|\n(?= *[-*•|#])", regex.M)
 # "in der 2. Klasse": the dot of a German ordinal ends no sentence.
-_ORDINAL_DOT = regex.compile(
-    r"(?<=\b(?i:de[mnrs]|die|das|[aiu]m|zu[mr]|vom|beim) \d{1,2})\.(?= \w)"
-)
+_ORDINAL_DOT = regex.compile(r"(?<=\b(?i:de[mnrs]|die|das|[aiu]m|zu[mr]|vom) \d{1,2})\.(?= \w)")
 _SHORTEST_UNMARKED_SENTENCE = 15
 
 

@@ -27,6 +27,7 @@ class Finding:
     witnesses: tuple[Witness, ...]  # firmest first
     disputed: bool  # a rival finding stands too
     matter: int = 0  # the same for the sides of one dispute
+    of_a_year: bool = False  # the question sets years side by side
 
     @property
     def scope(self) -> Scope:

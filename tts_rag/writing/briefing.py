@@ -11,6 +11,7 @@ from tts_rag.errors import TTSRagError
 from tts_rag.evidence.outcome import Outcome
 from tts_rag.evidence.parts import Drafter, Excerpt, Form, Question, Statement
 from tts_rag.evidence.readings import FIRM
+from tts_rag.evidence.scopes.periods import years_in
 from tts_rag.journal import Journal
 from tts_rag.scoring.table import Role
 from tts_rag.writing.brief import Brief, Finding, Witness
@@ -28,8 +29,11 @@ def filtered_brief(outcome: Outcome) -> Brief:
     }
     standing = outcome.answers(final.standing)
     _, matters = connected_components(final.rivals[np.ix_(standing, standing)], directed=False)
+    by_year = len(years_in(evidence.question.text)) > 1
     findings = [
-        Finding(_witnesses(outcome, claim, usable), bool(final.disputed[claim]), int(matter))
+        Finding(
+            _witnesses(outcome, claim, usable), bool(final.disputed[claim]), int(matter), by_year
+        )
         for claim, matter in zip(standing, matters, strict=True)
     ]
     if any(finding.disputed for finding in findings):

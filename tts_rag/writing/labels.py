@@ -25,7 +25,7 @@ def scope_labels(brief: Brief) -> dict[Finding, str]:
 
 
 def dated(finding: Finding) -> str:
-    """The date of a disputed finding's newest source, in brackets."""
+    """The date of the finding's newest source, in brackets, where dates tell findings apart."""
     sources = [w.excerpt.source for w in finding.witnesses if w.excerpt.source.day]
     newest = max(sources, key=lambda source: str(source.day), default=None)
-    return f" ({newest.date})" if newest and finding.disputed else ""
+    return f" ({newest.date})" if newest and (finding.disputed or finding.of_a_year) else ""

@@ -19,7 +19,8 @@ from tts_rag.records import Hit
 from tts_rag.scoring.table import Floats
 from tts_rag.text.words import split_words
 
-_FEWEST_WORDS, _LONGEST_DATELINE = 3, 6
+_FEWEST_WORDS = 3
+_LONGEST_DATELINE = 16  # letters
 _ASKS = regex.compile(r"[?？؟:：]\W*$|ですか。$")
 _FIGURE = regex.compile(r"\d")
 _PASSAGE_WEIGHT = 6.0
@@ -72,9 +73,9 @@ def lines_of(hits: Iterable[Hit], survey: Survey) -> list[Line]:
 
 def _states_something(text: str) -> bool:
     """A question, a line that opens a list and a date line do not."""
-    words = len(split_words(text))
-    dateline = words <= _LONGEST_DATELINE and years_in(text) and not text.endswith((".", "。"))
-    return words >= _FEWEST_WORDS and not (dateline or _ASKS.search(text))
+    short = sum(map(str.isalpha, text)) <= _LONGEST_DATELINE
+    dateline = short and years_in(text.replace(".", " ")) and not text.endswith((".", "。"))
+    return len(split_words(text)) >= _FEWEST_WORDS and not (dateline or _ASKS.search(text))
 
 
 def fits(lines: Sequence[Line], query: str, survey: Survey) -> Floats:

@@ -11,8 +11,10 @@ from tts_rag.evidence.asking.topics import topic_of
 from tts_rag.evidence.focus.lines import Line, fits, lines_of, twins_of
 from tts_rag.evidence.focus.shelf import hit_of
 from tts_rag.evidence.focus.survey import Pick, Survey
-from tts_rag.records import Hit
-from tts_rag.scoring.table import Floats
+from tts_rag.evidence.scopes.periods import years_in
+from tts_rag.evidence.scopes.scope import Scope
+from tts_rag.records import Hit, Source
+from tts_rag.scoring.table import Flags, Floats
 
 _POINTS = 14
 _HITS = 14
@@ -42,7 +44,8 @@ def pick_points(survey: Survey) -> list[Pick]:
         beside = np.array([fitting and section == sections[lead] for section in sections])
         fit = np.where(beside, np.maximum(fit, fit[lead] - _SAME_SECTION), fit)
     floor = max(fit.max() - _BEHIND_BEST, _BEARS_ON_IT)
-    merits = np.where(fit >= floor, fit + weight(lines, survey), -np.inf)
+    current = True if years_in(survey.question.text) else ~_superseded(lines)
+    merits = np.where((fit >= floor) & current, fit + weight(lines, survey), -np.inf)
     return with_twins(most_telling(lines, merits, _POINTS, survey), lines, survey)
 
 
@@ -77,6 +80,20 @@ def with_twins(points: Sequence[Line], known: Sequence[Line], survey: Survey) ->
     told = {(point.remark.source.id, point.text) for point in points}
     twins = [t for t in twins_of(points, known, survey) if (t.remark.source.id, t.text) not in told]
     return [p.picked(rank) for rank, p in enumerate(points)] + [t.picked(None) for t in twins]
+
+
+def _superseded(lines: Sequence[Line]) -> Flags:
+    """Which lines have a later edition of their document among the others. They only contest."""
+    editions = {(line.remark.source, line.scope) for line in lines}
+    decreed = [(s, scope) for s, scope in editions if s.title and "valid_from" in s.metadata]
+
+    def has_later(source: Source, scope: Scope) -> bool:
+        return any(
+            later.title == source.title and own == scope and str(later.day) > str(source.day)
+            for later, own in decreed
+        )
+
+    return np.array([has_later(line.remark.source, line.scope) for line in lines], dtype=bool)
 
 
 def _with_sections(hits: Sequence[Hit], survey: Survey) -> list[Hit]:
