@@ -83,3 +83,11 @@ def test_a_folder_that_is_no_model_is_named(tmp_path):
         load_encoder(str(tmp_path))
     with pytest.raises(ModelError, match="no encoder folder"):
         load_encoder(str(tmp_path / "missing"))
+
+
+def test_a_question_is_embedded_once_for_search_and_evidence(monkeypatch):
+    encoder, question = load_encoder(), "Is this question embedded only once?"
+    searched = encoder.embed_query(question)
+    monkeypatch.setattr(encoder, "embed", None)
+    assert np.array_equal(encoder.embed_recurring([question]), [searched])
+    assert encoder.embed_recurring([]).shape == (0, encoder.width)

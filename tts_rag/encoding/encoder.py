@@ -15,11 +15,12 @@ from tts_rag.encoding.embedders import PublishedEmbedder, TunedEmbedder
 from tts_rag.encoding.prompts import prompts_for
 from tts_rag.errors import ModelError
 from tts_rag.models import Precision, loaded_once, model_folder, resolve_device
+from tts_rag.runtime.memo import Memo
 from tts_rag.settings import DEFAULT_ENCODER
 
 Vectors = NDArray[np.float32]
 
-_RECENT_QUERIES = 10_000
+_RECENT_TEXTS = 16_384
 _UNRELATED = (
     "Simmer the soup for ten minutes.",
     "The court dismissed the appeal.",
@@ -46,7 +47,10 @@ class Encoder:
         self.prompts = prompts_for(name, model.prompts)
         # Tokens left for a passage's own text.
         self.room = model.limit - self.vocabulary.count([self.prompts.passage], framed=True)[0]
-        self.embed_query = functools.lru_cache(_RECENT_QUERIES)(self._embed_query)
+        self._recent = {
+            prompt: Memo(functools.partial(self._embed_to_keep, prompt), _RECENT_TEXTS)
+            for prompt in ("", self.prompts.query)
+        }
 
     @functools.cached_property
     def contrast(self) -> float:
@@ -71,10 +75,16 @@ class Encoder:
         found = dict(zip(distinct, self._model.embed(distinct, prompt), strict=True))
         return unit(np.array([found[text] for text in texts]).reshape(len(texts), self.width))
 
-    def _embed_query(self, query: str) -> Vectors:
-        vector: Vectors = self.embed([query], self.prompts.query)[0]
-        vector.flags.writeable = False  # it is cached
-        return vector
+    def embed_query(self, query: str) -> Vectors:
+        return self._recent[self.prompts.query]([query])[0].copy()
+
+    def embed_recurring(self, texts: Sequence[str]) -> Vectors:
+        """As `embed`, for texts that may come again: the latest ones' vectors are kept."""
+        return np.array(self._recent[""](texts), np.float32).reshape(len(texts), self.width)
+
+    def _embed_to_keep(self, prompt: str, texts: Sequence[str]) -> list[Vectors]:
+        # Copies, or one row would keep its whole batch in memory.
+        return [vector.copy() for vector in self.embed(texts, prompt)]
 
 
 def load_encoder(

@@ -11,6 +11,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from tts_rag.encoding.encoder import Encoder, load_encoder
 from tts_rag.evidence.reading.entailment import Inference, load_entailment
 from tts_rag.evidence.reading.reader import (
     ENGLISH_READER,
@@ -21,7 +22,6 @@ from tts_rag.evidence.reading.reader import (
 from tts_rag.evidence.reading.relevance import load_reranker
 from tts_rag.evidence.reading.yes_no import asks_yes_or_no
 from tts_rag.models import Precision, loaded_once
-from tts_rag.runtime.memo import Memo
 from tts_rag.settings import DEFAULT_ENCODER, Settings
 
 
@@ -46,7 +46,7 @@ class Toolkit:
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """Unit vectors from the default encoder, to which the thresholds here are fitted."""
-        return np.stack(_vectors(*self._hardware)(texts))
+        return _encoder(*self._hardware).embed_recurring(texts)
 
     def relevance(self, question: str, texts: Sequence[str]) -> NDArray[np.float64]:
         """Return the log-odds that each text answers the question."""
@@ -60,9 +60,5 @@ class Toolkit:
 
 
 @loaded_once
-def _vectors(device: str, precision: Precision) -> Memo[str, NDArray[np.float32]]:
-    from tts_rag.encoding.encoder import load_encoder
-
-    encoder = load_encoder(DEFAULT_ENCODER, device, precision=precision)
-    # Copies, or one cached row would keep its whole batch in memory.
-    return Memo(lambda texts: map(np.copy, encoder.embed(texts)), size=16384)
+def _encoder(device: str, precision: Precision) -> Encoder:
+    return load_encoder(DEFAULT_ENCODER, device, precision=precision)
