@@ -23,7 +23,8 @@ from tts_rag.evidence.parts import Form
 WEIGHTS = Path(__file__).parents[2] / "weights" / "forms.safetensors"
 EXAMPLES = Path(__file__).with_name("examples.toml")
 _FORMS = sorted(Form)
-_SURE = 0.6  # in doubt, a question asks for a value
+_SURE = 0.7  # in doubt, a question asks for a value
+_SURE_OF_DOCUMENTS = 0.35  # people ask these more openly, and a summary holds the value too
 # A vector says more of a question's topic than of these few words. Training weighs them too.
 _CUES = [
     regex.compile(cue, regex.I)
@@ -37,21 +38,28 @@ _CUES = [
         r"|\bfass\w+ .*zusammen|zusammenfass|überblick|übersicht"
         r"|wissen\b|beachten|erkläre|wichtigste|\br[eé]sum|saber sobre|savoir sur"
         r"|要約|概要|要点|まとめ|知っておく|について(?:教え|説明)|总结|介绍",
+        r"\b(?:conditions|requirements|guidelines|options|basics|details|highlights|benefits)\b"
+        r"|aware of|in mind|\bsay\W*$|\bwork\W*$|regelungen|bedingungen|vorgaben|geregelt"
+        r"|funktioniert|achten|erzähl|was (?:steht|gilt)"
+        r"|ルール|決まり|仕組み|内容|注意|どうなって|どんな|どのような",
         r"compar|differ|changed?\b.* (?:between|from) |\bvs\b|versus|vergleich|untersch"
         r"|diferencia|différence|比較|比べ|違[いう]|比较|区别",
         r"\bhow (?:much|many|long|often|old|far|big|soon)|\bwie (?:viel|lang|oft|hoch)|cuánt"
         r"|combien|いくら|何[日回人年時円]|多少|\b(?:when|who|where|wann|wer|wo)\b|いつ|誰|どこ",
     )
 ]
+_CLOSING_QUESTION = regex.compile(r"(?<=\w{3}\. |。)[^.。?？]{16,}[?？]$")
 _CUE_SIZE = 2.0
 _FILLINGS = 8
 _REAL_QUESTIONS = 1500
 
 
-def form_of(question: str, embed: Embed) -> Form:
+def form_of(question: str, embed: Embed, of_documents: bool = False) -> Form:
     weights = _weights()
+    if ask := _CLOSING_QUESTION.search(question):  # what comes before it only sets the scene
+        question = ask[0]
     odds = np.exp(weights["directions"] @ _features([question], embed)[0] + weights["biases"])
-    return _choose(odds / odds.sum())
+    return _choose(odds / odds.sum(), _SURE_OF_DOCUMENTS if of_documents else _SURE)
 
 
 def _features(questions: Sequence[str], embed: Embed) -> NDArray[np.float32]:
@@ -59,9 +67,9 @@ def _features(questions: Sequence[str], embed: Embed) -> NDArray[np.float32]:
     return np.hstack([embed(questions), _CUE_SIZE * np.array(cues, np.float32)])
 
 
-def _choose(chances: NDArray[np.float32]) -> Form:
+def _choose(chances: NDArray[np.float32], sure: float = _SURE) -> Form:
     by_form = dict(zip(_FORMS, chances, strict=True))
-    if 1 - by_form.pop(Form.VALUE) < _SURE:
+    if 1 - by_form.pop(Form.VALUE) < sure:
         return Form.VALUE
     return max(by_form, key=by_form.__getitem__)
 

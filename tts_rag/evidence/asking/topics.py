@@ -9,7 +9,7 @@ from tts_rag.text.words import content_words
 _FRAMING = regex.compile(
     r"\b(?:(?:please|can you|could you) )?(?:summari[sz]e|sum up|describe|explain|outline"
     r"|(?:give me |write )?an? (?:\w+ )?(?:summary|overview|run-?down|recap) (?:of|on)"
-    r"|(?:tell|brief) me (?:all |more )?(?:about|on)"
+    r"|(?:tell|brief|fill|catch) me (?:all |more |in |up )?(?:about|on)"
     r"|what (?:should|do) (?:i|we) (?:need to )?know(?: about)?|what(?:'s| is) the \w+ with)\b"
     r"|\bwas (?:sollte|muss) (?:ich|man)(?: über| zum?| zur)?|\b(?:wissen|beachten|zusammen)\W*$"
     r"|\bfasse\b|\bgib mir einen überblick über"

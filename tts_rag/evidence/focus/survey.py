@@ -11,6 +11,7 @@ from tts_rag.evidence.asking.forms import form_of
 from tts_rag.evidence.embedded.toolkit import Toolkit
 from tts_rag.evidence.focus.shelf import Shelf, language_of, passage_of
 from tts_rag.evidence.parts import Bearing, Excerpt, Form, Question
+from tts_rag.evidence.scopes.filing import is_document
 from tts_rag.evidence.scopes.reader import Placed, ScopeReader
 from tts_rag.evidence.scopes.scope import Scope
 from tts_rag.evidence.trust import with_trust
@@ -45,7 +46,7 @@ class Survey:
         self.sentences = functools.cache(self.scopes.of_sentences)
         language = detect_language(question, likely={language for *_, language in pool})
         scope = self._relevant(Scope.of(tag for tag, _ in self.scopes.asked_in(question, language)))
-        form = form_of(question, toolkit.embed)
+        form = form_of(question, toolkit.embed, any(is_document(*each[:2]) for each in pool))
         if form == Form.VALUE and self._has_sides(scope):
             form = Form.COMPARISON
         self.question = Question(question, language, form, scope)
