@@ -10,7 +10,7 @@ demo: $(READY)  ## Answer a question from the sample corpus
 	$(BIN)/tts-rag ask "When did the Orla bridge open?" --docs indexes/sample --explain
 
 test: $(READY)  ## Run the tests; the first run downloads the default models
-	$(BIN)/pytest -q
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses 2 --dist loadfile
 
 test-vllm: $(READY)  ## Run the pipeline on a real vLLM, as a server and in process
 	tests/vllm/run
@@ -46,7 +46,7 @@ eval: $(READY)  ## Measure the filter and the retriever; reports go to reports/
 
 bench: $(READY) .peers/.installed  ## Race the peers and count LLM tokens; figures go to eval/
 	$(BIN)/python -m eval.bench $(DATA)
-	tests/vllm/run --collect-only --quiet > /dev/null
+	tests/vllm/install
 	$(PYTHON) tests/vllm/serve.py -- $(BIN)/python -m eval.bench.llm_tokens
 
 .peers/.installed: eval/bench/peers.txt eval/bench/peers-onnx.txt

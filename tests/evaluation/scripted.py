@@ -4,7 +4,7 @@ import json
 import re
 
 from tts_rag.errors import ModelError
-from tts_rag.evidence.parts import Statement
+from tts_rag.evidence.parts import Form, Statement
 from tts_rag.records import Stance
 
 TEXTS = {
@@ -39,6 +39,7 @@ class Models:
     def install(self, monkeypatch):
         for part in ("Toolkit", "ReadingDrafter", "ReadingJudge"):
             monkeypatch.setattr(f"tts_rag.steps.{part}", lambda *_: self)
+        monkeypatch.setattr("tts_rag.evidence.focus.survey.form_of", lambda *_: Form.VALUE)
         return self
 
     def draft(self, question, groups, journal):

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import numpy as np
-
 from tts_rag.audit.grouping import Dispute, Voice
 from tts_rag.audit.report import Asked
 from tts_rag.evidence.clashes import Remark, remarks_of
@@ -32,13 +30,8 @@ def ask(steps: Steps, question: str, journal: Journal) -> tuple[Asked, list[Disp
 
 
 def _voices(outcome: Outcome, claim: int) -> tuple[Voice, ...]:
-    evidence, table = outcome.evidence, outcome.evidence.table
-    wordings = np.flatnonzero(table.values == table.values[claim])
     voices = []
-    for row in np.flatnonzero(outcome.everyone.backing[:, claim] > 0):
-        excerpt = evidence.excerpts[row]
-        held = [evidence.claims[c] for c in wordings if table.drafted[row, c] > 0]
-        own = max(held, key=lambda s: bool(s.quote and s.quote.text in excerpt.text))
+    for excerpt, own in outcome.backers(claim, outcome.everyone):
         # An LLM's claim has no quote: the sentence that shares most words with it stands in.
         wanted = set(split_words(fold(own.quote.text if own.quote else own.text)))
         remark = max(

@@ -46,7 +46,8 @@ def _citations(answer: Answer) -> Table:
     table.add_column(style="cyan", no_wrap=True)
     table.add_column(overflow="fold")
     for citation in answer.citations:
-        details = filter(None, (citation.title and f"“{citation.title}”", citation.location))
+        untold = citation.title and citation.title not in (citation.location or "")
+        details = filter(None, (untold and f"“{citation.title}”", citation.location))
         place = plain("".join(f", {detail}" for detail in details), "dim")
         quote = plain(f"\n“{' '.join(citation.quote.split())}”", "italic")
         table.add_row(

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
 from tts_rag.errors import InputError
 from tts_rag.evidence.gathering import STANCE_CODES
-from tts_rag.evidence.parts import Form
+from tts_rag.evidence.parts import Excerpt, Form, Statement
 from tts_rag.evidence.record import Evidence
 from tts_rag.evidence.scopes.countries import describe
 from tts_rag.records import Claim, Status
@@ -48,6 +50,18 @@ class Outcome:
         table = self.evidence.table
         claims = np.flatnonzero(chosen & (table.roles == Role.ANSWER) & _leads(table.values))
         return sorted(claims.tolist(), key=lambda claim: -self.everyone.votes[claim])
+
+    def backers(self, claim: int, tally: Tally) -> Iterator[tuple[Excerpt, Statement]]:
+        """Yield each source that backs the claim's value, with its own wording of it."""
+        evidence, table = self.evidence, self.evidence.table
+        for row in np.flatnonzero(tally.backing[:, claim] > 0).tolist():
+            excerpt = evidence.excerpts[row]
+            held = (table.values == table.values[claim]) & (table.drafted[row] > 0)
+            merits = {
+                own: (bool(own.quote and own.quote.text in excerpt.text), own.confidence)
+                for own in compress(evidence.claims, held)
+            }
+            yield excerpt, max(merits, key=merits.__getitem__)
 
     @property
     def status(self) -> Status:

@@ -86,16 +86,8 @@ def caveats(brief: Brief, has_llm: bool) -> Iterator[str]:
 
 
 def _witnesses(outcome: Outcome, claim: int, usable: dict[str, Excerpt]) -> tuple[Witness, ...]:
-    evidence, table = outcome.evidence, outcome.evidence.table
-    wordings = np.flatnonzero(table.values == table.values[claim])
-    witnesses = []
-    for row in np.flatnonzero(outcome.final.backing[:, claim] > 0):
-        excerpt = evidence.excerpts[row]
-        held = [evidence.claims[c] for c in wordings if table.drafted[row, c] > 0]
-        own = max(
-            held, key=lambda s: (bool(s.quote and s.quote.text in excerpt.text), s.confidence)
-        )
-        witnesses.append(Witness(excerpt, own))
+    evidence = outcome.evidence
+    witnesses = [Witness(*backer) for backer in outcome.backers(claim, outcome.final)]
     witnesses.sort(key=lambda witness: (-witness.statement.confidence, _rank(witness.statement)))
     if evidence.question.form == Form.STEPS:  # of equal procedures, the newest has today's details
         witnesses.sort(key=lambda witness: str(witness.excerpt.source.day or ""), reverse=True)

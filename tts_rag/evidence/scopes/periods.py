@@ -9,6 +9,7 @@ import regex
 
 from tts_rag.evidence.scopes.countries import Found
 from tts_rag.evidence.scopes.scope import PERIOD, Tag
+from tts_rag.evidence.values.numbers import ERA_YEAR, western_years
 
 _ORDINALS = ("first|erste.?", "second|zweite.?", "third|dritte.?", "fourth|vierte.?")
 _WORDINGS = {
@@ -22,10 +23,8 @@ _WORDINGS = {
 }
 _PERIOD = regex.compile("|".join(f"(?P<{k}>{way})" for k, way in _WORDINGS.items()), regex.I)
 _YEAR = regex.compile(r"(?<![\d$€£¥-]|\d[.,])(?:19|20)\d\d(?![\d円]|[.,]\d)")
-_ERAS = {"令和": 2018, "平成": 1988, "昭和": 1925}
-_ERA_YEAR = regex.compile(rf"({'|'.join(_ERAS)})\s*(\d{{1,2}}|元)\s*年")
 _YEAR_PHRASE = regex.compile(
-    rf"(?: (?:back )?(?:in|for|during|im Jahre?|für|en))? ?(?:{_YEAR.pattern}|{_ERA_YEAR.pattern})"
+    rf"(?: (?:back )?(?:in|for|during|im Jahre?|für|en))? ?(?:{_YEAR.pattern}|{ERA_YEAR.pattern})"
     r"(?:年?度?(?:当時|時点)?[のにはで、]*)"
 )
 
@@ -36,9 +35,7 @@ def find_periods(text: str) -> Iterator[Found]:
 
 
 def years_in(text: str) -> set[int]:
-    text = unicodedata.normalize("NFKC", text)
-    by_era = (_ERAS[era] + (1 if n == "元" else int(n)) for era, n in _ERA_YEAR.findall(text))
-    return {*map(int, _YEAR.findall(text)), *by_era}
+    return set(map(int, _YEAR.findall(western_years(unicodedata.normalize("NFKC", text)))))
 
 
 def without_years(text: str) -> str:

@@ -185,7 +185,7 @@ def _numerals(rest: str, language: str) -> Iterator[tuple[int, int, float | None
     sums = list(HAN_SUM.finditer(rest))
     for match in (*sums, *DIGITS.finditer(HAN_SUM.sub(lambda m: "\0" * len(m[0]), rest))):
         if len(match[0]) <= _MOST_DIGITS:
-            yield *match.span(), None
+            yield match.start(), match.end(), None
     spelled, taken = spellings(language), 0
     for match in _WORD.finditer(rest):
         word = match[0] if fold(match[0]) in spelled else match[0].partition("-")[0]
