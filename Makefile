@@ -58,5 +58,5 @@ bench: $(READY) .peers/.installed  ## Race the peers and count LLM tokens; figur
 # The torch release that the tests and the figures in docs/ ran on.
 $(READY): pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet torch==2.13.0 --editable '.[dev]'
+	$(BIN)/pip install --quiet --no-compile torch==2.13.0 --editable '.[dev]'
 	touch $@
