@@ -43,11 +43,9 @@ def focus_on_index(
     )
 
     def best_passages() -> list[Excerpt]:
-        return with_counterparts(
-            excerpts.retrieve(survey.search, question, settings), survey, settings
-        )
+        return with_counterparts(excerpts.retrieve(survey.search, question, settings), survey)
 
-    return _focus(survey, best_passages, settings, journal)
+    return _focus(survey, best_passages, journal)
 
 
 def focus_on_sources(
@@ -57,14 +55,12 @@ def focus_on_sources(
     found = excerpts.from_sources(sources, question, settings)
     pool = [(e.source, passage, e.language) for e in found for passage in e.passages]
     survey = Survey(question, pool, GivenShelf(sources, toolkit.embed), toolkit, settings)
-    asked, chosen = _focus(survey, lambda: found, settings, journal)
+    asked, chosen = _focus(survey, lambda: found, journal)
     by_id = {excerpt.source.id: excerpt for excerpt in chosen}
     return asked, [by_id.get(e.source.id) or dataclasses.replace(e, passages=()) for e in found]
 
 
-def _focus(
-    survey: Survey, best_passages: Callable[[], list[Excerpt]], settings: Settings, journal: Journal
-) -> Focus:
+def _focus(survey: Survey, best_passages: Callable[[], list[Excerpt]], journal: Journal) -> Focus:
     question = survey.question
     picks: list[Pick] = []
     if question.form == Form.STEPS:
@@ -77,7 +73,7 @@ def _focus(
         picks = pick_outline(document, survey, journal) if document else pick_points(survey)
     if picks or question.form == Form.SUMMARY:  # without a list or sides, a value may still answer
         return question, [
-            dataclasses.replace(excerpt, source=with_trust(excerpt.source, settings.trust))
+            dataclasses.replace(excerpt, source=with_trust(excerpt.source, survey.settings.trust))
             for excerpt in excerpts_of(picks)
         ]
     question = dataclasses.replace(question, form=Form.VALUE)

@@ -14,14 +14,13 @@ from tts_rag.evidence.parts import Bearing, Excerpt
 from tts_rag.evidence.scopes.scope import Scope
 from tts_rag.evidence.scoping import parts_of
 from tts_rag.records import Passage
-from tts_rag.settings import Settings
 
 _LEADING = 8  # sources
 _COUNTERPARTS = 6  # passages
 _MOST_SCOPES = 6  # of one source: each is read on its own
 
 
-def with_counterparts(found: list[Excerpt], survey: Survey, settings: Settings) -> list[Excerpt]:
+def with_counterparts(found: list[Excerpt], survey: Survey) -> list[Excerpt]:
     """Search again with the best sentence, which finds its other versions and variants."""
     documents = [excerpt for excerpt in found[:_LEADING] if excerpt.is_document]
     parts = [part for e in documents for part in parts_of(with_scopes(e, survey)) if part.passages]
@@ -31,7 +30,8 @@ def with_counterparts(found: list[Excerpt], survey: Survey, settings: Settings) 
     quote = max(lines, key=lambda line: line.fit).remark.quote
     by_id = {excerpt.source.id: excerpt for excerpt in found}
     for hit in survey.search(" ".join((*quote.headings[-1:], quote.text)), _COUNTERPARTS):
-        known, new = by_id.get(hit.source_id), excerpt_of(hit.source, [passage_of(hit)], settings)
+        known = by_id.get(hit.source_id)
+        new = excerpt_of(hit.source, [passage_of(hit)], survey.settings)
         if known is None and all(new.text != excerpt.text for excerpt in found):
             by_id[hit.source_id] = new
         elif known and new.passages[0] not in known.passages:

@@ -28,11 +28,16 @@ class Shelf(Protocol):
 
 @dataclass(frozen=True, slots=True)
 class IndexShelf:
+    """It serves one question, whose survey and retrieval start with the same search."""
+
     index: Index
     where: Mapping[str, Any] | None
+    _found: dict[tuple[str, int], list[Hit]] = dataclasses.field(default_factory=dict, init=False)
 
     def search(self, query: str, k: int) -> list[Hit]:
-        return self.index.search(query, k=k, where=self.where)
+        if (query, k) not in self._found:
+            self._found[query, k] = self.index.search(query, k=k, where=self.where)
+        return self._found[query, k]
 
     def passages(self, source_id: str) -> Sequence[Passage]:
         stored = self.index.stored_source(source_id, self.where)

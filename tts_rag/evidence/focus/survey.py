@@ -18,7 +18,6 @@ from tts_rag.evidence.trust import with_trust
 from tts_rag.records import Hit, Passage, Source
 from tts_rag.settings import Settings
 from tts_rag.text.languages import detect_language
-from tts_rag.text.sentences import Span
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,13 +50,10 @@ class Survey:
             form = Form.COMPARISON
         self.question = Question(question, language, form, scope)
 
-    def in_scope(self, source: Source, passage: Passage, language: str) -> list[tuple[Span, Scope]]:
-        """The sentences that could fall under the question's scope."""
-        asked = self.question.scope
-        return [s for s in self.sentences(source, passage, language) if not s[1].differs(asked)]
-
     def admits(self, hit: Hit) -> bool:
-        return not self.question.scope or bool(self.in_scope(*placed(hit)))
+        """Whether any of its sentences could fall under the question's scope."""
+        asked = self.question.scope
+        return not asked or any(not own.differs(asked) for _, own in self.sentences(*placed(hit)))
 
     def search(self, query: str, k: int) -> list[Hit]:
         """Passages of other scopes take no place."""
