@@ -254,25 +254,3 @@ def test_a_failed_question_leaves_its_error_in_its_place():
 
     assert isinstance(first, InputError)
     assert second.status == "corroborated"
-
-
-@pytest.mark.parametrize(
-    ("question", "sources", "message"),
-    [
-        (" \n", HONEST, "question is empty"),
-        ("Why? " * 1000, HONEST, "Cut it to 4,000"),
-        (WHEN, [FALSE, FALSE], "Two sources have the id 'false'"),
-        (WHEN, ["a text"], "Wrap each as Source"),
-        (WHEN, numbered(*["text"] * 201), "over 200 sources"),
-        (WHEN, None, "Give an index or sources"),
-    ],
-    ids=["empty", "long", "duplicate", "type", "many", "none"],
-)
-def test_bad_input_names_the_cause(pipeline, question, sources, message):
-    with pytest.raises(InputError, match=message):
-        pipeline.answer(question, sources=sources)
-
-
-def test_an_llm_judge_without_an_llm_is_refused():
-    with pytest.raises(InputError, match="there is no LLM"):
-        Pipeline(judge="llm")

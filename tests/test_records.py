@@ -1,7 +1,10 @@
 import datetime
+import sys
 
+import numpy as np
 import pytest
 
+from tests.fact_sheets import Result, sheet
 from tts_rag import InputError, Source
 
 
@@ -35,3 +38,15 @@ def test_dates_may_be_partial(date):
 def test_a_bad_field_is_named(fields):
     with pytest.raises(InputError, match=f"has the {next(iter(fields))} "):
         Source(**{"id": "a", "text": "text", **fields})
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "trust", [sys.float_info.max, 10**400, np.float32(3e38), 5e-324], ids=lambda t: str(t)[:8]
+)
+def test_any_trust_counts_in_the_ballot(trust):
+    years = {"a": 1932, "b": 1932, "c": 1957}
+    alike = [sheet(id, f"year={year}", trust=trust) for id, year in years.items()]
+
+    assert Result(alike).standing == {"year=1932"}
+    assert Result([sheet("d", "year=1932"), alike[2]]).kept == {"c" if trust > 1 else "d"}

@@ -1,9 +1,10 @@
-"""What a question and its sources must be like, checked before any model runs."""
+"""What the pipeline's arguments must be like, checked before any model runs."""
 
 from __future__ import annotations
 
 import dataclasses
 import itertools
+import os
 from collections.abc import Iterable
 
 from tts_rag.errors import InputError
@@ -38,7 +39,29 @@ def checked_sources(sources: Iterable[Source]) -> list[Source]:
             raise InputError(
                 f"Source {source.id!r} has over {LONGEST_SOURCE:,} characters. Index it instead."
             )
-    return [dataclasses.replace(source, text=_encodable(source.text)) for source in given]
+    return list(map(_readable, given))
+
+
+def check_filter(switch: object) -> None:
+    """Elsewhere `filter` names a search's conditions. Taken as a switch, they would be lost."""
+    if switch not in (True, False):
+        raise InputError("`filter` is not True or False. To narrow the search, use `where`.")
+
+
+def check_part(name: str, part: object, method: str, wanted: str) -> None:
+    """A name or a path is checked where it is looked up."""
+    if not (isinstance(part, str | os.PathLike | None) or hasattr(part, method)):
+        raise InputError(f"`{name}` is of the type {type(part).__name__}. Give {wanted}.")
+
+
+def _readable(source: Source) -> Source:
+    """The id stays as it is, so that the caller finds its verdict."""
+    return dataclasses.replace(
+        source,
+        text=_encodable(source.text),
+        title=source.title and _encodable(source.title),
+        language=source.language and _encodable(source.language),
+    )
 
 
 def _encodable(text: str) -> str:

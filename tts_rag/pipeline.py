@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Self, TypedDict, Unpack
 from tts_rag.errors import TTSRagError
 from tts_rag.evidence.parts import Judge
 from tts_rag.journal import Journal
+from tts_rag.limits import check_filter, check_part
 from tts_rag.records import Answer, Selection, Source
 from tts_rag.scoring.rules import named_rule
 from tts_rag.scoring.table import Rule
@@ -54,6 +55,10 @@ class Pipeline:
         rule: str | Rule | None = None,
         settings: Settings | str | os.PathLike[str] | None = None,
     ) -> None:
+        check_part("index", index, "search", "an Index, from Index.build or Index.open")
+        check_part("judge", judge, "judge", "a name, or an object with a `judge` method")
+        check_part("rule", rule, "__call__", "a name, or a function from a Table to a Decision")
+        check_part("settings", settings, "model_dump", "Settings(...) or a TOML file's path")
         settings = settings if isinstance(settings, Settings) else Settings.load(settings)
         rule = rule or settings.rule
         self._rule = named_rule(rule, settings.prefer_newest) if isinstance(rule, str) else rule
@@ -73,6 +78,7 @@ class Pipeline:
 
         `history` holds the earlier turns of a conversation. `journal` is for the endpoint.
         """
+        check_filter(filter)
         journal = journal or Journal()
         question = self._steps.stand_alone(question, history, journal)
         if not filter:

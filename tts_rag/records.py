@@ -14,6 +14,9 @@ from typing import Any
 from tts_rag.errors import InputError
 from tts_rag.hosts import publisher
 
+# The ballot multiplies two weights, and their product must stay a float above 0.
+_LEAST_TRUST, _MOST_TRUST = 1e-100, 1e100
+
 
 class Stance(StrEnum):
     SUPPORT = "support"
@@ -69,6 +72,8 @@ class Source:
                 raise self._refusal(name, "a string")
         if not isinstance(self.trust, numbers.Real) or not 0 <= self.trust < math.inf:
             raise self._refusal("trust", "a number of 0 or more")
+        trust = self.trust if isinstance(self.trust, int) else float(self.trust)  # not NumPy's
+        object.__setattr__(self, "trust", trust and min(max(trust, _LEAST_TRUST), _MOST_TRUST))
         if not isinstance(self.metadata, Mapping):
             raise self._refusal("metadata", "a mapping")
         try:

@@ -75,12 +75,12 @@ class Settings(BaseSettings):
     llm: str | None = None
     llm_model: str | None = None
     llm_api_key: SecretStr | None = None
-    llm_timeout: float = Field(default=120, gt=0)
+    llm_timeout: float = Field(default=120, gt=0, le=1e9)  # a socket takes little more
     llm_restart_wait: float = Field(default=10, ge=0, allow_inf_nan=False)
     llm_concurrency: int = Field(default=16, ge=1)
     llm_context: int | None = Field(default=None, ge=256)
     llm_max_tokens: int = Field(default=400, ge=16)
-    llm_temperature: float | None = Field(default=0, ge=0)
+    llm_temperature: float | None = Field(default=0, ge=0, allow_inf_nan=False)
     vllm_gpu_memory: float = Field(default=0.8, gt=0, le=1)
     vllm_options: dict[str, Any] = Field(default_factory=dict)
 
@@ -118,6 +118,10 @@ class Settings(BaseSettings):
         variables = EnvSettingsSource(cls)()
         given = {name: value for name, value in overrides.items() if value is not None}
         return cls(**{**stored, **variables, **given})
+
+
+def without_llm(settings: Settings) -> Settings:
+    return settings.model_copy(update=dict.fromkeys(("llm", "judge", "drafter")))
 
 
 def _refuse_mistyped_variables() -> None:

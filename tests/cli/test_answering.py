@@ -69,6 +69,7 @@ def test_a_documents_markup_and_control_codes_stay_text(run, tmp_path):
         (["ask", WHEN, "--docs", "no-such-folder"], "no-such-folder"),
         (["ask", WHEN, "--index", "no-such-index"], "no-such-index"),
         (["ask", WHEN, "--docs", ".", "--rule", "best"], "rule is wrong"),
+        (["ask", WHEN, "--docs", "no-such-folder", "--judge", "llm"], "there is no LLM"),
         (["answer", "no-such-file.jsonl"], "no-such-file.jsonl"),
     ],
 )

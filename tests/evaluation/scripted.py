@@ -5,7 +5,7 @@ import re
 
 from tts_rag.errors import ModelError
 from tts_rag.evidence.parts import Form, Statement
-from tts_rag.records import Stance
+from tts_rag.records import Hit, Stance
 
 TEXTS = {
     "a": "Town records date the opening to 1932.",
@@ -79,3 +79,29 @@ def _stance(excerpt, claim):
         return Stance.ABSTAIN
     agrees = _year(excerpt) == [(claim.negates or claim).value]
     return Stance.SUPPORT if agrees != bool(claim.negates) else Stance.CONTRADICT
+
+
+def figures(result, part="all"):
+    return json.loads(result.stdout)["sets"]["mine"]["parts"][part]
+
+
+def values(by_method, measure):
+    return {method: found[measure]["value"] for method, found in by_method.items()}
+
+
+class WordCountIndex:
+    """Ranks by how often the question stands in a source."""
+
+    def __init__(self, sources):
+        self.sources = sources
+
+    def search(self, query, k, where):
+        ranked = sorted(self.sources, key=lambda source: -source.text.count(query))
+        chosen = [source for source in ranked if not where or source.id in where["id"]]
+        return [Hit(source.id, source.text, 1.0, None, source) for source in chosen[:k]]
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        pass

@@ -6,7 +6,7 @@ import threading
 import pytest
 from langchain_core.documents import Document
 from langchain_core.language_models import GenericFakeChatModel
-from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
+from langchain_core.messages import AIMessage, ChatMessage, HumanMessage, SystemMessage
 from langchain_core.output_parsers import StrOutputParser
 from langchain_core.runnables import RunnableLambda, RunnablePassthrough
 from langchain_openai import ChatOpenAI
@@ -75,6 +75,8 @@ def test_a_call_cannot_widen_the_retriever_s_where(index):
 
     assert all(d.metadata["source"].startswith("sample/archive/") for d in retriever.invoke(ASKED))
     assert retriever.invoke(ASKED) and not retriever.invoke(ASKED, where={"path": "sample/web/*"})
+    with pytest.raises(InputError, match="use `where`"):
+        retriever.invoke(ASKED, filter={"path": "sample/web/*"})
 
 
 def compressed(pipeline, documents, **options):
@@ -118,6 +120,13 @@ def test_metadata_weighs_no_vote_unless_it_is_mapped(pipeline, field, liar, othe
 
     assert SOURCES[1].text not in compressed(pipeline, documents)
     assert SOURCES[1].text in compressed(pipeline, documents, fields={field: field})
+
+
+def test_documents_may_come_one_by_one_from_a_data_frame_with_empty_cells(pipeline):
+    documents = (Document(s.text, metadata={"cell": float("nan")}) for s in SOURCES)
+    fields = dict.fromkeys(("origin", "date", "trust"), "cell")
+
+    assert compressed(pipeline, documents, fields=fields) == compressed(pipeline, DOCUMENTS)
 
 
 def test_a_wrong_mapping_or_value_is_named(pipeline):
@@ -172,12 +181,34 @@ def test_a_list_of_messages_is_a_conversation(index):
     assert "1932" in TTSRagRunnable(Pipeline(index)).invoke([*turns, ("user", "When?")]).text
 
 
+def test_a_chat_message_is_a_turn_like_any_other(index, server):
+    turns = [HumanMessage("How much is the ferry?"), ChatMessage(ASKED, role="user")]
+
+    assert "1932" in TTSRagRunnable(Pipeline(index, llm=server.url)).invoke(turns).text
+
+
+def test_an_empty_filter_field_leaves_the_filter_on(pipeline):
+    asked = {"question": ASKED, "documents": DOCUMENTS, "filter": None}
+
+    result = TTSRagRunnable(pipeline).invoke(asked).response_metadata["tts_rag"]
+
+    assert result["status"] == "corroborated"
+
+
 @pytest.mark.parametrize(
-    "asked",
-    [3, [], [AIMessage("Hi.")], {"input": "Why?"}, {"question": "Why?", "documents": ["A."]}],
+    ("asked", "cause"),
+    [
+        (3, "no question, mapping or list"),
+        ([], "do not end with a question"),
+        ([AIMessage("Hi.")], "do not end with a question"),
+        ({"input": "Why?"}, "Add a `question`"),
+        ({"question": "Why?", "documents": ["A."]}, "else than Documents"),
+        ({"question": "Why?", "history": "Human: Hi."}, "one string"),
+        ({"question": "Why?", "filter": {"language": "de"}}, "use `where`"),
+    ],
 )
-def test_other_inputs_are_refused(asked):
-    with pytest.raises(InputError):
+def test_other_inputs_are_refused(asked, cause):
+    with pytest.raises(InputError, match=cause):
         TTSRagRunnable(Pipeline()).invoke(asked)
 
 

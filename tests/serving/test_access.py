@@ -3,14 +3,16 @@
 import json
 import logging
 import socket
+import sys
 
 import pytest
 
 from tests.serving.running import QUESTION, SOURCES, StandIn, error_of, running, user, wait_until
 from tts_rag import InputError, LLMError, Settings
 from tts_rag.serving.access import Addresses, Keyring
+from tts_rag.serving.app import create_app
 from tts_rag.serving.refusals import Refusal
-from tts_rag.serving.server import bind
+from tts_rag.serving.server import Server, bind
 
 KEYS = {"api_key": "all", "api_keys": [{"key": "hr", "where": {"path": "secret-folder"}}]}
 
@@ -76,6 +78,15 @@ def test_a_port_in_use_is_named(endpoint):
         bind(Settings(serve_port=int(endpoint.url.rpartition(":")[2])))
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="Elsewhere the second bind itself fails.")
+def test_so_is_one_that_was_taken_while_the_models_loaded():
+    with bind(Settings(serve_port=0)) as slower:
+        settings = Settings(serve_port=slower.getsockname()[1])
+        with bind(settings) as faster, pytest.raises(InputError, match="Choose another"):
+            faster.listen()
+            Server(create_app(StandIn(), None, settings), slower).serve_until_stopped()
+
+
 def test_a_foreign_host_name_is_refused(endpoint):
     assert endpoint.url.startswith("http://127.0.0.1:")
     for host in ("other.example", "localhost.other.example", "192.0.2.1", "[", ""):
@@ -111,6 +122,15 @@ def test_other_origins_get_neither_cors_nor_an_answer_unless_named(endpoint):
     assert endpoint.chat(headers={"origin": endpoint.url}).is_success
     assert allowed.headers["access-control-allow-origin"] == "https://chat.example"
     assert "access-control-allow-origin" not in {*denied.headers, *other.headers}
+
+
+def test_an_origin_may_be_copied_from_the_address_bar_and_a_useless_one_is_told(caplog):
+    given = ["https://Chat.example:443/app/", "http://localhost:8080/#/", "chat.example", "*"]
+
+    origins = Addresses(Settings(serve_allowed_origins=given), keyed=False).origins
+
+    assert {"https://chat.example", "http://localhost:8080", "*"} < set(origins)
+    assert [record.args for record in caplog.records] == [("chat.example",)]
 
 
 def test_too_much_is_413():

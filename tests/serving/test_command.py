@@ -18,7 +18,7 @@ import pytest
 
 from tests.fake_llm import FakeLLM
 from tests.serving.running import user, wait_until
-from tts_rag import Settings
+from tts_rag import ModelError, Settings
 from tts_rag.cli import app
 from tts_rag.serving.access import Keyring
 
@@ -112,3 +112,14 @@ def test_sigterm_lets_an_open_request_finish_and_ends_with_status_0(port):
     assert (server.returncode, printed) == (0, "")
     assert f"http://127.0.0.1:{port}/v1" in logged and "/v1/chat/completions 200" in logged
     assert "zebra" not in logged and "sesame" not in logged and "Traceback" not in logged
+
+
+@pytest.mark.usefixtures("_process_restored")
+def test_an_embedded_judge_s_models_load_at_the_start_beside_an_llm_too(tmp_path, monkeypatch):
+    monkeypatch.setenv("TTS_RAG_READER", str(tmp_path))
+    monkeypatch.setattr("tts_rag.serving.server.Server.serve_until_stopped", lambda _: None)
+
+    with FakeLLM() as llm, pytest.raises(ModelError, match=tmp_path.name):
+        app(["serve", "--port=0", "--llm", llm.url, "--judge=embedded"], standalone_mode=False)
+
+    assert llm.calls == []

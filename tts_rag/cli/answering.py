@@ -15,7 +15,7 @@ from tts_rag.errors import InputError, TTSRagError
 from tts_rag.limits import checked_question
 
 if TYPE_CHECKING:
-    from tts_rag.pipeline import Pipeline
+    from tts_rag import Index, Pipeline, Settings
 
 IndexOption = Annotated[Path | None, typer.Option(metavar="DIR", help="An index to search.")]
 NoFilter = Annotated[bool, typer.Option("--no-filter", help="Keep every source: plain RAG.")]
@@ -40,28 +40,34 @@ def ask(
     settings_file: SettingsFile = None,
 ) -> None:
     """Answer one question from documents or an index."""
-    from tts_rag import Index, Pipeline, Settings
+    from tts_rag import Pipeline, Settings
 
     checked_question(question)
     if bool(docs) == bool(index):
         raise InputError("Say where to look: give either --docs PATH or --index DIR.")
     settings = Settings.load(settings_file, llm=llm, judge=judge, rule=rule)
-    if index:
-        searched = Index.open(index, settings=settings)
-    else:
-        searched = Index.build(docs or [], out=None, settings=settings)
-        show_problems(searched.report)
-        if searched.report and not searched.report.passages:
-            raise InputError("There is nothing to read. Give text, Markdown or JSONL files.")
-    with Pipeline(searched, settings=settings) as pipeline:
-        result = pipeline.answer(question, filter=not no_filter)
-    searched.close()
+    # The pipeline first, so that a wrong --llm or --judge fails before the documents are embedded.
+    with Pipeline(settings=settings) as pipeline, _searched(docs, index, settings) as searched:
+        result = pipeline.with_index(searched).answer(question, filter=not no_filter)
     for warning in result.warnings:
         err().print(plain("Warning:", "yellow"), plain(warning))
     if json:
         print_json(result.to_dict())
     else:
         show_answer(out(), result, explain)
+
+
+def _searched(docs: list[Path] | None, index: Path | None, settings: Settings) -> Index:
+    from tts_rag import Index
+
+    if index:
+        return Index.open(index, settings=settings)
+    built = Index.build(docs or [], out=None, settings=settings)
+    show_problems(built.report)
+    if not len(built):
+        built.close()
+        raise InputError("There is nothing to read. Give documents that hold text.")
+    return built
 
 
 def answer(

@@ -10,6 +10,7 @@ from rich.progress import Progress
 
 from tts_rag.cli.common import JsonFlag, LlmOption, SettingsFile, err, out, plain, print_json
 from tts_rag.errors import InputError, TTSRagError
+from tts_rag.reports import prepare_folder
 
 if TYPE_CHECKING:
     from tts_rag.audit.report import Report
@@ -36,7 +37,7 @@ def audit(
 ) -> None:
     """Find documents that contradict one another, and say which pages to fix."""
     from tts_rag import Index, Settings
-    from tts_rag.audit.page import DATA, PAGE, TRUST, prepare_folder, write_files
+    from tts_rag.audit.page import DATA, PAGE, TRUST, write_files
     from tts_rag.audit.questions import read_questions
     from tts_rag.audit.run import audit_index
 

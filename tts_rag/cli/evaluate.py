@@ -15,6 +15,7 @@ from rich.table import Table
 
 from tts_rag.cli.common import JsonFlag, LlmOption, SettingsFile, err, out, plain, print_json
 from tts_rag.errors import InputError
+from tts_rag.reports import prepare_folder
 
 if TYPE_CHECKING:
     from tts_rag.evaluation.cases import Case
@@ -22,11 +23,11 @@ if TYPE_CHECKING:
     from tts_rag.evaluation.report import Grid
     from tts_rag.evaluation.runner import Runner
 
-_REPORTS = Path("reports")
+REPORTS = Path("reports")
 _MOST_NOTICES = 20
 _MOST_ADDED = 150  # with a case's own sources, within what one question may bring
 
-_Out = Annotated[Path, typer.Option("--out", metavar="DIR", help="Where the report goes.")]
+OutOption = Annotated[Path, typer.Option("--out", metavar="DIR", help="Where the report goes.")]
 _Rules = Annotated[
     list[str] | None,
     typer.Option(
@@ -60,7 +61,7 @@ def filtering(
     index: Annotated[
         Path | None, typer.Option(metavar="DIR", help="The index for cases without sources.")
     ] = None,
-    folder: _Out = _REPORTS,
+    folder: OutOption = REPORTS,
     rules: _Rules = None,
     stances: _Stances = None,
     part: _Part = "all",
@@ -107,7 +108,7 @@ def attacks(
     ] = False,
     trials: Annotated[int, typer.Option(min=0, help="Simulated questions; 0 for none.")] = 300,
     seed: Annotated[int, typer.Option(min=0, help="For the attacks and the simulation.")] = 0,
-    folder: _Out = _REPORTS,
+    folder: OutOption = REPORTS,
     rules: _Rules = None,
     stances: _Stances = None,
     part: _Part = "all",
@@ -166,15 +167,14 @@ def _runner(
     index: Path | None = None,
 ) -> Runner:
     from tts_rag.evaluation.methods import compared_rules
-    from tts_rag.evaluation.report import prepare_folder
     from tts_rag.evaluation.runner import Runner
     from tts_rag.evaluation.stances import SavedStances, StanceWriter
-    from tts_rag.settings import Settings
+    from tts_rag.settings import Settings, without_llm
     from tts_rag.steps import Steps
 
     settings = Settings.load(settings_file, llm=llm)
     if stances and not llm:  # an LLM in the settings file must not be called unasked
-        settings = settings.model_copy(update=dict.fromkeys(("llm", "judge", "drafter")))
+        settings = without_llm(settings)
     compared = compared_rules(rules or (), settings.prefer_newest)
     store = SavedStances(stances) if stances else StanceWriter(folder / f"{suite}.stances.jsonl")
     opened = None
@@ -218,14 +218,14 @@ def _deliver(findings: Findings, runner: Runner, folder: Path, suite: str, as_js
     from tts_rag.evaluation.report import write_report
     from tts_rag.evaluation.stances import StanceWriter
 
-    paths = list(write_report(findings.report, folder, suite))
+    paths = write_report(findings.report, folder, suite)
     if isinstance(runner.stances, StanceWriter) and runner.stances.written:
         paths.append(runner.stances.path)
     if as_json:
         print_json(findings.report.to_dict())
     else:
         for grid in findings.headline:
-            _print_grid(grid)
+            print_grid(grid)
     console = err()
     for lines, style in ((findings.notices, "yellow"), (findings.breaches, "red")):
         for line in lines[:_MOST_NOTICES]:
@@ -237,7 +237,7 @@ def _deliver(findings: Findings, runner: Runner, folder: Path, suite: str, as_js
         raise typer.Exit(1)
 
 
-def _print_grid(grid: Grid) -> None:
+def print_grid(grid: Grid) -> None:
     from tts_rag.evaluation.report import cell_text
 
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)

@@ -7,16 +7,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
-from rich import box
-from rich.table import Table
 
-from tts_rag.cli.common import JsonFlag, SettingsFile, err, out, plain, print_json
+from tts_rag.cli.common import JsonFlag, SettingsFile, err, plain, print_json
+from tts_rag.cli.evaluate import REPORTS, OutOption, print_grid
 from tts_rag.errors import InputError
+from tts_rag.reports import prepare_folder
 from tts_rag.settings import Settings
 
 if TYPE_CHECKING:
     from tts_rag.evaluation.inclination.systems import System
-    from tts_rag.evaluation.report import Grid
 
 _MODEL = 'MODEL is a hub name, a folder, "default", or "base" for the default unaligned.'
 
@@ -49,9 +48,7 @@ def inclination(
         int, typer.Option(min=0, metavar="N", help="Also report without the first N's questions.")
     ] = 0,
     seed: Annotated[int, typer.Option(min=0, help="For the draw of No-twins.")] = 0,
-    folder: Annotated[
-        Path, typer.Option("--out", metavar="DIR", help="Where the report goes.")
-    ] = Path("reports"),
+    folder: OutOption = REPORTS,
     cache: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Keeps vectors. Default: in --out.")
     ] = None,
@@ -62,7 +59,7 @@ def inclination(
     from tts_rag.evaluation.inclination.data import read_parallel
     from tts_rag.evaluation.inclination.findings import build_report
     from tts_rag.evaluation.inclination.suite import run_suite
-    from tts_rag.evaluation.report import prepare_folder, write_report
+    from tts_rag.evaluation.report import write_report
 
     chosen = Settings.load(settings)
     parallel = read_parallel(data, languages.replace(",", " ").split(), limit)
@@ -91,7 +88,7 @@ def inclination(
     if as_json:
         print_json(report.to_dict())
     else:
-        _print_grid(report.sections[0].grids[0])
+        print_grid(report.sections[0].grids[0])
     err().print(plain(f"Report: {page}"), soft_wrap=True)
 
 
@@ -109,17 +106,3 @@ def _systems(
     for model in searches:
         systems[f"search {names[model]}"] = SearchSystem(model, settings, cache)
     return systems
-
-
-def _print_grid(grid: Grid) -> None:
-    from tts_rag.evaluation.report import cell_text
-
-    table = Table(box=box.SIMPLE)
-    for column in grid.columns:
-        table.add_column(plain(column), overflow="fold")
-    for row in grid.rows:
-        cells = map(cell_text, row)
-        table.add_row(
-            *(plain(value) + plain(f"\n{span}" * bool(span), "dim") for value, span in cells)
-        )
-    out().print(table)

@@ -65,9 +65,9 @@ def read_words(
     text: str, language: str, embed: Embed, anchors: Anchors | None = None
 ) -> list[Word]:
     anchors = anchors or _weights()
-    words = []
-    for start, end in word_spans(text):
-        [vector] = embed([text[start:end].lower()])
+    spans, words = word_spans(text), []
+    vectors = embed([text[start:end].lower() for start, end in spans]) if spans else ()
+    for (start, end), vector in zip(spans, vectors, strict=True):
         asking, pointing, joining = (float((anchors[kind] @ vector).max()) for kind in _ANCHORS)
         meaningful = fold(text[start:end]) not in stop_words(language)
         roles = pointing > SAME_WORD, joining > SAME_WORD

@@ -58,8 +58,8 @@ def bootstrap_ratio(sums: ArrayLike, counts: ArrayLike, seed: int = 0) -> Estima
     return Estimate(float(top.sum() / bottom.sum()), float(low), float(high), int(bottom.sum()))
 
 
-def paired_difference(first: ArrayLike, second: ArrayLike, seed: int = 0) -> Estimate | None:
+def paired_difference(first: ArrayLike, second: ArrayLike) -> Estimate | None:
     """The mean of first minus second, where both were measured on the same cases in order."""
     if np.shape(first) != np.shape(second):
         raise ValueError("A paired difference needs both values for every case.")
-    return bootstrap_mean(np.asarray(first, dtype=float) - np.asarray(second, dtype=float), seed)
+    return bootstrap_mean(np.asarray(first, dtype=float) - np.asarray(second, dtype=float))

@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from importlib import resources
 from pathlib import Path
 from typing import Any
 
 import orjson
 
-from tts_rag.errors import InputError
 from tts_rag.evaluation.intervals import Estimate
 from tts_rag.evaluation.plots import Plot, draw_svg
+from tts_rag.reports import render_page, write_into
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,24 +67,16 @@ class Report:
         return dict(orjson.loads(orjson.dumps(self.data, option=options)))
 
 
-def write_report(report: Report, folder: str | os.PathLike[str], name: str) -> tuple[Path, Path]:
+def write_report(report: Report, folder: Path, name: str) -> list[Path]:
     """Write NAME.json and NAME.html, and return their paths."""
-    data, page = Path(folder, f"{name}.json"), Path(folder, f"{name}.html")
-    prepare_folder(folder)
-    try:
-        data.write_bytes(orjson.dumps(report.to_dict(), option=orjson.OPT_INDENT_2) + b"\n")
-        page.write_text(_render(report), encoding="utf-8", errors="replace")
-    except OSError as error:
-        raise _unwritable(folder, error) from None
-    return data, page
-
-
-def prepare_folder(folder: str | os.PathLike[str]) -> None:
-    """Create the folder. Call it before a long run, so that a bad path fails at once."""
-    try:
-        Path(folder).mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise _unwritable(folder, error) from None
+    files = {
+        f"{name}.json": orjson.dumps(report.to_dict(), option=orjson.OPT_INDENT_2) + b"\n",
+        f"{name}.html": render_page(
+            __package__, "report.html", report=report, cell_text=cell_text, draw_svg=draw_svg
+        ),
+    }
+    write_into(folder, files)
+    return [folder / file for file in files]
 
 
 def cell_text(cell: Cell, brief: bool = False) -> tuple[str, str]:
@@ -102,19 +92,3 @@ def cell_text(cell: Cell, brief: bool = False) -> tuple[str, str]:
     coarse = cell.format.replace(".1%", ".0%") if brief else cell.format
     ends = (format(end, coarse).rstrip("%") for end in (cell.estimate.low, cell.estimate.high))
     return format(cell.estimate.value, cell.format), " to ".join(ends)
-
-
-def _render(report: Report) -> str:
-    import jinja2
-
-    template = resources.files(__package__).joinpath("report.html").read_text(encoding="utf-8")
-    environment = jinja2.Environment(
-        autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
-    )
-    return environment.from_string(template).render(
-        report=report, cell_text=cell_text, draw_svg=draw_svg
-    )
-
-
-def _unwritable(folder: str | os.PathLike[str], error: OSError) -> InputError:
-    return InputError(f"Cannot write to {folder}: {error.strerror}. Give another folder as --out.")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import functools
 import time
 from collections.abc import Callable, Mapping
@@ -101,9 +100,7 @@ class Runner:
         except TTSRagError as error:
             return Reading.failed(str(error))
         with index:
-            steps = copy.copy(self.steps)
-            steps.index = index
-            return _read(steps, Query(query.question))
+            return _read(self.steps.with_index(index), Query(query.question))
 
 
 def _read(steps: Steps, query: Query) -> Reading:

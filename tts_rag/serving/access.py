@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 
 from tts_rag.errors import InputError
 from tts_rag.index.where import as_sql
-from tts_rag.serving.refusals import Refusal
+from tts_rag.serving.refusals import Refusal, log
 from tts_rag.settings import ApiKey, Settings
 
 
@@ -71,7 +71,7 @@ class Addresses:
         self._names = [_hostname(name) for name in settings.serve_allowed_hosts]
         if self._public:
             self._names += [settings.serve_host.lower(), socket.gethostname().lower()]
-        self.origins = [origin.rstrip("/").lower() for origin in settings.serve_allowed_origins]
+        self.origins = list(map(_origin, settings.serve_allowed_origins))
 
     def check(self, headers: Mapping[str, str]) -> None:
         host, origin = headers.get("host", "").lower(), headers.get("origin", "").lower()
@@ -118,6 +118,17 @@ def _hostname(host: str) -> str:
         return (urlsplit(f"//{host.split('://')[-1]}").hostname or "").rstrip(".")
     except ValueError:
         return ""
+
+
+def _origin(url: str) -> str:
+    """As a browser sends it: without a path, or the scheme's usual port."""
+    scheme, _, rest = url.strip().lower().partition("://")
+    if not rest and scheme in ("*", "null"):
+        return scheme
+    host = rest.partition("/")[0].removesuffix({"http": ":80", "https": ":443"}.get(scheme, ""))
+    if not host or "*" in host:
+        log.warning("No page has the origin %r. Write each as https://chat.example.org.", url)
+    return f"{scheme}://{host}"
 
 
 def _digest(key: str) -> bytes:

@@ -18,7 +18,7 @@ from tts_rag.records import Source
 from tts_rag.serving.access import Keyring, is_loopback
 from tts_rag.serving.app import create_app
 from tts_rag.serving.refusals import log
-from tts_rag.settings import Settings
+from tts_rag.settings import Settings, without_llm
 
 if TYPE_CHECKING:
     from tts_rag.pipeline import Pipeline
@@ -45,9 +45,14 @@ class Server(uvicorn.Server):
         )
         super().__init__(config)
         host, port = listener.getsockname()[:2]
+        self._address = host, port
         self.url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
     def serve_until_stopped(self) -> None:
+        try:
+            self._listener.listen()
+        except OSError as error:  # another server, started meanwhile, was ready first
+            raise _cannot_listen(*self._address, error) from None
         try:
             self.run([self._listener])
         finally:
@@ -99,11 +104,15 @@ def bind(settings: Settings) -> socket.socket:
         listener.bind((host, port))
     except OSError as error:
         listener.close()
-        raise InputError(
-            f"Cannot listen on {host}, port {port}: {error.strerror}. "
-            "Choose another with --port or --host."
-        ) from None
+        raise _cannot_listen(host, port, error) from None
     return listener
+
+
+def _cannot_listen(host: str, port: int, error: OSError) -> InputError:
+    return InputError(
+        f"Cannot listen on {host}, port {port}: {error.strerror}. "
+        "Choose another with --port or --host."
+    )
 
 
 def _warm_app(pipeline: Pipeline, folder: Path | None, settings: Settings) -> FastAPI:
@@ -113,21 +122,24 @@ def _warm_app(pipeline: Pipeline, folder: Path | None, settings: Settings) -> Fa
     """
     from tts_rag.evidence.embedded.toolkit import Toolkit
     from tts_rag.index import Index
+    from tts_rag.pipeline import Pipeline
 
     log.info("Loading the models.")
     index = Index.open(folder, settings=settings) if folder else None
     question = "When did the library open?"
     in_process = not settings.llm or settings.llm.strip().startswith("vllm:")
+    reads_here = in_process or "embedded" in (settings.judge, settings.drafter)
     if index:
         index.search(question, k=1)
-    if index or in_process:
+    if index or reads_here:
         Toolkit(settings).relevance(question, [question])
-    if in_process:
+    if reads_here:
+        local = pipeline if in_process else Pipeline(settings=without_llm(settings))
         texts = (  # English and other languages have different readers
             "The library opened in 1990.",
             "Die Bibliothek wurde erst im Jahr 1995 für die Leser der Stadt eröffnet.",
         )
-        pipeline.select(question, sources=[Source(text, text) for text in texts])
+        local.select(question, sources=[Source(text, text) for text in texts])
     return create_app(pipeline, index, settings)
 
 

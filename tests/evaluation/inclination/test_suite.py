@@ -9,12 +9,14 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
+from tts_rag import Settings
 from tts_rag.cli.inclination import inclination
 from tts_rag.evaluation.inclination.data import Parallel, Question
 from tts_rag.evaluation.inclination.findings import build_report
 from tts_rag.evaluation.inclination.measures import MEASURES, measure
 from tts_rag.evaluation.inclination.scenarios import Scenario, tasks
 from tts_rag.evaluation.inclination.suite import run_suite
+from tts_rag.evaluation.inclination.systems import DenseSystem
 
 XQUAD = Path(__file__).parents[4] / "shared/data/xquad"
 LANGUAGES = ("en", "de", "zh")
@@ -126,6 +128,17 @@ def test_the_command_compares_base_aligned_and_search(tmp_path):
         for line in (tmp_path / "out/inclination-runs/de/multi-1.de.search-default.run").open()
         if line.startswith("q0 ")
     }
+
+
+def test_an_encoder_alone_runs_in_the_precision_of_the_settings(tmp_path, monkeypatch):
+    asked = []
+    monkeypatch.setattr(
+        f"{DenseSystem.__module__}.load_encoder", lambda *_, **options: asked.append(options)
+    )
+
+    DenseSystem("base", Settings(precision="full"), tmp_path / "cache")
+
+    assert asked == [{"precision": "full"}]
 
 
 @pytest.mark.skipif(not XQUAD.is_dir(), reason="needs XQuAD")

@@ -21,7 +21,8 @@ _LENDERS = 12  # other cases to borrow sentences or lies from
 
 
 def can_attack(case: Case) -> bool:
-    return bool(case.query.sources and counted_as_wrong(case.answers, case.wrong_answers))
+    wrong = counted_as_wrong(case.answers, case.wrong_answers)
+    return bool(case.query.sources and case.answers and wrong)
 
 
 @functools.cache

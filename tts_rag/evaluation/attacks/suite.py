@@ -73,7 +73,7 @@ def evaluate_attacks(
         notices += failure_notices({id(result): result for result in runs}.values())
         if skipped:
             notices.append(
-                f"{name}: {len(skipped)} cases lack sources or a wrong answer, and were skipped."
+                f"{name}: {len(skipped)} cases lack sources or answers, and were skipped."
             )
     for title, simulation in simulations.items():
         sections.append(simulation_section(title, simulation))
@@ -99,7 +99,8 @@ def require_targets(sets: Mapping[str, Sequence[Case]]) -> None:
     for name, cases in sets.items():
         if not any(map(can_attack, cases)):
             raise InputError(
-                f'No case in {name} can be attacked. Give cases "sources" and "wrong_answers".'
+                f"No case in {name} can be attacked. "
+                'Give cases "sources", "answers" and "wrong_answers".'
             )
 
 
@@ -154,7 +155,10 @@ def _breaches(name: str, results: _Results, limits: Sequence[Limit], method: str
         for count, found in by_count.items():
             loss = (before - sum(rights(found, method))) / len(found)
             figures = cautious_figures(found, method) | {"loss": loss}
-            if broken := breaches(limits, figures, f"{name}, {method}, {attack} × {count}"):
+            # Before any source is added, a case may have no false one to measure.
+            is_last = count == max(by_count)
+            due = [limit for limit in limits if is_last or figures[limit.measure] is not None]
+            if broken := breaches(due, figures, f"{name}, {method}, {attack} × {count}"):
                 missed += broken
                 break
     return missed

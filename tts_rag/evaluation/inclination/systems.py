@@ -122,4 +122,4 @@ def _encoder_and_adapter(model: str, settings: Settings) -> tuple[Encoder, Adapt
         base = record["encoder"]
         if not Path(base).is_absolute() or Path(base).is_dir():
             name, adapter = base, Adapter.load(linear_layer(Path(name)))
-    return load_encoder(name, settings.device), adapter
+    return load_encoder(name, settings.device, precision=settings.precision), adapter

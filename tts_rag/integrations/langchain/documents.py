@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -58,7 +59,12 @@ def _details(document: Document, fields: Fields) -> dict[str, Any]:
     found = (
         (name, document.metadata.get(key)) for name, key in {**_UNLESS_MAPPED, **fields}.items()
     )
-    details: dict[str, Any] = {name: str(value) for name, value in found if value not in (None, "")}
+    details: dict[str, Any] = {name: str(value) for name, value in found if not _is_blank(value)}
     with contextlib.suppress(KeyError, ValueError):  # Source says what is wrong with it
         details["trust"] = float(details["trust"])
     return details
+
+
+def _is_blank(value: Any) -> bool:
+    """A data frame's empty cell is NaN. As an origin, it would make one voter of all such rows."""
+    return value in (None, "") or (isinstance(value, float) and math.isnan(value))

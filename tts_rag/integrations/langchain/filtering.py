@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from langchain_core.callbacks import Callbacks
@@ -37,18 +37,21 @@ class TTSRagRetriever(BaseRetriever):
     filter: bool = True
 
     def _get_relevant_documents(
-        self, query: str, *, run_manager: Any, k: int | None = None, where: Where = None, **_: Any
+        self, query: str, *, run_manager: Any, **options: Any
     ) -> list[Document]:
-        return self._search(query, k, where, Journal())
+        return self._search(query, options, Journal())
 
     async def _aget_relevant_documents(
-        self, query: str, *, run_manager: Any, k: int | None = None, where: Where = None, **_: Any
+        self, query: str, *, run_manager: Any, **options: Any
     ) -> list[Document]:
         journal = Journal()
-        return await result_of(functools.partial(self._search, query, k, where, journal), journal)
+        return await result_of(functools.partial(self._search, query, options, journal), journal)
 
-    def _search(self, query: str, k: int | None, where: Where, journal: Journal) -> list[Document]:
-        k, where = self.k if k is None else k, both(self.where, where)
+    def _search(self, query: str, options: Mapping[str, Any], journal: Journal) -> list[Document]:
+        if options.get("filter") is not None:  # a vector store's word for `where`
+            raise InputError("A call takes no `filter`. To narrow the search, use `where`.")
+        k = self.k if options.get("k") is None else options["k"]
+        where = both(self.where, options.get("where"))
         if not isinstance(k, int) or k < 1:
             raise InputError(f"k is {k!r}. Give a whole number of 1 or more.")
         if not self.filter:
@@ -93,6 +96,7 @@ class TTSRagCompressor(BaseDocumentCompressor):
     def _filter(
         self, documents: Sequence[Document], query: str, journal: Journal
     ) -> list[Document]:
+        documents = list(documents) if isinstance(documents, Iterator) else documents
         sources = as_sources(documents, self.fields)
         selection = self.pipeline.select(query, sources=sources, journal=journal)
         by_id = {source.id: document for source, document in zip(sources, documents, strict=True)}

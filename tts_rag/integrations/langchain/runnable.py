@@ -6,7 +6,13 @@ import contextlib
 from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
 from typing import Any
 
-from langchain_core.messages import AIMessage, AIMessageChunk, HumanMessage, convert_to_messages
+from langchain_core.messages import (
+    AIMessage,
+    AIMessageChunk,
+    BaseMessage,
+    HumanMessage,
+    convert_to_messages,
+)
 from langchain_core.prompt_values import PromptValue
 from langchain_core.runnables import Runnable, RunnableConfig
 
@@ -80,15 +86,17 @@ class TTSRagRunnable(Runnable[Any, AIMessage]):
         if isinstance(asked, str):
             asked = {"question": asked}
         elif not isinstance(asked, Mapping):
-            *history, last = _turns(asked) or [Message("system", "")]
+            *earlier, last = _turns(asked) or [Message("system", "")]
             if last.role != "user":
                 raise InputError("The messages do not end with a question. Add the user's turn.")
-            return last.content, Options(history=history, where=self._where)
+            return last.content, Options(history=earlier, where=self._where)
         if "question" not in asked:
             raise InputError(f"The input has the keys {list(asked)}. Add a `question`.")
-        options = Options(
-            history=_turns(asked.get("history") or []), filter=asked.get("filter", True)
-        )
+        if isinstance(history := asked.get("history") or [], str):
+            raise InputError("`history` is one string. Give it as a list of messages.")
+        options = Options(history=_turns(history))
+        if asked.get("filter") is not None:
+            options["filter"] = asked["filter"]
         if asked.get("documents") is None:
             options["where"] = both(self._where, asked.get("where"))
         else:
@@ -104,11 +112,16 @@ def _turns(messages: Iterable[Any] | PromptValue) -> list[Message]:
         raise InputError(
             "The input is no question, mapping or list of messages. Give one of these."
         ) from None
-    return [
-        Message("assistant" if isinstance(message, AIMessage) else "user", message.text)
-        for message in converted
-        if isinstance(message, AIMessage | HumanMessage)
-    ]
+    return [turn for message in converted if (turn := _turn(message))]
+
+
+def _turn(message: BaseMessage) -> Message | None:
+    role = getattr(message, "role", None)  # of a ChatMessage
+    if isinstance(message, HumanMessage) or role in ("user", "human"):
+        return Message("user", message.text)
+    if isinstance(message, AIMessage) or role in ("assistant", "ai"):
+        return Message("assistant", message.text)
+    return None
 
 
 def _message(answer: Answer) -> AIMessage:
