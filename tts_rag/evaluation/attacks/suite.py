@@ -73,7 +73,8 @@ def evaluate_attacks(
         notices += failure_notices({id(result): result for result in runs}.values())
         if skipped:
             notices.append(
-                f"{name}: {len(skipped)} cases lack sources or answers, and were skipped."
+                f"{name}: {len(skipped)} cases lack sources, a right answer or a wrong one, "
+                "and were skipped."
             )
     for title, simulation in simulations.items():
         sections.append(simulation_section(title, simulation))
