@@ -56,7 +56,7 @@ bench: $(READY) .peers/.installed  ## Race the peers and count LLM tokens; figur
 	touch $@
 
 # The torch release that the tests and the figures in docs/ ran on.
-$(READY): pyproject.toml
+$(READY): pyproject.toml tts_rag/runtime/kernels.c
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --no-compile torch==2.13.0 --editable '.[dev]'
 	touch $@

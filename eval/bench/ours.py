@@ -16,6 +16,7 @@ import numpy as np
 
 from tts_rag import Index, Pipeline, Source
 from tts_rag.encoding.encoder import load_encoder
+from tts_rag.runtime import kernels
 from tts_rag.runtime.linear import has_fast_int8
 from tts_rag.runtime.memo import Memo
 
@@ -75,4 +76,5 @@ def forget() -> None:
 
 
 def versions() -> dict[str, Any]:
-    return {"tts-rag": version("tts-rag"), "torch": version("torch"), "int8": has_fast_int8()}
+    packages = {name: version(name) for name in ("tts-rag", "torch")}
+    return packages | {"int8": has_fast_int8(), "kernels": kernels.available()}

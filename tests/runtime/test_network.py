@@ -2,7 +2,7 @@ import pytest
 import torch
 import transformers
 
-from tts_rag.runtime import network
+from tts_rag.runtime import kernels, network
 from tts_rag.runtime.checkpoint import Checkpoint
 from tts_rag.runtime.linear import Int8Linear, Linear
 from tts_rag.runtime.network import Network
@@ -52,12 +52,26 @@ def test_full_precision_equals_transformers(saved):
             torch.testing.assert_close(found, expected[0], atol=1e-4, rtol=0)
 
 
-def test_in_int8_a_text_is_the_same_in_any_batch(saved, monkeypatch):
+@pytest.fixture(params=["with kernels", "without"])
+def in_int8(request, saved, monkeypatch):
     monkeypatch.setattr(network, "has_fast_int8", lambda: True)
-    own = Network(saved[1], "auto", spread=True)
-    alone = [next(own.states([text])) for text in TEXTS]
-    together = list(own.states(TEXTS[::-1] * 9))[::-1]
-    assert own.in_int8 and all(map(torch.equal, alone * 9, together))
+    if request.param == "without":
+        monkeypatch.setattr(kernels, "available", lambda: False)
+    elif not kernels.available():
+        pytest.skip("The kernels need a compiler and AVX-512 VNNI.")
+    return Network(saved[1], "auto", spread=True)
+
+
+def test_int8_stays_near_full_precision(saved, in_int8):
+    full = Network(saved[1], "full", spread=True)
+    for rounded, exact in zip(in_int8.states(TEXTS), full.states(TEXTS), strict=True):
+        assert 0 < (rounded - exact).norm() < 0.06 * exact.norm()
+
+
+def test_in_int8_a_text_is_the_same_in_any_batch(in_int8):
+    alone = [next(in_int8.states([text])) for text in TEXTS]
+    together = list(in_int8.states(TEXTS[::-1] * 9))[::-1]
+    assert all(map(torch.equal, alone * 9, together))
 
 
 def test_a_cpu_without_the_instructions_runs_in_full_precision(saved, monkeypatch):

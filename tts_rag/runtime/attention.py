@@ -11,49 +11,54 @@ from collections.abc import Sequence
 
 import torch
 from torch import Tensor
-from torch.nn.functional import scaled_dot_product_attention
+
+from tts_rag.runtime import kernels
 
 
 class Attention:
-    """BERT's and RoBERTa's."""
+    """BERT's and RoBERTa's. The queries come scaled."""
 
-    def __init__(self, heads: int) -> None:
-        self._heads = heads
+    def __init__(self, heads: int, fused: bool) -> None:
+        self._heads, self._fused = heads, fused
 
     def __call__(self, projected: Tensor, lengths: Sequence[int]) -> Tensor:
         """Map each token's query, key and value, (tokens, 3 * width), to (tokens, width)."""
-        by_head = projected.view(1, len(projected), 3, self._heads, -1).permute(2, 0, 3, 1, 4)
-        texts = zip(*(part.split(list(lengths), dim=2) for part in by_head), strict=True)
-        return torch.cat([self._attend(*text).transpose(1, 2) for text in texts], 1)[0].flatten(1)
+        by_head = projected.view(len(projected), 3, self._heads, -1).permute(1, 2, 0, 3)
+        texts = zip(*(part.split(list(lengths), dim=1) for part in by_head), strict=True)
+        return torch.cat([self._attend(*text).transpose(0, 1) for text in texts]).flatten(1)
 
     def _attend(self, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
-        return scaled_dot_product_attention(query, key, value)
+        scores = self._scores(query, key)
+        return torch.bmm(kernels.softmax_rows(scores) if self._fused else scores.softmax(-1), value)
+
+    def _scores(self, query: Tensor, key: Tensor) -> Tensor:
+        return torch.bmm(query, key.mT)
 
 
 class DisentangledAttention(Attention):
     """DeBERTa's, which adds a term for each token's content against the other's distance."""
 
-    def __init__(self, heads: int, queries: Tensor, keys: Tensor, farthest: int) -> None:
+    def __init__(
+        self, heads: int, fused: bool, queries: Tensor, keys: Tensor, farthest: int
+    ) -> None:
         """`queries` and `keys` are the layer's projections of the distance buckets."""
-        super().__init__(heads)
-        self._scale = 1 / math.sqrt(3 * keys.shape[1] / heads)
-        self._queries, self._keys = (
-            (table * self._scale).view(len(table), heads, -1) for table in (queries, keys)
+        super().__init__(heads, fused)
+        self._queries, self._keys, self._reversed_keys = (
+            table.view(len(table), heads, -1).transpose(0, 1).contiguous()
+            for table in (queries, keys, keys.flip(0))
         )
-        self._reversed_keys = self._keys.flip(0)
         self._farthest = farthest
 
-    def _attend(self, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
-        length, middle = query.shape[2], len(self._keys) // 2
+    def _scores(self, query: Tensor, key: Tensor) -> Tensor:
+        length, middle = query.shape[1], self._keys.shape[1] // 2
         if length <= middle // 2:  # near distances have a bucket each
-            keys = self._reversed_keys[middle - length : middle + length - 1]
-            queries = self._queries[middle - length + 1 : middle + length]
+            keys = self._reversed_keys[:, middle - length : middle + length - 1]
+            queries = self._queries[:, middle - length + 1 : middle + length]
         else:
             buckets = _buckets(length, middle, self._farthest)
-            keys, queries = self._keys[buckets.flip(0)], self._queries[buckets]
-        bias = _by_pair(query[0] @ keys.permute(1, 2, 0))
-        bias = bias + _by_pair(key[0] @ queries.permute(1, 2, 0)).mT
-        return scaled_dot_product_attention(query, key, value, bias[None], scale=self._scale)
+            keys, queries = self._keys[:, buckets.flip(0)], self._queries[:, buckets]
+        scores = super()._scores(query, key).add_(_by_pair(torch.bmm(query, keys.mT)))
+        return scores.add_(_by_pair(torch.bmm(key, queries.mT)).mT)
 
 
 def _by_pair(scores: Tensor) -> Tensor:

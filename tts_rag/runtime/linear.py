@@ -8,6 +8,8 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from tts_rag.runtime import kernels
+
 _BLOCK = 64
 _TINY = 1e-12
 
@@ -17,8 +19,9 @@ class Linear:
     weight: Tensor  # (outputs, inputs)
     bias: Tensor
 
-    def __call__(self, states: Tensor) -> Tensor:
-        return torch.nn.functional.linear(states, self.weight, self.bias)
+    def __call__(self, states: Tensor, *, gelu: bool = False) -> Tensor:
+        """`gelu` activates the states first, which may overwrite them."""
+        return torch.nn.functional.linear(_activated(states, gelu), self.weight, self.bias)
 
 
 class Int8Linear:
@@ -31,19 +34,22 @@ class Int8Linear:
 
     def __init__(self, layer: Linear, *, spread: bool) -> None:
         self._spread = spread
-        weight, scales = self._rounded(layer.weight)
+        weight, scales = self._rounded(layer.weight, gelu=False)
         self._weight = weight.T
         self._scales = scales[:, 0] / (_BLOCK if spread else 1)
         self._bias = layer.bias
 
-    def __call__(self, states: Tensor) -> Tensor:
-        rounded, scales = self._rounded(states)
-        sums = torch._int_mm(rounded, self._weight)
+    def __call__(self, states: Tensor, *, gelu: bool = False) -> Tensor:
+        rounded, scales = self._rounded(states, gelu)
+        return self._restored(torch._int_mm(rounded, self._weight), scales)
+
+    def _restored(self, sums: Tensor, scales: Tensor) -> Tensor:
         # In place: a second buffer of this size would not fit in the cache.
         outputs = sums.view(torch.float32).copy_(sums).mul_(self._scales)
         return torch.addcmul(self._bias, outputs, scales, out=outputs)
 
-    def _rounded(self, rows: Tensor) -> tuple[Tensor, Tensor]:
+    def _rounded(self, rows: Tensor, gelu: bool) -> tuple[Tensor, Tensor]:
+        rows = _activated(rows, gelu)
         if self._spread:  # a product for each row: in a single one, rounding varies with its size
             blocks = rows.view(len(rows), -1, _BLOCK)
             rows = torch.bmm(blocks, _hadamard().expand(len(rows), -1, -1)).view_as(rows)
@@ -53,9 +59,23 @@ class Int8Linear:
         return scaled.round_().to(torch.int8), scales
 
 
+class FusedLinear(Int8Linear):
+    """The same, with one pass over the rows before the product and one after it."""
+
+    def _restored(self, sums: Tensor, scales: Tensor) -> Tensor:
+        return kernels.restore_rows(sums, scales, self._scales, self._bias)
+
+    def _rounded(self, rows: Tensor, gelu: bool) -> tuple[Tensor, Tensor]:
+        return kernels.round_rows(rows, gelu=gelu, spread=self._spread)
+
+
 def has_fast_int8() -> bool:
     """Without AVX-512 VNNI, torch multiplies int8 far more slowly than float32."""
     return torch.cpu._is_vnni_supported() and torch.backends.mkldnn.is_available()
+
+
+def _activated(states: Tensor, gelu: bool) -> Tensor:
+    return torch.ops.aten.gelu_(states) if gelu else states
 
 
 @functools.cache

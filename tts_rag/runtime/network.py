@@ -11,24 +11,26 @@ import torch
 from torch import Tensor
 
 from tts_rag.models import Precision
+from tts_rag.runtime import kernels
 from tts_rag.runtime.attention import Attention, DisentangledAttention
 from tts_rag.runtime.checkpoint import Checkpoint
-from tts_rag.runtime.linear import Int8Linear, Linear, has_fast_int8
+from tts_rag.runtime.linear import FusedLinear, Int8Linear, Linear, has_fast_int8
 
 Tokens = Sequence[int]
 Step = Callable[[Tensor], Tensor]
+Product = Linear | Int8Linear
 
-_BATCH_TOKENS = 384  # for each thread: more would push the states out of a core's own cache
+_BATCH_TOKENS = 512  # for each thread: more make the products no faster
 
 
 @dataclass(slots=True)
 class _Layer:
-    project: Step
+    project: Product
     attend: Attention
-    merge: Step
+    merge: Product
     first_norm: Step
-    widen: Step
-    narrow: Step
+    widen: Product
+    narrow: Product
     second_norm: Step
 
     def __call__(self, states: Tensor, lengths: Sequence[int], only: Tensor | None) -> Tensor:
@@ -36,8 +38,7 @@ class _Layer:
         if only is not None:
             states, attended = states[only], attended[only]
         states = self.first_norm(self.merge(attended).add_(states))
-        widened = torch.ops.aten.gelu_(self.widen(states))
-        return self.second_norm(self.narrow(widened).add_(states))
+        return self.second_norm(self.narrow(self.widen(states), gelu=True).add_(states))
 
 
 class Network:
@@ -45,9 +46,11 @@ class Network:
 
     def __init__(self, checkpoint: Checkpoint, precision: Precision, *, spread: bool) -> None:
         self.in_int8 = precision == "auto" and has_fast_int8()
+        fused = self.in_int8 and kernels.available()
 
-        def speed_up(layer: Linear) -> Step:
-            return Int8Linear(layer, spread=spread) if self.in_int8 else layer
+        def speed_up(layer: Linear) -> Product:
+            rounded = FusedLinear if fused else Int8Linear
+            return rounded(layer, spread=spread) if self.in_int8 else layer
 
         config, weights = checkpoint.config, checkpoint.weights
         self.embeddings = weights["embeddings.word_embeddings.weight"]
@@ -60,7 +63,7 @@ class Network:
             )
         self._first_norm = checkpoint.norm("embeddings.LayerNorm")
         self._layers = [
-            _layer(checkpoint, f"encoder.layer.{number}", speed_up)
+            _layer(checkpoint, f"encoder.layer.{number}", speed_up, fused)
             for number in range(config["num_hidden_layers"])
         ]
         self._turn = threading.Lock()  # one batch keeps every core busy
@@ -87,19 +90,24 @@ class Network:
         return list(last(states, lengths, firsts).split(1 if first_only else lengths))
 
 
-def _layer(checkpoint: Checkpoint, name: str, speed_up: Callable[[Linear], Step]) -> _Layer:
+def _layer(
+    checkpoint: Checkpoint, name: str, speed_up: Callable[[Linear], Product], fused: bool
+) -> _Layer:
     heads = checkpoint.config["num_attention_heads"]
-    suffix = "_proj" if checkpoint.is_deberta else ""
-    query, key, _ = parts = [
+    suffix, terms = ("_proj", 3) if checkpoint.is_deberta else ("", 1)
+    query, key, value = (
         checkpoint.linear(f"{name}.attention.self.{part}{suffix}")
         for part in ("query", "key", "value")
-    ]
-    attend = Attention(heads)
+    )
+    scale = (terms * len(query.bias) / heads) ** -0.5
+    query = Linear(query.weight * scale, query.bias * scale)
+    attend = Attention(heads, fused)
     if checkpoint.is_deberta:
         distances = checkpoint.weights["encoder.rel_embeddings.weight"].float()
         distances = checkpoint.norm("encoder.LayerNorm")(distances)
         farthest = checkpoint.config["max_position_embeddings"]
-        attend = DisentangledAttention(heads, query(distances), key(distances), farthest)
+        attend = DisentangledAttention(heads, fused, query(distances), key(distances), farthest)
+    parts = query, key, value
     return _Layer(
         speed_up(Linear(torch.cat([p.weight for p in parts]), torch.cat([p.bias for p in parts]))),
         attend,

@@ -26,7 +26,7 @@ _SENTENCE_WORDS = 7  # and one this long can differ from another without excludi
 _NEAR = {Role.ANSWER: 0.3, Role.CONTEXT: 0.6}  # cosine from which a sentence bears on a claim
 _FACTS_JUDGED = 5
 _REVERSED = 0.6  # the model is less sure of fragments than of sentences
-_ENTAILED, _CONTRADICTED = 0.7, 0.9
+_ENTAILED, _CONTRADICTED, _SPEAKS = 0.7, 0.9, 0.5
 
 
 class ReadingJudge:
@@ -47,13 +47,23 @@ class ReadingJudge:
             read_marks(toolkit, question, excerpts)
         if texts := [text for hearing in hearings for text in hearing.texts_to_compare()]:
             toolkit.embed(texts)
-        toolkit.infer_many([pair for hearing in hearings for pair in hearing.first_inferences()])
+        for decoys in (False, True):  # a claim's inference says whether its decoy needs one
+            toolkit.infer_many([pair for each in hearings for pair in each.inferences(decoys)])
         return [hearing.stances() for hearing in hearings]
 
 
 def _has_value(claim: Statement) -> bool:
     subject = claim.negates or claim
     return subject.value is not None and subject.quote is not None
+
+
+def _settled(own: Value, theirs: Value) -> Stance | None:
+    """How two values stand to each other, where that needs no model."""
+    if compatible(own, theirs):
+        return Stance.SUPPORT
+    figures = own.quantities and theirs.quantities
+    differ = figures and (own.date or theirs.date or not same_figures(own, theirs))
+    return Stance.CONTRADICT if differ else None
 
 
 class _Hearing:
@@ -70,11 +80,14 @@ class _Hearing:
 
     def texts_to_compare(self) -> list[str]:
         subjects = [(claim.negates or claim).text for claim in self._open]
-        return subjects and subjects + self._sentences
+        valued = [claim for claim in self._claims if _has_value(claim) and not claim.negates]
+        pairs = (self._values(mark, claim) for claim in valued for mark in self._marks)
+        values = [value.text for pair in pairs if not _settled(*pair) for value in pair]
+        return values + (subjects and subjects + self._sentences)
 
-    def first_inferences(self) -> list[tuple[str, str]]:
-        premises = ((self._premise(claim.negates or claim), claim) for claim in self._open)
-        return [(premise, claim.text) for premise, claim in premises if premise is not None]
+    def inferences(self, decoys: bool) -> list[tuple[str, str]]:
+        claims = (claim for claim in self._open if bool(claim.negates) == decoys)
+        return [(premise, c.text) for c in claims if (premise := self._premise(c)) is not None]
 
     def stances(self) -> list[Stance]:
         return [self._stance(claim) for claim in self._claims]
@@ -102,10 +115,17 @@ class _Hearing:
             del nearest[fact]
         return nearest
 
-    def _premise(self, subject: Statement) -> str | None:
+    def _premise(self, claim: Statement) -> str | None:
         """The sentence that bears on an open claim, if any does."""
-        nearness, sentence = self._nearest.get(subject, (-1.0, None))
-        return sentence if nearness >= _NEAR[subject.role] else None
+        subject = claim.negates or claim
+        nearness, sentence = self._nearest.get(subject, (-1.0, ""))
+        if nearness < _NEAR[subject.role]:
+            return None
+        if claim.negates and subject.role == Role.CONTEXT:
+            # A sentence that is silent on a fact is silent on its negation.
+            inference = self._toolkit.infer(sentence, subject.text)
+            return sentence if inference.entails + inference.contradicts >= _SPEAKS else None
+        return sentence
 
     def _holds(self, claim: Statement) -> bool:
         return bool(claim.quote and claim.quote.text in self._text)
@@ -135,14 +155,16 @@ class _Hearing:
                 excludes = not about_different_things(self._toolkit, self._question, own, claim)
         return asserts, excludes
 
-    def _relation(self, mark: Mark, claim: Statement) -> Stance:
+    def _values(self, mark: Mark, claim: Statement) -> tuple[Value, Value]:
         own = read_value(mark.value, self._excerpt.language)
-        theirs = read_value(claim.value or "", claim.language)
-        if compatible(own, theirs):
-            return Stance.CONTRADICT if self._reverses(own, theirs) else Stance.SUPPORT
+        return own, read_value(claim.value or "", claim.language)
+
+    def _relation(self, mark: Mark, claim: Statement) -> Stance:
+        own, theirs = self._values(mark, claim)
+        if stance := _settled(own, theirs):
+            reverses = stance == Stance.SUPPORT and self._reverses(own, theirs)
+            return Stance.CONTRADICT if reverses else stance
         figures = bool(own.quantities and theirs.quantities)
-        if figures and (own.date or theirs.date or not same_figures(own, theirs)):
-            return Stance.CONTRADICT
         vectors = self._toolkit.embed([own.text, theirs.text])
         nearness = vectors[0] @ vectors[1]
         if nearness >= _SAME_MEANING and not figures:
@@ -181,7 +203,7 @@ class _Hearing:
     def _entailment(self, claim: Statement, subject: Statement) -> Stance:
         if self._holds(subject):
             return Stance.CONTRADICT if claim.negates else Stance.SUPPORT
-        if (sentence := self._premise(subject)) is None:
+        if (sentence := self._premise(claim)) is None:
             return Stance.ABSTAIN
         stance = self._infer(sentence, claim.text)
         if stance == Stance.ABSTAIN and subject.role == Role.ANSWER:  # it may span sentences

@@ -123,7 +123,7 @@ def _read_by_line(
             odds = fit + _READER_WEIGHT * min(mark.log_odds, _SUREST_READER)
             if abs(odds) < _BEYOND_DOUBT:
                 odds += wording_odds(toolkit, question, window)
-            denied = odds > _FAINTEST and _is_denied(toolkit, question, mark)
+            denied = odds > _FAINTEST and _denials(toolkit, question, [mark])[0]
             yield Mark(mark.value, window.passages[0], odds, denied)
 
     found = ([mark for window in own for mark in marks(*window)] for own in windows)
@@ -137,10 +137,13 @@ def _read_whole(
     found = [(excerpt, _candidates(question, excerpt, spans[excerpt])) for excerpt in excerpts]
 
     # These are checked whatever the checks say, so the models can take them in one batch.
-    sure = [m for _, marks in found for m in marks if m.log_odds >= marks[0].log_odds - _RUNNER_UP]
-    if sure:
-        toolkit.infer_many([(mark.quote.text, _answered(question, mark)) for mark in sure])
-        toolkit.embed([question.text, *(mark.quote.text for mark in sure)])
+    sure = [
+        (mark, titled(excerpt))
+        for excerpt, marks in found
+        for mark in marks
+        if mark.log_odds >= marks[0].log_odds - _RUNNER_UP
+    ]
+    _checked(toolkit, question, sure)
     return [tuple(_leading(toolkit, question, excerpt, marks)) for excerpt, marks in found]
 
 
@@ -172,13 +175,14 @@ def _leading(
     for mark in candidates:
         if mark.log_odds < floor:
             return
-        yield (checked := _checked(toolkit, question, mark, titled(excerpt)))
+        [checked] = _checked(toolkit, question, [(mark, titled(excerpt))])
+        yield checked
         if not checked.denied:
             floor = max(floor, mark.log_odds - _RUNNER_UP)
 
 
-def _answered(question: Question, mark: Mark) -> str:
-    return f"{question.text} {mark.value}"
+def _answered(question: Question, mark: Mark) -> tuple[str, str]:
+    return mark.quote.text, f"{question.text} {mark.value}"
 
 
 def _mark(question: Question, excerpt: Excerpt, span: Span, offset: int) -> Mark | None:
@@ -190,34 +194,39 @@ def _mark(question: Question, excerpt: Excerpt, span: Span, offset: int) -> Mark
     return Mark(value, quote, span.log_odds - (_ECHO_PENALTY if echo else 0))
 
 
-def _checked(toolkit: Toolkit, question: Question, mark: Mark, text: str) -> Mark:
-    """Take second opinions: a reader overlooks negation, and what the text is about."""
-    sentence = mark.quote.text
-    inference = toolkit.infer(sentence, _answered(question, mark))
-    denied = _is_denied(toolkit, question, mark)
-    bonus = _ENTAILMENT_WEIGHT * (inference.entails - 0.5)
-    asked, said = toolkit.embed([question.text, sentence])
-    if (nearness := float(asked @ said)) < _ON_TOPIC:
-        nearness = max(nearness, float(asked @ toolkit.embed([text])[0]))
-    penalty = _DISTANCE_WEIGHT * max(_ON_TOPIC - nearness, 0)
-    return Mark(mark.value, mark.quote, mark.log_odds + bonus - penalty, denied)
+def _checked(toolkit: Toolkit, question: Question, found: Sequence[tuple[Mark, str]]) -> list[Mark]:
+    """Take second opinions on marks in texts: a reader overlooks negation, and a text's topic."""
+    if not found:
+        return []
+    marks = [mark for mark, _ in found]
+    inferences = toolkit.infer_many([_answered(question, mark) for mark in marks])
+    bonuses = _ENTAILMENT_WEIGHT * (np.array([each.entails for each in inferences]) - 0.5)
+    [asked] = toolkit.embed([question.text])
+    nearness = (toolkit.embed([mark.quote.text for mark in marks]) * asked).sum(axis=1)
+    far = np.flatnonzero(nearness < _ON_TOPIC)
+    around = (toolkit.embed([found[at][1] for at in far]) * asked).sum(axis=1)
+    nearness[far] = np.maximum(nearness[far], around)
+    changes = bonuses - _DISTANCE_WEIGHT * np.maximum(_ON_TOPIC - nearness, 0)
+    denials = _denials(toolkit, question, marks)
+    return [
+        Mark(mark.value, mark.quote, mark.log_odds + float(change), denied)
+        for mark, change, denied in zip(marks, changes, denials, strict=True)
+    ]
 
 
-def _is_denied(toolkit: Toolkit, question: Question, mark: Mark) -> bool:
-    sentence = mark.quote.text
-    inference = toolkit.infer(sentence, _answered(question, mark))
+def _denials(toolkit: Toolkit, question: Question, marks: Sequence[Mark]) -> list[bool]:
+    """A sentence that is merely beside the point can contradict too, so a denial is entailed."""
 
-    def entails(hypothesis: str, chance: float) -> bool:
-        return toolkit.infer(sentence, hypothesis).entails >= chance
+    def entailing(lead: str, chance: float, asked: Sequence[Mark]) -> set[Mark]:
+        inferences = toolkit.infer_many([(m.quote.text, f"{lead} {m.value}.") for m in asked])
+        return {m for m, its in zip(asked, inferences, strict=True) if its.entails >= chance}
 
-    # A sentence that is merely beside the point can contradict too, so a denial must be entailed.
-    return inference.entails < _DENIED and (
-        entails(f"It is not {mark.value}.", _FLATLY_DENIED)
-        or (
-            inference.contradicts >= _DENIED
-            and entails(f"{question.text} Not {mark.value}.", _DENIED)
-        )
-    )
+    answers = toolkit.infer_many([_answered(question, mark) for mark in marks])
+    doubted = {m: its for m, its in zip(marks, answers, strict=True) if its.entails < _DENIED}
+    denied = entailing("It is not", _FLATLY_DENIED, list(doubted))
+    opposed = [m for m, its in doubted.items() if its.contradicts >= _DENIED and m not in denied]
+    denied |= entailing(f"{question.text} Not", _DENIED, opposed)
+    return [mark in denied for mark in marks]
 
 
 def _yes_or_no(toolkit: Toolkit, question: Question, excerpt: Excerpt) -> list[Mark]:
