@@ -48,3 +48,19 @@ def test_nan_is_a_missing_value_and_an_array_is_named(tmp_path):
     (tmp_path / "a.jsonl").write_text('[\n  {"text": "a"},\n  {"text": "b"}\n]')
     with pytest.raises(InputError, match="one JSON array"):
         list(read_rows(tmp_path / "a.jsonl"))
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("İstanbul'da çalışanlar yıllık izinlerini önceden bildirmek zorundadır.", "cp1254"),
+        ("Žádost o dovolenou se podává předem, nejpozději čtrnáct dní.", "cp1250"),
+        ("A szabadságot előre, legkésőbb két héttel korábban kell kérni.", "cp1250"),
+        ("La crème brûlée est servie après la première pause, à côté de la fenêtre.", "cp1252"),
+        ("Það þarf að sækja um orlof með tveggja vikna fyrirvara.", "cp1252"),
+        ("Søren Kjær;Ålborg;12\nJosé Muñoz;Logroño;7\nJoão Simões;Évora;3", "cp1252"),
+    ],
+)
+def test_latin_code_pages_are_told_apart_by_language(tmp_path, text, encoding):
+    (tmp_path / "a.txt").write_bytes(f"{text}\n{text}".encode(encoding))
+    assert read_text(tmp_path / "a.txt") == f"{text}\n{text}"

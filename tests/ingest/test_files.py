@@ -93,10 +93,14 @@ def test_what_is_left_out_and_why(tmp_path):
         ("/old", ["a.txt", "hr/c.txt", "hr/old/b.md"]),
         ("./old", ["a.txt", "hr/c.txt", "hr/old/b.md"]),
         ("hr/**/*.txt", ["a.txt", "hr/old/b.md", "old/d.md"]),
+        ("../docs/old/", ["a.txt", "hr/c.txt", "hr/old/b.md"]),
+        ("../*", ["a.txt", "hr/c.txt", "hr/old/b.md", "old/d.md"]),
         ("ol", ["a.txt", "hr/c.txt", "hr/old/b.md", "old/d.md"]),
     ],
 )
-def test_exclude_patterns(tmp_path, pattern, left):
+def test_exclude_patterns(tmp_path, monkeypatch, pattern, left):
+    (tmp_path / "work").mkdir()
+    monkeypatch.chdir(tmp_path / "work")
     names = ["a.txt", "hr/old/b.md", "hr/c.txt", "old/d.md", "~$a.docx", "Thumbs.db"]
     read(tmp_path, dict.fromkeys(names, "Text."))
     found = list_files(tmp_path / "docs", ReadOptions(exclude=(pattern,)))

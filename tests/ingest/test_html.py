@@ -70,3 +70,40 @@ def test_the_declared_encoding_is_used_unless_it_is_wrong(tmp_path, label, encod
 def test_japanese_has_no_reading_aids_or_spaces_from_wrapping(tmp_path):
     page = "<p><ruby>東京<rt>とうきょう</rt></ruby>は日本の\n  首都です。</p>"
     assert lines(tmp_path / "a.html", page) == ["東京は日本の首都です。"]
+
+
+@pytest.mark.parametrize(
+    ("style", "body"),
+    [
+        (".tab{display:none} .tab.on{display:block}", '<p class="tab on">A<p class=tab>B'),
+        (".on{display:block} .tab{display:none}", '<p>A<p class="tab on">B'),
+        ("#b,i{display:none} p.x{display:block}", "<p class=x>A<p class=x id=b>B"),
+        (".x{display:none}", '<p class=x style="display:block">A<p class=x>B'),
+        (".x{display:none!important}", '<p>A<p class=x style="display:block">B'),
+        (".x{opacity:0} .x.in{opacity:1}", '<p class="x in">A<p class=x>B'),
+        ("", '<div style="font-size:0px">B<div><p style="font-size:14px">A</div></div>'),
+        (".row{font-size:0} .cell{font-size:1rem}", "<div class=row><p class=cell>A</div>"),
+        ("", '<p>A<div style="font-size:0"><p style="font-size:2em">B</div>'),
+        ("", '<p>A<div style="display:none"><p style="display:block">B</div>'),
+    ],
+)
+def test_a_rule_hides_only_what_no_other_shows(tmp_path, style, body):
+    assert lines(tmp_path / "a.html", f"<style>{style}</style>{body}") == ["A"]
+
+
+def test_raised_and_struck_figures_do_not_join_their_neighbours(tmp_path):
+    text = "$50<sup>1</sup> for 10<sup>-3</sup> m<sup>2</sup> in <del>30</del><ins>14</ins> days"
+    page = f"<p>{text}</p><table><tr><th>Item<th>Fee<tr><td>Paint<td>{text}</table>"
+    read = "$50¹ for 10⁻³ m2 in 14 days"
+    assert lines(tmp_path / "a.html", page) == [read, f"Item: Paint; Fee: {read}"]
+
+
+def test_cells_may_hold_a_picture_or_a_table(tmp_path):
+    page = """<table><tr><th>Plan<th>Backup<th>Fee
+    <tr><td>Pro<td><img alt="Yes"><td><table><tr><td>9<td>€</table></table>"""
+    assert lines(tmp_path / "a.html", page) == ["Plan: Pro; Backup: Yes; Fee: 9 €"]
+
+
+def test_xhtml_may_close_a_script_at_once(tmp_path):
+    page = '<html><head><title/><script src="a.js"/></head><body><p>Text.</p></body></html>'
+    assert lines(tmp_path / "a.xhtml", page) == ["Text."]

@@ -10,7 +10,7 @@ from docx.oxml.ns import nsdecls
 from pptx.chart.data import CategoryChartData
 from pptx.enum.chart import XL_CHART_TYPE
 
-from tests.ingest.helpers import lines, passage_with, reasons, source
+from tests.ingest.helpers import lines, passage_with, readings, reasons, source
 
 LIMITS = [("Country", "Limit"), ("Japan", "8,000 yen"), ("Germany", "90 €")]
 LIMIT_LINES = ["Country: Japan; Limit: 8,000 yen", "Country: Germany; Limit: 90 €"]
@@ -177,7 +177,18 @@ def test_workbook(tmp_path):
         (1000.5, "[$£-809]#,##0.00;[Red]-#,##0.00", "£1000.50"),
         (8000, '#,##0"円"', "8000円"),
         (2.5, "0", "2.5"),
+        (15, '0"%"', "15%"),
+        (15, "0\\%", "15%"),
+        (15, "0_%", "15"),
+        (0.125, "0.00", "0.13"),
+        (2.675, "0.00", "2.68"),
+        (1234.5, "0", "1235"),
         (501, "00000", "00501"),
+        (600001, "000\\-0000", "0600001"),
+        (5551234567, "\\(###\\)\\ ###\\-####", "5551234567"),
+        (1200, '#\\ ##0\\ "€"', "1200 €"),
+        (datetime.timedelta(hours=37.5), "[h]:mm", "37:30"),
+        ("one_x000D_\ntwo", "General", "one two"),
         (1234567, "#,##0,", "1234567"),
         (datetime.date(2024, 3, 1), "dd.mm.yyyy", "2024-03-01"),
         (datetime.time(9, 30), "h:mm", "09:30"),
@@ -196,3 +207,43 @@ def test_a_file_that_unpacks_too_large_is_refused_unopened(tmp_path, suffix):
     with zipfile.ZipFile(tmp_path / f"a{suffix}", "w", zipfile.ZIP_DEFLATED) as package:
         package.writestr("word/document.xml", bytes(40_000_000))
     assert reasons(tmp_path / f"a{suffix}")[0].startswith("too large unpacked: 40 MB")
+
+
+def test_formulas_without_a_saved_result_are_reported(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [("Item", "Fee"), ("Tea", 2), ("Total", "=SUM(B2:B2)")]:
+        book.active.append(row)
+    doubt, table = readings(saved(book, tmp_path / "a.xlsx"))
+    assert "sheet Sheet: formulas such as B3 have no saved result" in doubt.message
+    assert "Item: Tea; Fee: 2" in table.source.text
+
+
+def test_a_deleted_word_item_takes_no_number(tmp_path):
+    document = docx.Document()
+    items = [document.add_paragraph(text, "List Number") for text in ("Ask.", "", "Book.")]
+    items[1]._p.pPr.append(parse_xml(f"<w:rPr {nsdecls('w')}><w:del/></w:rPr>"))
+    assert lines(saved(document, tmp_path / "a.docx")) == ["1. Ask.", "2. Book."]
+
+
+RUNS = ["Pay $50", "1", " within ", "30", "14 days, by the 2", "nd", "."]
+
+
+def test_raised_and_struck_figures_do_not_join_their_neighbours_in_word(tmp_path):
+    document = docx.Document()
+    paragraph = document.add_paragraph()
+    runs = [paragraph.add_run(text) for text in RUNS]
+    runs[1].font.superscript = runs[5].font.superscript = runs[3].font.strike = True
+    path = saved(document, tmp_path / "a.docx")
+    assert lines(path) == ["Pay $50¹ within 14 days, by the 2nd."]
+    assert "30" in source(path, hidden_text=True).text
+
+
+def test_raised_and_struck_figures_do_not_join_their_neighbours_on_slides(tmp_path):
+    deck = pptx.Presentation()
+    box = deck.slides.add_slide(deck.slide_layouts[6]).shapes.add_textbox(0, 0, 99, 99)
+    styles = {1: {"baseline": "30000"}, 3: {"strike": "sngStrike"}, 5: {"baseline": "30000"}}
+    for number, text in enumerate(RUNS):
+        run = box.text_frame.paragraphs[0].add_run()
+        run.text = text
+        run._r.get_or_add_rPr().attrib.update(styles.get(number, {}))
+    assert lines(saved(deck, tmp_path / "a.pptx")) == ["Pay $50¹ within 14 days, by the 2nd."]

@@ -11,6 +11,7 @@ from reportlab.pdfbase.cidfonts import UnicodeCIDFont
 from reportlab.pdfgen.canvas import Canvas
 
 from tests.ingest.helpers import lines, passage_with, readings, reasons, source
+from tts_rag.ingest.formats.pdf import worker
 
 STYLES = getSampleStyleSheet()
 LONG = " ".join(
@@ -162,3 +163,22 @@ def test_threads_may_read_at_once(tmp_path):
     path = drawn(tmp_path / "a.pdf", ["Text."])
     with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(lines, [path] * 40)) == [["Text."]] * 40
+
+
+def test_a_file_that_crashes_the_library_is_skipped_and_the_next_is_read(tmp_path, monkeypatch):
+    fragile = (
+        "from tts_rag.ingest.formats.pdf import extraction; import os; real = extraction.extract; "
+        "extraction.extract = lambda path: os._exit(139) if path.stem == 'b' else real(path); "
+        "serve()"
+    )
+    monkeypatch.setattr(worker, "_PROGRAM", worker._PROGRAM.replace("serve()", fragile))
+    for name in "abc":
+        typeset(tmp_path / f"{name}.pdf", [paragraph(f"This is file {name}.")])
+    worker._WORKER.stop()
+    try:
+        first, crashed, last = readings(tmp_path)
+    finally:
+        worker._WORKER.stop()
+    assert (first.source.text, last.source.text) == ("This is file a.", "This is file c.")
+    assert (crashed.path, crashed.failed) == (str(tmp_path / "b.pdf"), True)
+    assert "crashed on it (exit status 139)" in crashed.reason

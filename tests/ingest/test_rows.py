@@ -70,6 +70,11 @@ def test_titles_above_the_header_name_and_date_the_table(tmp_path):
     [
         ("Tee,3.5,1\nCafé,4.2,2", ["Tee; 3.5; 1", "Café; 4.2; 2"]),
         ("Site,2023,2024\nLeeds,5,6", ["Site: Leeds; 2023: 5; 2024: 6"]),
+        (
+            "Zone,5 kg,10 kg\nA,4 €,7 €\nB,5 €,9 €",
+            ["Zone: A; 5 kg: 4 €; 10 kg: 7 €", "Zone: B; 5 kg: 5 €; 10 kg: 9 €"],
+        ),
+        ("A,5 kg,red\nB,2 kg,tan\nC,3 kg,red", ["A; 5 kg; red", "B; 2 kg; tan", "C; 3 kg; red"]),
         ("a,b,c\nAnn,,\nBob,1,2", ["a: Ann", "a: Bob; b: 1; c: 2"]),
         ("Item,Fee\n,€\nTea,5", ["Item: Tea; Fee €: 5"]),
         ("# Made by hand.\nItem,Fee\nTea\0,5", ["Made by hand.", "Item: Tea; Fee: 5"]),
@@ -150,6 +155,33 @@ def test_a_mapping_that_does_not_fit_is_reported(tmp_path):
     assert table.source.text == PRICES[0]
     with pytest.raises(InputError, match="FIELD=COLUMN"):
         ReadOptions(columns={"body": "text"})
+
+
+def test_a_table_that_shares_only_the_mapped_id_is_read_as_usual(tmp_path):
+    columns = {"text": "Answer", "id": "name"}
+    assert lines(tmp_path / "a.csv", "name;price\nTee;3,50\nCafé;4,20", columns=columns) == PRICES
+
+
+@pytest.mark.parametrize(
+    ("written", "date"),
+    [(1701101200000, "2023-11-27"), (1701101200, "2023-11-27"), (2024.0, "2024")],
+)
+def test_dates_as_pandas_writes_them(tmp_path, written, date):
+    assert source(write(tmp_path / "a.json", [{**ROWS[0], "date": written}])).date == date
+
+
+@pytest.mark.parametrize(("written", "tag"), [("pt-BR", "pt-BR"), ("English", None), ("C++", None)])
+def test_a_language_that_is_no_tag_is_kept_as_metadata(tmp_path, written, tag):
+    found = source(write(tmp_path / "a.csv", [{**ROWS[0], "language": written}]))
+    assert (found.language, found.metadata.get("language")) == (tag, None if tag else written)
+
+
+@pytest.mark.parametrize("chunk", [1, 7, 2**20])
+def test_nothing_after_a_json_array_is_lost_silently(tmp_path, monkeypatch, chunk):
+    monkeypatch.setattr(json_format, "_CHUNK", chunk)
+    pages = "\n\n".join(json.dumps([row]) for row in ROWS)
+    assert [d.source.title for d in documents(tmp_path / "a.json", pages)] == ["Bridge", "Ferry"]
+    assert "text after the array" in reasons(tmp_path / "a.json", pages + '\n{"text": "More."}')[0]
 
 
 def test_parquet_types_become_plain_values(tmp_path):

@@ -40,3 +40,17 @@ def test_a_markdown_table_is_written_out_and_lines_keep_their_numbers(tmp_path):
     ]
     assert passage_with(BODY, tmp_path / "a.md").location == "line 16, End"
     assert "<!-- Hidden. -->" in lines(tmp_path / "a.md", hidden_text=True)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "1. Install:\n   ```sh\n   # update first\n   <!-- kept -->\n   ```",
+        "````\n```\n# An example\n| a | b |\n|---|---|\n| 1 | 2 |\n```\n````",
+        "```ls``` lists files.",
+    ],
+)
+def test_code_is_left_alone_however_it_is_fenced(tmp_path, code):
+    text = f"# Set-up\n{code}\n## Use\n```\nrun\n```"
+    assert source(tmp_path / "a.md", text).text == text
+    assert [name for name, _, _ in headings(text)] == ["Set-up", "Use"]

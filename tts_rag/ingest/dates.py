@@ -17,7 +17,9 @@ from tts_rag.records import Source
 from tts_rag.text.languages import base_language, detect_language
 
 # The year before each era's first.
-_ERAS = {"令和": 2018, "平成": 1988, "昭和": 1925, "R": 2018, "H": 1988, "民國": 1911, "民国": 1911}
+JAPANESE_ERAS = {"令和": 2018, "平成": 1988, "昭和": 1925, "大正": 1911, "明治": 1867}
+_ERAS = {**JAPANESE_ERAS, "民國": 1911, "民国": 1911}
+_ERAS |= {"R": _ERAS["令和"], "H": _ERAS["平成"]}
 _BUDDHIST_ERA = 543
 _COMMON_LANGUAGES = ("en", "de", "fr", "es", "it", "pt", "nl")
 _TELLS_ITS_LANGUAGE = 40  # characters
@@ -27,7 +29,9 @@ _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|er|º|°|o)?"
 _MONTH = r"(?P<month>\d\d?)"
 _NAME = r"(?P<name>\p{L}[\p{L}\p{M}]{2,})\.?"
 _OF = r"(?:[ -](?:of|del?|พ\.ศ\.))?"
-_ERA = r"(?P<era>令和|平成|昭和|民[國国]|(?<![A-Za-z])[RH]) ?(?P<year>\d{1,3}|元)"
+_ERA = rf"(?!(?<=[A-Za-z])[A-Z])(?P<era>{'|'.join(_ERAS)}) ?(?P<year>\d{{1,3}}|元)"
+# Seconds or milliseconds since 1970, as pandas and many APIs write a date.
+_UNIX_TIME = re.compile(r"(1\d{9})(?:\d{3})?(?:\.\d+)?")
 _FORMS = [
     regex.compile(rf"(?<!\d)(?:{form})(?!\d)")
     for form in (  # the more exact first
@@ -59,6 +63,9 @@ class WrittenDate:
 
 def read_date(written: str, language: str | None = None, context: str = "") -> str | None:
     """Read a field that is a date, if it has one reading: 01/02/2024 has two in English."""
+    if stamp := _UNIX_TIME.fullmatch(written):
+        return datetime.datetime.fromtimestamp(int(stamp[1]), datetime.UTC).date().isoformat()
+    written = re.sub(r"^(\d{4})\.0$", r"\1", written)  # a year, in a table with gaps
     try:
         Source("date", "", date=written)
     except InputError:

@@ -12,6 +12,7 @@ import regex
 
 from tts_rag.errors import InputError
 from tts_rag.ingest import limits
+from tts_rag.text.languages import detect_language
 
 # UTF-32 comes first: its little-endian mark starts with UTF-16's.
 _MARKS = (
@@ -33,6 +34,11 @@ _LEGACY = [
     *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp1258"),
     *("cp874", "cp932", "cp949", "gb18030", "big5", "euc_jp", "koi8_r", "iso8859_2", "mac_roman"),
 ]
+_BY_LANGUAGE = {
+    **dict.fromkeys(("cs", "sk", "pl", "hu", "sl", "hr", "bs", "sr", "sh", "ro"), "cp1250"),
+    **{"tr": "cp1254", "lt": "cp1257", "lv": "cp1257"},
+}
+_TELLS_A_LANGUAGE = 100  # characters
 _WIDER = {
     **{"iso8859-1": "cp1252", "ascii": "cp1252", "iso8859-9": "cp1254", "tis-620": "cp874"},
     **{"shift_jis": "cp932", "euc_kr": "cp949", "gb2312": "gb18030", "gbk": "gb18030"},
@@ -99,7 +105,7 @@ def _encoding(content: bytes, declared: str | None) -> str | None:
     # Statistical detection is unreliable on short Western text, the commonest case.
     western = _attempt(content, "cp1252")
     if western is not None and not _NOT_WESTERN.search(western[:_SAMPLE]):
-        return "cp1252"
+        return _latin_code_page(content, western)
 
     from charset_normalizer import from_bytes
 
@@ -107,6 +113,14 @@ def _encoding(content: bytes, declared: str | None) -> str | None:
     if guess := from_bytes(whole_lines or content, cp_isolation=_LEGACY).best():
         return guess.encoding
     return None if western is None else "cp1252"
+
+
+def _latin_code_page(content: bytes, western: str) -> str:
+    """Turkish or Czech passes for Windows-1252, with wrong letters. Its language still shows."""
+    sample = " ".join(line for line in western[:_SAMPLE].splitlines() if not line.isascii())
+    language = detect_language(sample, likely=["en"]) if len(sample) >= _TELLS_A_LANGUAGE else ""
+    own = _BY_LANGUAGE.get(language)
+    return own if own and _attempt(content, own) is not None else "cp1252"
 
 
 def _code_page(label: str) -> str | None:

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
+from babel import Locale
+
 from tts_rag.ingest.dates import read_date
 from tts_rag.records import Source
+from tts_rag.text.languages import base_language
 
 _DETAILS = {
     "title": ("title",),
@@ -16,14 +20,10 @@ _DETAILS = {
     "language": ("language", "lang"),
     "date": ("date",),
 }
-VALID_FROM: tuple[str, ...] = (
-    "valid_from",
-    "valid-from",
-    "valid from",
-    "effective",
-    "effective_date",
+VALID_FROM = (
+    *("valid_from", "valid-from", "valid from", "effective", "effective_date", "effective-date"),
+    *("effective date", "gültig ab", "gültig_ab", "施行日"),
 )
-VALID_FROM += ("effective-date", "effective date", "gültig ab", "gültig_ab", "施行日")
 # These weigh a source's vote, so a document may not set them for itself.
 _NOT_ITS_OWN = ("trust", "origin")
 
@@ -85,6 +85,8 @@ def describe(source_id: str, text: str, fields: Mapping[Any, Any]) -> tuple[Sour
             metadata[name] = value
         elif value is not None and str(value).strip():
             details[name] = str(value).strip()
+    if "language" in details and not _is_language_tag(details["language"]):
+        metadata["language"] = details.pop("language")  # such as "English": it is detected instead
     doubt = None
     since = take(dict(metadata), VALID_FROM) if metadata else None
     if since and (valid := read_date(str(since), details.get("language"), text)):
@@ -96,6 +98,11 @@ def describe(source_id: str, text: str, fields: Mapping[Any, Any]) -> tuple[Sour
             metadata["date"] = written
             doubt = unclear(written)
     return Source(source_id, text, source_id, metadata=metadata, **details), doubt
+
+
+@functools.lru_cache(1024)
+def _is_language_tag(written: str) -> bool:
+    return base_language(written) in Locale("en").languages
 
 
 def unclear(date: str) -> str:

@@ -15,7 +15,7 @@ from tts_rag.ingest.documents import Doubt, File, Reading, Skipped
 from tts_rag.ingest.formats import largest, reader_for, refusal
 from tts_rag.ingest.options import ReadOptions
 
-__all__ = ["File", "find_root", "list_files", "read_file"]
+__all__ = ["File", "explain", "find_root", "list_files", "lists", "read_file"]
 
 _DEFAULTS = ReadOptions()
 _LITTER = ("thumbs.db", "desktop.ini", "__macosx", "$recycle.bin", "system volume information")
@@ -40,8 +40,9 @@ def list_files(
     leave_out: Callable[[Path], bool] = lambda _: False,
 ) -> Iterator[File | Skipped]:
     """Yield files in name order, except hidden and excluded ones and the folders to `leave_out`."""
-    patterns = [re.sub(r"^\./", "/", _comparable(pattern)) for pattern in options.exclude]
+    patterns = [form for pattern in options.exclude for form in _forms(pattern, root)]
     seen: set[Path] = set()
+    accented: set[str] = set()  # ids that two names can share
 
     def walk(folder: Path, depth: int) -> Iterator[File | Skipped]:
         try:
@@ -60,13 +61,18 @@ def list_files(
             if _is_hidden(name) or (patterns and _is_excluded(path, is_folder, root, patterns)):
                 continue
             if not is_folder:
-                yield _file(path, root)
+                yield _unless_taken(_file(path, root), accented)
             elif depth < limits.DEEPEST_DATA:
                 yield from walk(path, depth + 1)
             else:
                 yield Skipped(_printable(path), str(limits.too_deep(limits.DEEPEST_DATA)), True)
 
     yield from walk(root, 0) if root.is_dir() else [_file(root, root)]
+
+
+def lists(root: Path, inner: Path) -> bool:
+    """Whether listing the root covers a path, which a hidden name on the way prevents."""
+    return inner.is_relative_to(root) and not any(map(_is_hidden, inner.relative_to(root).parts))
 
 
 def read_file(file: File, options: ReadOptions = _DEFAULTS) -> Iterator[Reading]:
@@ -78,7 +84,7 @@ def read_file(file: File, options: ReadOptions = _DEFAULTS) -> Iterator[Reading]
                 found = found or not isinstance(reading, Doubt)
                 yield reading
     except Exception as error:  # each parser has errors of its own, and bugs
-        reason = _explain(error, file.path)
+        reason = explain(error, file.path)
         yield Skipped(str(file.path), f"the rest of it: {reason}" if found else reason, failed=True)
     else:
         if not found:
@@ -96,8 +102,26 @@ def _file(path: Path, root: Path) -> File | Skipped:
             return Skipped(shown, "not a regular file, or a broken link", failed=True)
         limits.require_size(path, largest(path))
     except (OSError, InputError) as error:
-        return Skipped(shown, _explain(error, path), failed=True)
+        return Skipped(shown, explain(error, path), failed=True)
     return File(path, unicodedata.normalize("NFC", path.relative_to(root.parent).as_posix()))
+
+
+def _unless_taken(file: File | Skipped, taken: set[str]) -> File | Skipped:
+    """macOS and Windows spell "é" differently, and a drive that both write to may hold both."""
+    if isinstance(file, File) and not file.name.isascii():
+        if file.name in taken:
+            return Skipped(str(file.path), "another file's name looks the same. Rename one.")
+        taken.add(file.name)
+    return file
+
+
+def _forms(pattern: str, root: Path) -> Iterator[str]:
+    """A pattern may also lead from the working folder into the root, as a shell completes it."""
+    written = _comparable(pattern)
+    yield re.sub(r"^\./", "/", written)
+    whole, inside = _comparable(os.path.abspath(written)), _comparable(f"{root}/")  # noqa: PTH100
+    if "/" in written.rstrip("/") and whole.startswith(inside):
+        yield whole + "/" * written.endswith("/")
 
 
 def _is_hidden(name: str) -> bool:
@@ -128,7 +152,7 @@ def _comparable(path: str) -> str:
     return unicodedata.normalize("NFC", path.strip()).replace("\\", "/").lower()
 
 
-def _explain(error: Exception, path: Path) -> str:
+def explain(error: Exception, path: Path) -> str:
     if isinstance(error, InputError):
         return str(error).removeprefix(f"{path} is ")
     if isinstance(error, OSError) and error.strerror:

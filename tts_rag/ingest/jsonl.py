@@ -15,7 +15,7 @@ from tts_rag.ingest import limits
 from tts_rag.ingest.decoding import open_text, read_lines
 
 _FIX = "Write one JSON object on each line."
-_ARRAY_OF_ROWS = re.compile(r"\s*\[\s*\{")
+ARRAY_OF_ROWS = re.compile(r"\s*\[\s*\{")
 
 
 def read_rows(path: str | os.PathLike[str]) -> Iterator[tuple[int, dict[str, Any] | InputError]]:
@@ -24,7 +24,7 @@ def read_rows(path: str | os.PathLike[str]) -> Iterator[tuple[int, dict[str, Any
     Blank lines are passed over. A file that cannot be read raises InputError.
     """
     with open_text(path) as file:
-        if _ARRAY_OF_ROWS.match(file.read(4096)):
+        if ARRAY_OF_ROWS.match(file.read(4096)):
             raise InputError(f"{path} is one JSON array, not JSON Lines. {_FIX}")
         file.seek(0)
         for number, line in enumerate(read_lines(file), start=1):

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from tts_rag.settings import Settings
 
 # Change it with what a reader gives for a file, so that updates read their files again.
-_VERSION = 1
+_VERSION = 2
 _FIELDS = ("id", "text", "title", "url", "date", "language", "origin", "trust")
 
 

@@ -32,6 +32,8 @@ def has_text_field(fields: Mapping[str, Any]) -> bool:
 def is_mapped(sample: Sequence[Fields], options: ReadOptions) -> bool:
     """Whether the user named a column that makes each of these rows a source."""
     columns = {_key(key) for fields in sample for key in fields}
+    if (text := options.columns.get("text")) and columns.isdisjoint((_key(text), *_TEXT_FIELDS)):
+        return False  # the mapping is for another file, though this one too has a column "id"
     wanted = (options.columns.get(name) for name in ("text", "id", "origin", "trust"))
     return any(column and _key(column) in columns for column in wanted)
 

@@ -114,7 +114,7 @@ def _is_header(row: Row, below: Sequence[Row], pairs_likely: bool) -> bool:
     if row.heads is not None:
         return row.heads
     if not _names_only(row):
-        return False
+        return _heads_by_quantity(row, below)
     if len(row.filled) == 1:
         return not pairs_likely and len(row.filled[0].split()) <= 3
     if any(map(_PERIOD.fullmatch, row.filled)):  # years head columns of other figures
@@ -138,6 +138,23 @@ def _names_only(row: Row) -> bool:
         len(cell) <= _LONGEST_HEADER and (not _VALUE.fullmatch(cell) or _PERIOD.fullmatch(cell))
         for cell in row.filled
     )
+
+
+def _heads_by_quantity(row: Row, below: Sequence[Row]) -> bool:
+    """As "10 kg" and "20 kg" do above prices, which share another unit or have none."""
+    if len(row.filled) < 3 or len(below) < 2:
+        return False
+    for column, cell in enumerate(row.cells):
+        if cell and not _names_only(Row([cell])):
+            under = [one for other in below for one in other.cells[column : column + 1] if one]
+            units = {_letters(one) for one in under if _VALUE.fullmatch(one)}
+            if not (column and _letters(cell) and len(units) == 1) or _letters(cell) in units:
+                return False
+    return True
+
+
+def _letters(cell: str) -> str:
+    return "".join(filter(str.isalpha, cell)).lower().removesuffix("s")
 
 
 def _repeats_names(row: Row) -> bool:

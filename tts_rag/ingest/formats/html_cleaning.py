@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from tts_rag.ingest.formats.html_styles import hidden_elements
 
 _NEVER_TEXT = (
     "script, style, template, noscript, svg, canvas, iframe, object, select, textarea, rt, rp"
@@ -21,26 +22,12 @@ _NAMED_AS_AROUND = re.compile(
     r"|cookies?[-_](?:banner|bar|consent|notice)|consent-banner|advert|ads)",
     re.IGNORECASE,
 )
-_HIDING = re.compile(
-    r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden"
-    r"|(?:font-size|opacity)\s*:\s*0(?:px|pt|r?em|%)?\s*(?:[;!]|$)"
-    r"|(?:left|text-indent)\s*:\s*-\d{4})",
-    re.IGNORECASE,
-)
-_MOST_RULES = 500
 
 
 def content_of(page: LexborHTMLParser, hidden_text: bool) -> tuple[LexborNode | None, str]:
     """Return the cleaned element that holds the page's content, and the text of its margins."""
-    selectors = [] if hidden_text else ["[hidden]", *_hiding_selectors(page)]
-    _remove(page.css(_NEVER_TEXT))
-    for selector in selectors:
-        try:
-            _remove(page.css(selector))
-        except SelectolaxError:
-            continue
-    if not hidden_text:
-        _remove([n for n in page.css("[style]") if _HIDING.search(n.attributes["style"] or "")])
+    unseen = [] if hidden_text else [*hidden_elements(page), *page.css("del, s, strike")]
+    _remove([*unseen, *page.css(_NEVER_TEXT)])
     if (body := page.body) is None:
         return None, ""
     margins = "\n".join(n.text(separator=" ") for n in body.css("header, footer, .footer, #footer"))
@@ -54,30 +41,10 @@ def content_of(page: LexborHTMLParser, hidden_text: bool) -> tuple[LexborNode | 
     return content, margins
 
 
-def _hiding_selectors(page: LexborHTMLParser) -> list[str]:
-    sheets = (s.text() for s in page.css("style") if s.attributes.get("media") != "print")
-    rules = (rule for sheet in sheets for rule in _plain_rules(sheet))
-    return [selector for selector, rule in rules if _HIDING.search(rule)][:_MOST_RULES]
-
-
-def _plain_rules(sheet: str) -> Iterator[tuple[str, str]]:
-    """Yield the rules outside @media blocks, which hold only in print or on some screens."""
-    depth, selector = 0, ""
-    for text, brace in re.findall(
-        r"([^{}]*)([{}]|$)", re.sub(r"/\*.*?(?:\*/|$)|<!--|-->", "", sheet, flags=re.S)
-    ):
-        if brace == "{" and depth == 0:
-            selector = text.rpartition(";")[2].strip()
-        elif brace == "}" and depth == 1 and not selector.startswith("@"):
-            yield selector, text.strip()
-        depth = max(0, depth + (1 if brace == "{" else -1))
-
-
 def _remove(nodes: list[LexborNode]) -> None:
     for node in nodes:
-        if (
-            node.tag not in ("html", "body") and node.parent is not None
-        ):  # scripts show a hidden body
+        # Scripts show a hidden body.
+        if node.tag not in ("html", "body") and node.parent is not None:
             node.decompose(recursive=False)
 
 

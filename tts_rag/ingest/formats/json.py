@@ -10,10 +10,10 @@ from typing import Any, TextIO
 
 from tts_rag.errors import InputError
 from tts_rag.ingest import limits, records
-from tts_rag.ingest.decoding import open_text, read_text
+from tts_rag.ingest.decoding import open_text, read_text, without_marks
 from tts_rag.ingest.documents import File, Reading, Skipped, take
 from tts_rag.ingest.draft import Draft, Properties, whole_document
-from tts_rag.ingest.jsonl import read_rows
+from tts_rag.ingest.jsonl import ARRAY_OF_ROWS, read_rows
 from tts_rag.ingest.options import ReadOptions
 from tts_rag.ingest.table_source import TableSource
 from tts_rag.ingest.tables import Entry, Row
@@ -28,7 +28,7 @@ Numbered = tuple[int, Any]
 
 def read_json_lines(file: File, options: ReadOptions) -> Iterator[Reading]:
     with open_text(file.path) as text:
-        is_array = re.match(r"\s*\[\s*\{", text.read(4096))
+        is_array = ARRAY_OF_ROWS.match(text.read(4096))
     if is_array:
         yield from read_json(file, options)
     else:
@@ -85,12 +85,20 @@ def read_objects(
 
 
 def _items(buffer: str, text: TextIO) -> Iterator[Any]:
-    """Yield an array's items without holding all of them."""
+    """Yield an array's items without holding all of them, and those of arrays that follow it."""
     position, number, ended = 0, 1, False
     while True:
         position = _BETWEEN.match(buffer, position).end()  # type: ignore[union-attr]
         if buffer.startswith("]", position):
-            return
+            position = _BETWEEN.match(buffer, position + 1).end()  # type: ignore[union-attr]
+            while position == len(buffer) and (more := text.read(_CHUNK)):
+                buffer, position = more.lstrip(), 0
+            if not buffer.startswith("[", position):  # as a paged export appends them
+                if without_marks(buffer[position:]).strip():
+                    raise InputError(f"row {number}: not JSON (text after the array). Correct it.")
+                return
+            position += 1
+            continue
         try:
             item, end = _DECODER.raw_decode(buffer, position)
             if ended or buffer[end : end + 40].strip("0123456789.eE+-"):  # a number may go on
@@ -113,15 +121,12 @@ def _read_data(file: File, data: Any, options: ReadOptions) -> Iterator[Reading]
         if records.holds_documents([data]) or records.is_mapped([data], options):
             yield from records.Records(file, "row", options).read(data, 1)
             return
-        for rows in data.values():  # as in {"count": 2, "results": [...]}
-            if isinstance(rows, list):
-                sample = [row for row in rows[: records.SAMPLE] if isinstance(row, dict)]
-                alone = sum(isinstance(value, list) and bool(value) for value in data.values()) == 1
-                if alone and (
-                    records.holds_documents(sample) or records.is_mapped(sample, options)
-                ):
-                    yield from read_objects(file, enumerate(rows, 1), "row", options)
-                    return
+        lists = [value for value in data.values() if isinstance(value, list) and value]
+        if len(lists) == 1:  # as in {"count": 2, "results": [...]}
+            sample = [row for row in lists[0][: records.SAMPLE] if isinstance(row, dict)]
+            if records.holds_documents(sample) or records.is_mapped(sample, options):
+                yield from read_objects(file, enumerate(lists[0], 1), "row", options)
+                return
         found = {name: take(dict(data), (name,)) for name in ("title", "date", "url")}
         fields = {name: value for name, value in found.items() if isinstance(value, str)}
     draft = Draft()

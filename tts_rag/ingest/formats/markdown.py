@@ -12,16 +12,15 @@ from tts_rag.ingest.decoding import read_text
 from tts_rag.ingest.documents import VALID_FROM, Doubt, File, Layout, Reading, take
 from tts_rag.ingest.draft import Properties, tidy, whole_document
 from tts_rag.ingest.options import ReadOptions
-from tts_rag.ingest.outline import headings
+from tts_rag.ingest.outline import CODE_BLOCK, headings
 from tts_rag.ingest.tables import Entry, Row
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE)
 _FIELD = re.compile(r"^([\w-]+):[ \t]*(.*)$", re.MULTILINE)
 _UNDERLINE = re.compile(r" {0,3}(={3,}|-{3,})[ \t]*")
 _TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[\s|:+-]+")
-_COMMENT_OR_CODE = re.compile(
-    r"^(```|~~~).*?^\1|`[^`\n]*`|(<!--(?:(?!<!--).)*?-->)", re.DOTALL | re.M
-)
+_COMMENT_OR_CODE = re.compile(rf"{CODE_BLOCK}|`[^`\n]*`|(<!--(?:(?!<!--).)*?-->)", re.DOTALL | re.M)
+_FENCE = re.compile(r" {0,3}(`{3,}+(?!.*`)|~{3,})")
 _LONGEST_FRONT_MATTER = 100_000
 _OTHER_DATES = ("updated", "last_updated", "last-updated", "lastmod", "modified", "published")
 
@@ -89,8 +88,8 @@ def _cells(line: str) -> list[str]:
 def _in_code(lines: list[str]) -> Iterator[bool]:
     fence = None
     for line in lines:
-        if line.startswith(("```", "~~~")) and fence in (None, line[:3]):
-            fence = None if fence else line[:3]
+        if (found := _FENCE.match(line)) and found[1].startswith(fence or ""):
+            fence = None if fence else found[1]
         yield fence is not None
 
 

@@ -50,18 +50,6 @@ def parse(content: bytes) -> Any:
     return etree.fromstring(content, etree.XMLParser(resolve_entities=False, no_network=True))
 
 
-def counter(number: int, style: str) -> str:
-    """Write a list item's number as "1", "a", "A", "i" or "I" would go on."""
-    written = ""
-    if style in "aA" and 0 < number < 1000:
-        written = chr(ord("a") + (number - 1) % 26) * ((number - 1) // 26 + 1)
-    elif style in "iI" and 0 < number < 400:
-        tens = ("", "x", "xx", "xxx", "xl", "l", "lx", "lxx", "lxxx", "xc")
-        ones = ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
-        written = "c" * (number // 100) + tens[number // 10 % 10] + ones[number % 10]
-    return (written.upper() if style.isupper() else written) or str(number)
-
-
 def _properties(core: Any, suffix: str) -> Properties:
     fields = {etree.QName(node).localname: node.text or "" for node in core.iterchildren("{*}*")}
     created, saved = (_day(fields.get(name, "")) for name in ("created", "modified"))

@@ -13,7 +13,8 @@ from pptx.shapes.group import GroupShape
 from tts_rag.ingest import limits
 from tts_rag.ingest.documents import File, Reading
 from tts_rag.ingest.draft import Draft, tidy, whole_document
-from tts_rag.ingest.formats.office import checked_properties, counter, parse
+from tts_rag.ingest.formats.notation import counter, superscript
+from tts_rag.ingest.formats.office import checked_properties, parse
 from tts_rag.ingest.formats.plain import could_be_heading
 from tts_rag.ingest.options import ReadOptions
 from tts_rag.ingest.tables import table_lines
@@ -34,6 +35,7 @@ def read_slides(file: File, options: ReadOptions) -> Iterator[Reading]:
         if slide.element.get("show") in ("0", "false") and not options.hidden_text:
             continue
         draft.place(f"slide {number}")
+        _rewrite_runs(slide.element, options.hidden_text)
         shapes = list(_shapes(slide.shapes, options.hidden_text))
         margins |= {_text(shape) for shape in shapes if _role(shape) in _MARGINS}
         shapes = [shape for shape in shapes if _role(shape) not in _MARGINS]
@@ -47,6 +49,19 @@ def read_slides(file: File, options: ReadOptions) -> Iterator[Reading]:
             draft.paragraphs(notes.text.split("\n"))
     properties = dataclasses.replace(properties, margins="\n".join(sorted(margins)))
     yield from whole_document(file, draft.text, draft.layout, draft.title, properties)
+
+
+def _rewrite_runs(slide: Any, hidden_text: bool) -> None:
+    """python-pptx's text would not show what is struck out or raised."""
+    for paragraph in slide.iter(f"{_A}p"):
+        before: list[str] = []
+        for run in paragraph.iterchildren(f"{_A}r"):
+            if (style := run.find(f"{_A}rPr")) is not None:
+                if style.get("strike", "noStrike") != "noStrike" and not hidden_text:
+                    run.text = ""
+                elif style.get("baseline", "0")[:1] not in "0-":
+                    run.text = superscript(run.text, before)
+            before.append(run.text)
 
 
 def _shapes(shapes: Any, hidden_text: bool) -> Iterator[Any]:

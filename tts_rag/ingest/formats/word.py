@@ -12,6 +12,7 @@ import docx
 from tts_rag.ingest import limits
 from tts_rag.ingest.documents import File, Reading
 from tts_rag.ingest.draft import Draft, tidy, whole_document
+from tts_rag.ingest.formats.notation import superscript
 from tts_rag.ingest.formats.office import checked_properties, parse
 from tts_rag.ingest.formats.plain import could_be_heading, named_level, numbering_depth
 from tts_rag.ingest.formats.word_styles import Styles, W, is_on, value
@@ -77,7 +78,7 @@ class _Reader:
 
     def _add_paragraph(self, paragraph: Any) -> None:
         style, text = self._styles.name(paragraph), self._text(paragraph)
-        marker = self._styles.next_marker(paragraph)
+        marker = self._marker(paragraph, text)
         if not text.strip() or re.match(r"toc \d", style):
             return
         level = self._styles.heading_level(paragraph)
@@ -98,6 +99,11 @@ class _Reader:
         else:
             self.draft.paragraphs(re.split(r"\n(?!\s*[a-zß-ÿ])", text))
 
+    def _marker(self, paragraph: Any, text: str) -> tuple[str, int] | None:
+        """A paragraph that was deleted or moved away takes no number."""
+        gone = (value(paragraph, f"pPr/rPr/{change}") for change in ("del", "moveFrom"))
+        return None if not text and any(gone) else self._styles.next_marker(paragraph)
+
     def _evident_level(self, paragraph: Any, text: str) -> int | None:
         """Many writers make a heading by setting a short line in bold."""
         opens = not self.draft.length
@@ -110,7 +116,7 @@ class _Reader:
         return named_level(text)
 
     def _text(self, element: Any) -> str:
-        pieces = []
+        pieces: list[str] = []
         for child in element:
             name = _name(child)
             if name == "t":
@@ -122,9 +128,12 @@ class _Reader:
             elif name in ("footnoteReference", "endnoteReference"):
                 note = self._notes.pop((name.removesuffix("Reference"), child.get(f"{W}id")), None)
                 self._asides += [] if note is None else [note]
-            elif name not in _NOT_SHOWN and (
-                name != "r" or self._hidden_text or not self._styles.hides(child)
-            ):
+            elif name == "r":
+                if self._hidden_text or not self._styles.hides(child):
+                    text = self._text(child)
+                    raised = self._styles.is_raised(child)
+                    pieces.append(superscript(text, pieces) if raised else text)
+            elif name not in _NOT_SHOWN:
                 pieces.append(self._text(child))
         return "".join(pieces)
 
@@ -147,8 +156,8 @@ class _Reader:
             if _name(block) == "tbl":
                 pieces.append("; ".join(self._table(block)))
             else:
-                marker = self._styles.next_marker(block)
-                pieces += [marker[0], self._text(block)] if marker else [self._text(block)]
+                marker = self._marker(block, text := self._text(block))
+                pieces += [marker[0], text] if marker else [text]
         return tidy(" ".join(pieces))
 
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from tts_rag.ingest.formats.office import counter
+from tts_rag.ingest.formats.notation import counter
 
 W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 _STYLES = {"lowerLetter": "a", "upperLetter": "A", "lowerRoman": "i", "upperRoman": "I"}
@@ -45,8 +45,18 @@ class Styles:
         return None
 
     def hides(self, run: Any) -> bool:
-        style = self._styles.get(value(run, "rPr/rStyle"))
-        return is_on(run, "rPr/vanish") or is_on(style, "rPr/vanish")
+        """Whether a run is hidden or struck out."""
+        own = run.find(f"{W}rPr")
+        if own is None:
+            return False
+        style = self._styles.get(value(own, "rStyle"))
+        return any(
+            is_on(own, mark) if value(own, mark) else is_on(style, f"rPr/{mark}")
+            for mark in ("vanish", "strike", "dstrike")
+        )
+
+    def is_raised(self, run: Any) -> bool:
+        return value(run, "rPr/vertAlign") == "superscript"
 
     def next_marker(self, paragraph: Any) -> tuple[str, int] | None:
         """Count a list item. Return its number as Word shows it, or a dash, and its depth."""

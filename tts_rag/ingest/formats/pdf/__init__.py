@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from tts_rag.errors import InputError
 from tts_rag.ingest.documents import File, Reading, Skipped
 from tts_rag.ingest.draft import Properties, whole_document
-from tts_rag.ingest.formats.pdf.extraction import extract
 from tts_rag.ingest.formats.pdf.flow import write_pages
 from tts_rag.ingest.formats.pdf.margins import remove_margins
+from tts_rag.ingest.formats.pdf.worker import extract
 from tts_rag.ingest.options import ReadOptions
 
 _FIX = "Run OCR on it, as with ocrmypdf."

@@ -8,7 +8,6 @@ import datetime
 import itertools
 import math
 import re
-import threading
 import unicodedata
 from collections.abc import Iterator
 from contextlib import closing
@@ -26,7 +25,6 @@ from tts_rag.ingest.outline import MARKER
 
 BREAK_HYPHEN = "\ufffe"  # PDFium's mark for a hyphen at the end of a line
 
-_LOCK = threading.Lock()  # PDFium is not thread-safe, even across documents
 _WORD = re.compile(r"[^\s\x02\ufffe]+[\x02\ufffe]?")
 _ONLY_MARKER = re.compile(rf"{MARKER}\s*")
 _SYMBOL_BULLET = re.compile("^(?:[\ue000-\uf8ff\x7f]|o(?=$))")
@@ -75,7 +73,8 @@ def plain(title: str) -> str:
 
 
 def extract(path: Path) -> tuple[list[Page], Properties]:
-    with _LOCK, path.open("rb") as content, closing(_open(content)) as document:
+    """Only the worker calls this: PDFium is not thread-safe, even across documents."""
+    with path.open("rb") as content, closing(_open(content)) as document:
         if len(document) > limits.MOST_PAGES:
             raise InputError(f"too long: over the limit of {limits.MOST_PAGES:,} pages. Split it.")
         pages = [_page(document, number) for number in range(len(document))]

@@ -1,0 +1,96 @@
+"""PDFium in a process of its own, so that a file that crashes it does not end the build."""
+
+from __future__ import annotations
+
+import atexit
+import contextlib
+import os
+import signal
+import subprocess
+import sys
+import threading
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from tts_rag.errors import InputError
+from tts_rag.ingest.draft import Properties
+from tts_rag.ingest.files import explain
+from tts_rag.ingest.formats.pdf import extraction
+from tts_rag.ingest.formats.pdf.extraction import Line, Page
+
+# Not multiprocessing, which would run the user's script again.
+_PROGRAM = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
+
+
+class _Worker:
+    """It starts with the first PDF, and answers each path with a line of JSON."""
+
+    def __init__(self) -> None:
+        self.forget()
+
+    def forget(self) -> None:
+        self._lock = threading.Lock()
+        self._process: subprocess.Popen[bytes] | None = None
+
+    def ask(self, path: Path) -> Any:
+        with self._lock:
+            try:
+                return self._exchange(orjson.dumps(str(path.absolute())) + b"\n")
+            except BaseException:  # a late reply would pass for the next file's
+                self.stop()
+                raise
+
+    def stop(self) -> None:
+        process, self._process = self._process, None
+        if process:
+            with contextlib.suppress(OSError), process:
+                process.kill()
+
+    def _exchange(self, request: bytes) -> Any:
+        if self._process is None or self._process.poll() is not None:
+            self.stop()
+            self._process = subprocess.Popen(
+                [sys.executable, "-c", _PROGRAM, *sys.path],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+            )
+        assert self._process.stdin and self._process.stdout
+        self._process.stdin.write(request)
+        self._process.stdin.flush()
+        if not (reply := self._process.stdout.readline()).endswith(b"\n"):
+            raise InputError(
+                f"the PDF reader crashed on it (exit status {self._process.wait()}). "
+                "Open it and save it again."
+            )
+        return orjson.loads(reply)
+
+
+_WORKER = _Worker()
+atexit.register(_WORKER.stop)
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_WORKER.forget)
+
+
+def extract(path: Path) -> tuple[list[Page], Properties]:
+    reply = _WORKER.ask(path)
+    if isinstance(reply, str):
+        raise InputError(reply)
+    pages, properties = reply
+    for page in pages:
+        page["lines"] = [Line(**line) for line in page["lines"]]
+    return [Page(**page) for page in pages], Properties(**properties)
+
+
+def serve() -> None:
+    """Runs in the worker, until its parent ends."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to answer
+    for request in sys.stdin.buffer:
+        path = Path(orjson.loads(request))
+        try:
+            reply = orjson.dumps(extraction.extract(path))
+        except Exception as error:
+            reply = orjson.dumps(explain(error, path))
+        sys.stdout.buffer.write(reply + b"\n")
+        sys.stdout.buffer.flush()
