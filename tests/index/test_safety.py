@@ -82,6 +82,18 @@ def test_an_interrupted_build_of_source_objects_resumes(out, work, monkeypatch):
     assert texts(resumed) == {"a": "One.", "b": "Changed."} and work.split == ["b"]
 
 
+def test_work_left_by_another_encoder_is_not_resumed(docs, out, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(WordEncoder, "revision", "another")
+        patch.setattr(WordEncoder, "subwords", lambda _, texts: [[1]] * len(texts))
+        patch.setattr(WordEncoder, "embed", interrupt)
+        Index.build(docs, out)
+    assert Index.build(docs, out).search("parking") == Index.build(docs).search("parking")
+
+
 def test_i5_searches_during_updates_see_one_generation(out):
     def edition(number):
         return [Source(str(n), f"Edition {number}") for n in range(10 + number)]

@@ -186,6 +186,45 @@ def test_a_path_filter_knows_the_file_of_a_record_and_brackets(docs, out):
 
 
 @pytest.mark.parametrize(
+    ("where", "wanted"),
+    [
+        ({"path": "**/notes.md"}, ["hr/notes.md", "notes.md"]),
+        ({"path": "drive/**/hr"}, ["hr/SCAN.TXT", "hr/notes.md"]),
+        ({"path": ".\\drive\\hr\\"}, ["hr/SCAN.TXT", "hr/notes.md"]),
+        ({"path": "*.txt"}, ["hr/SCAN.TXT"]),
+        ({"metadata": {"year": 2024}}, ["a.csv#2", "notes.md"]),
+        ({"metadata": {"year": "2024"}}, ["a.csv#2", "notes.md"]),
+        ({"metadata": {"year": "02024"}}, []),
+    ],
+)
+def test_filters_as_people_write_them(tmp_path, where, wanted):
+    files = dict.fromkeys(["hr/notes.md", "hr/SCAN.TXT", "old-notes.md", "thr/a.md"], "Text.")
+    files |= {"notes.md": "---\nyear: 2024\n---\nText.", "a.csv": f"text,year\n{'Text. ' * 9},2024"}
+    for name, content in files.items():
+        (tmp_path / "drive" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "drive" / name).write_text(content)
+    hits = Index.build(tmp_path / "drive").search("text", where=where)
+    assert sorted(hit.source_id.removeprefix("drive/") for hit in hits) == wanted
+
+
+def test_a_hidden_folder_that_is_named_is_read_beside_the_one_around_it(docs, out):
+    (docs / ".team").mkdir()
+    (docs / ".team/rota.txt").write_text("Ann works on Mondays.")
+    for inputs in ([docs, docs / ".team"], docs, docs / ".team"):
+        index = Index.build(inputs, out)
+        assert sorted(texts(index)) == [".team/rota.txt", *BOTH] and not index.report.warnings
+
+
+def test_two_spellings_of_one_name_do_not_end_the_build(docs, out):
+    for name in ("caf\u00e9.txt", "cafe\u0301.txt"):
+        (docs / name).write_text("Coffee is free.")
+    if len(list(docs.glob("caf*"))) == 1:
+        pytest.skip("this file system takes them for one name")
+    report = Index.build(docs, out).report
+    assert report.sources == 3 and "looks the same" in report.skipped[0].reason
+
+
+@pytest.mark.parametrize(
     ("arguments", "message"),
     [
         ({"ids": ["docs/parking.md", "typo"]}, "no source 'typo'"),

@@ -125,7 +125,7 @@ class _Build:
             self._adapter = shipped_adapter(self._encoder.name) if aligned else None
         self.generation = stack.enter_context(next_generation(folder))
         self._progress = stack.enter_context(Progress())
-        self._log = stack.enter_context(closing(WorkLog(folder / WORK_LOG)))
+        self._log = stack.enter_context(closing(WorkLog(folder / WORK_LOG, self._encoder.revision)))
         self.old = stack.enter_context(closing(Catalog(previous))) if previous else None
         self._new = stack.enter_context(closing(Catalog(self.generation, create=True)))
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from tts_rag.errors import InputError
-from tts_rag.ingest.files import find_root
+from tts_rag.ingest.files import find_root, lists
 from tts_rag.records import Source
 
 
@@ -25,7 +25,7 @@ class Inputs:
     def roots(self) -> Iterator[Path]:
         """Complete once `sources` is used up. A path inside another is read with the outer one."""
         for real, root in self._roots.items():
-            if self._roots.keys().isdisjoint(real.parents):
+            if not any(lists(outer, real) for outer in self._roots.keys() & real.parents):
                 yield root
 
     def _sort(self, items: Iterable[Any]) -> Iterator[Source]:

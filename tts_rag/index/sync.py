@@ -17,6 +17,7 @@ from tts_rag.index.rows import FileRow, Prepared, SourceRow
 from tts_rag.index.scanning import Scanned
 from tts_rag.index.worklog import WorkLog
 from tts_rag.ingest.documents import Doubt, Skipped
+from tts_rag.ingest.files import lists
 
 OBJECT = "a Source object"
 
@@ -172,13 +173,13 @@ class Synchroniser:
         if earlier in self._roots:
             return True
         real = earlier.resolve()
-        if any(real.is_relative_to(root) for root in self._roots.values()):
+        if any(lists(root, real) for root in self._roots.values()):
             return True
         self.warnings += [
             f"{root} is inside {earlier}, so its text may be in the index twice. "
             f"Index {earlier} again to update it and remove the double."
             for root, inner in self._roots.items()
-            if inner.is_relative_to(real)
+            if lists(real, inner)
         ]
         return False
 

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import calendar
 import datetime
+import itertools
 import json
 import math
+import re
 import unicodedata
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -26,6 +28,10 @@ _MOST_PATHS = 1000
 _LONGEST_PATH = 1024
 _MOST_GLOBS_SPELT_OUT = 8
 _MOST_CONDITIONS = 200
+_MOST_DOUBLE_STARS = 3
+_ANY_FOLDERS = re.compile(r"(?<![^/])\*\*/")  # or none
+_EXTENSION = re.compile(r"(?<=\*\.)[A-Za-z]{1,8}\Z")  # scanners and cameras write .PDF
+_WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 
 
 def both(first: Where | None, second: Where | None) -> Where | None:
@@ -102,18 +108,32 @@ def _among(column: str, values: list[str]) -> Clause:
 
 def _path(value: Any) -> Clause:
     """A folder's name for everything under it, or a glob, on a source's id or its file's name."""
-    globs = []
+    globs: list[str] = []
     for path in _strings("path", value):
         if len(path) > _LONGEST_PATH or "\0" in path:
             raise _refusal("path", path, f"a path of at most {_LONGEST_PATH} characters")
-        # Files are named in NFC, and a folder may be called "reports [2024]".
-        composed = unicodedata.normalize("NFC", path)
-        for glob in dict.fromkeys([path, composed, composed.replace("[", "[[]")]):
-            globs += [glob.replace("**/", "*"), f"{glob.rstrip('/')}/*"]
+        globs += dict.fromkeys(_globs(path))
     sql = "EXISTS (SELECT 1 FROM json_each(?) WHERE s.id GLOB value OR s.file GLOB value)"
     if len(globs) <= _MOST_GLOBS_SPELT_OUT:  # several times quicker
         return _join([("s.id GLOB ? OR s.file GLOB ?", [glob, glob]) for glob in globs], "OR")
     return sql, [json.dumps(globs)]
+
+
+def _globs(path: str) -> Iterator[str]:
+    """Yield a path as SQLite's globs, whose `*` also matches a slash."""
+    # Files are named in NFC and with slashes, and a folder may be called "reports [2024]".
+    named = unicodedata.normalize("NFC", path).replace("\\", "/").removeprefix("./")
+    for form in dict.fromkeys([path, named, named.replace("[", "[[]")]):
+        first, *rest = _ANY_FOLDERS.split(_EXTENSION.sub(_in_any_case, form))
+        if len(rest) > _MOST_DOUBLE_STARS:
+            raise _refusal("path", path, f"a path with at most {_MOST_DOUBLE_STARS} of **/")
+        for parts in itertools.product(*((part, f"*/{part}") for part in rest)):
+            glob = first + "".join(parts)
+            yield from (glob, f"{glob.rstrip('/')}/*")
+
+
+def _in_any_case(extension: re.Match[str]) -> str:
+    return "".join(f"[{letter.lower()}{letter.upper()}]" for letter in extension[0])
 
 
 def _date(value: Any) -> Clause:
@@ -154,8 +174,16 @@ def _metadata(fields: Any) -> Clause:
             raise _refusal(f"metadata.{key}", value, "a string, number or boolean, or a list")
         if any(isinstance(item, float) and not math.isfinite(item) for item in _listed(value)):
             raise _refusal(f"metadata.{key}", value, "a finite number")
-        clauses.append((sql, [*_strings("metadata", str(key)), json.dumps(_listed(value))]))
+        wanted = [form for item in _listed(value) for form in _equal_values(item)]
+        clauses.append((sql, [*_strings("metadata", str(key)), json.dumps(wanted)]))
     return _join(clauses, "AND")
+
+
+def _equal_values(value: str | float) -> list[str | float]:
+    """A CSV file or a workbook gives "2024" where JSON gives 2024."""
+    if isinstance(value, str):
+        return [value, int(value)] if _WHOLE_NUMBER.fullmatch(value) else [value]
+    return [value] if isinstance(value, bool) else [value, str(value)]
 
 
 def _negation(where: Any) -> Clause:

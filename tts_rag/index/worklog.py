@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import sqlite3
 import time
+import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -25,14 +26,16 @@ _SECONDS_BETWEEN_COMMITS = 1.0
 class WorkLog:
     """Entries by key: a file's, or a source's own if it has no file."""
 
-    def __init__(self, path: Path) -> None:
-        if path.exists() and not _is_sound(path):
+    def __init__(self, path: Path, encoder: str) -> None:
+        """Work done for another encoder is dropped: its passages and subwords are that one's."""
+        mark = zlib.crc32(encoder.encode()) >> 1
+        if path.exists() and not _is_usable(path, mark):
             path.unlink()
         self._resumed = path.exists()
         self._database = sqlite3.connect(path)
         self._committed = time.monotonic()
         try:
-            self._database.executescript(_SCHEMA)
+            self._database.executescript(f"{_SCHEMA} PRAGMA user_version = {mark};")
         except sqlite3.Error:
             self._database.close()
             raise
@@ -80,9 +83,11 @@ class WorkLog:
             self.commit()
 
 
-def _is_sound(path: Path) -> bool:
+def _is_usable(path: Path, mark: int) -> bool:
     with contextlib.closing(sqlite3.connect(path)) as database:
         try:
+            if database.execute("PRAGMA user_version").fetchall() != [(mark,)]:
+                return False
             return bool(database.execute("PRAGMA quick_check(1)").fetchall() == [("ok",)])
         except sqlite3.OperationalError:  # out of space, but not damaged
             raise
