@@ -7,6 +7,7 @@ from itertools import groupby
 
 import regex
 
+from tts_rag.evidence.clashes.remarks import LIST_MARK
 from tts_rag.evidence.parts import Form
 from tts_rag.records import Passage
 from tts_rag.writing.brief import DISAGREE, Brief, Finding, Witness, Written
@@ -15,7 +16,6 @@ from tts_rag.writing.quotes import Bibliography, as_text, one_line, quote_of
 
 _MOST_CITED = 3
 _HASHES = regex.compile(r"^#{1,6} ", regex.M)
-_LIST_MARK = regex.compile(r"^(?:[-*•+>]|\d{1,2}[.)]) +|^[・●■]")
 
 
 def write_extracts(brief: Brief) -> Written:
@@ -48,10 +48,15 @@ def point_lines(
         yield f"- {DISAGREE}"
     for finding in sides:
         witnesses = finding.witnesses[:_MOST_CITED]
-        sentence = _LIST_MARK.sub("", one_line(quote_of(witnesses[0]).text))
+        sentence = _unlisted(one_line(quote_of(witnesses[0]).text))
         markers = "".join(cited.mark(w.excerpt.source, quote_of(w)) for w in witnesses)
         label = f"{labels[finding]}: " if labels[finding] not in ("", _heading(finding)) else ""
         yield f"{'  ' * (len(sides) > 1)}- {label}{sentence}{dated(finding)} {markers}"
+
+
+def _unlisted(sentence: str) -> str:
+    """A bare "2.1.3" stays: it may be a version or a date, and no clause's number."""
+    return LIST_MARK.sub(lambda mark: mark[0] if mark[0].strip()[-1].isdecimal() else "", sentence)
 
 
 def _procedure(finding: Finding, label: str, cited: Bibliography) -> str:

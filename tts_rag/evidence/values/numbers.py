@@ -11,6 +11,7 @@ import regex
 from babel import Locale, UnknownLocaleError
 from babel.numbers import get_decimal_symbol
 
+from tts_rag.ingest.dates import JAPANESE_ERAS
 from tts_rag.text.words import fold, word_spans
 
 DIGITS = regex.compile(
@@ -25,8 +26,7 @@ HAN_SUM = regex.compile(
     r"(?<![\d.,])(?:(?:\d[\d,]*[百千万萬億亿兆]+)+\d[\d,]*(?<!,)[百千万萬億亿]*"
     r"|\d[\d,]*[百千](?![米克瓦卡帕分])[万萬億亿]?)"
 )
-_ERAS = {"令和": 2018, "平成": 1988, "昭和": 1925, "大正": 1911, "明治": 1867}  # the year before
-ERA_YEAR = regex.compile(rf"({'|'.join(_ERAS)}) ?(\d{{1,2}}|元)(?= ?年)")
+ERA_YEAR = regex.compile(rf"({'|'.join(JAPANESE_ERAS)}) ?(\d{{1,2}}|元)(?= ?年)")
 _SPELLED = [*range(100), *(digit * 10**power for digit in range(1, 10) for power in (2, 3, 4))]
 _LONGEST_SPELLING = 3  # words
 _INSIDE_WORD = regex.compile(r"[\p{Latin}\p{Cyrillic}\p{Greek}]{2}")
@@ -65,7 +65,7 @@ def read_numbers(text: str, language: str) -> list[Number]:
 
 def western_years(text: str) -> str:
     """Write Japanese era years as common ones: 令和6年 is 2024年."""
-    return ERA_YEAR.sub(lambda m: str(_ERAS[m[1]] + int(m[2].replace("元", "1"))), text)
+    return ERA_YEAR.sub(lambda m: str(JAPANESE_ERAS[m[1]] + int(m[2].replace("元", "1"))), text)
 
 
 def _add_up(written: str) -> str:
