@@ -1,8 +1,10 @@
-"""What a pipeline shares and tells: its LLM and its journal."""
+"""A pipeline's parts: its LLM, its judge and its journal."""
+
+import pytest
 
 from tests.fake_llm import FakeLLM
 from tests.llm.helpers import QUESTION, SOURCES
-from tts_rag import Index, Message, Pipeline, Settings
+from tts_rag import Index, Message, ModelError, Pipeline, Settings, Source
 from tts_rag.journal import Journal
 from tts_rag.llm.plain import plain_reply
 
@@ -39,3 +41,18 @@ def test_e7_a_plain_reply_is_one_call_with_the_messages_as_they_are():
 
     assert (reply.text, journal.usage.llm_calls) == ("Bridges", 1)
     assert [call.prompt for call in server.calls] == [messages[0].content]
+
+
+def test_a_judge_that_leaves_out_an_excerpt_is_told_so():
+    class Forgetful:
+        def judge(self, question, excerpts, claims, journal):
+            return [["abstain"] * len(claims) for _ in excerpts[1:]]
+
+    with pytest.raises(ModelError, match="one row of stances for each excerpt"):
+        Pipeline(judge=Forgetful()).answer(QUESTION.text, sources=SOURCES)
+
+
+@pytest.mark.parametrize("name", ["./", "/", "././#a"])
+def test_an_id_may_be_a_path_without_a_name(name):
+    source = Source(name, "The Orla bridge opened in 1932.")
+    assert "1932" in Pipeline().answer("When did the Orla bridge open?", sources=[source]).text

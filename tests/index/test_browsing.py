@@ -21,7 +21,7 @@ def index():
 def test_a_source_comes_with_its_passages_in_order(index):
     stored = index.stored_source("a/bridge")
     assert "\n".join(passage.text for passage in stored.passages) == SOURCES[0].text
-    assert (stored.source.trust, stored.numbers) == (2, (0, 1))
+    assert (stored.source.trust, len(stored.passages)) == (2, 2)
     assert index.stored_source("absent") is index.stored_source("a/bridge", {"path": "b"}) is None
 
 

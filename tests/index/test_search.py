@@ -1,15 +1,12 @@
 import datetime
 from concurrent.futures import ThreadPoolExecutor
 
-import numpy as np
 import pytest
 
 from tts_rag.encoding.adapter import adapt
 from tts_rag.errors import InputError, StorageError
 from tts_rag.index import Index
-from tts_rag.index.ranking import rank_passages
 from tts_rag.records import Source
-from tts_rag.settings import Settings
 
 TOWN = [
     Source("en/bridge", "The Orla bridge was opened to traffic in 1932.", date="2024-06-30"),
@@ -177,14 +174,6 @@ def test_closing_removes_a_temporary_index():
     assert not index.path.exists()
     with pytest.raises(StorageError, match="closed"):
         index.search("bridge")
-
-
-def test_rank_passages_scores_as_a_search_does(town):
-    question = "¿Cuándo sale el ferry?"
-    scores = rank_passages(question, [source.text for source in TOWN], Settings())
-    found = {hit.source_id: hit.score for hit in town.search(question)}
-    assert np.allclose(scores, [found[source.id] for source in TOWN], atol=0.01)
-    assert TOWN[scores.argmax()].id == "en/ferry"
 
 
 def test_a_passage_is_found_by_its_title_and_headings():

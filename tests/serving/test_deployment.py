@@ -55,10 +55,10 @@ def test_port_name_and_grace_agree_with_the_settings():
 
 def test_the_recipe_copies_what_the_package_is_built_from():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    lines = re.findall(r"^COPY (.*) \S+$", RECIPE, re.M)
+    lines = re.findall(r"^COPY (?!--from)(.*) \S+$", RECIPE, re.M)
     allowed = re.findall(r"^!(.*)", (FOLDER / "Dockerfile.dockerignore").read_text(), re.M)
 
-    needed = {"pyproject.toml", "tts_rag", project["readme"], *project.get("license-files", ())}
+    needed = {"pyproject.toml", "hatch_build.py", "tts_rag", project["readme"]}
     assert set(" ".join(lines).split()) == set(allowed) == needed
 
 

@@ -17,6 +17,7 @@ from tts_rag.ingest.decoding import open_text, read_text
 from tts_rag.ingest.formats.delimited import delimited_rows
 from tts_rag.ingest.jsonl import read_rows
 from tts_rag.limits import checked_question
+from tts_rag.text.sentences import QUESTION_MARKS
 from tts_rag.text.words import fold
 
 MOST_QUESTIONS = 10_000
@@ -24,7 +25,6 @@ MOST_QUESTIONS = 10_000
 _COLUMN = regex.compile(
     r"(?:question|query|queries|frage|pregunta|pergunta|domanda|vraag)(?:s|n)?|q|質問|問い|问题|질문"
 )
-_QUESTION_MARKS = ("?", "？", "؟")
 _FORMATS = "Give a text, CSV, Excel (.xlsx), JSON or JSONL file."
 
 
@@ -50,7 +50,7 @@ def _lines(path: Path) -> Iterator[str]:
     except InputError as error:
         raise InputError(f"{path} is not text. {_FORMATS}") if path.is_file() else error from None
     for line in map(str.strip, text.split("\n")):
-        is_heading = line.startswith("#") and not line.endswith(_QUESTION_MARKS)
+        is_heading = line.startswith("#") and not line.endswith(QUESTION_MARKS)
         if regex.search(r"\p{L}", line) and not is_heading:
             yield LIST_MARK.sub("", line.lstrip("# "))
 
@@ -92,7 +92,7 @@ def _column(rows: Sequence[Sequence[Any]]) -> Iterator[str]:
 
 
 def _marked(cells: Iterable[str | None]) -> int:
-    return sum(cell.endswith(_QUESTION_MARKS) for cell in cells if cell)
+    return sum(cell.endswith(QUESTION_MARKS) for cell in cells if cell)
 
 
 def _json(path: Path) -> Iterator[str]:

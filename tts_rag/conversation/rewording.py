@@ -12,6 +12,7 @@ from tts_rag.llm.prompts import SYSTEM, inert_line, source_block
 from tts_rag.llm.replies import ask
 from tts_rag.settings import Settings
 from tts_rag.text.languages import detect_language
+from tts_rag.text.sentences import QUESTION_MARKS
 from tts_rag.text.words import content_words
 
 _TURNS_SHOWN = 6
@@ -58,7 +59,7 @@ def _is_rewording(text: str, question: str, turns: Sequence[Message]) -> bool:
         {word[:_STEM] for word in content_words(words, language)}
         for words in (text, question, " ".join(said))
     )
-    still_asks = text.endswith(("?", "？", "؟")) or not question.endswith(("?", "？", "؟"))
+    still_asks = text.endswith(QUESTION_MARKS) or not question.endswith(QUESTION_MARKS)
     added = new - asked
     keeps = 2 * len(new & asked) >= len(asked)
     return still_asks and keeps and 2 * len(added & known) >= max(len(added), 1)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from tts_rag.errors import TTSRagError
+from tts_rag.errors import ModelError, TTSRagError
 from tts_rag.evidence.parts import Bearing, Drafter, Excerpt, Judge, Question, Statement
 from tts_rag.evidence.scopes.scope import EVERYWHERE, Scope
 from tts_rag.journal import Journal
@@ -40,7 +40,10 @@ class ScopedJudge:
     ) -> list[Sequence[Stance] | TTSRagError]:
         divided = [_by_scope([excerpt]) for excerpt in excerpts]
         parts = [part for by_scope in divided for [part] in by_scope.values()]
-        rows = iter(self.judge_of_parts.judge(question, parts, claims, journal))
+        judged = list(self.judge_of_parts.judge(question, parts, claims, journal))
+        if len(judged) != len(parts):
+            raise ModelError("The judge must return one row of stances for each excerpt.")
+        rows = iter(judged)
         return [
             _merged(dict(zip(by_scope, islice(rows, len(by_scope)), strict=True)), claims)
             for by_scope in divided

@@ -55,7 +55,6 @@ JOINED = "sources s JOIN passages p ON s.number = p.source"
 class StoredSource(NamedTuple):
     source: Source  # its details; the text is in the passages
     passages: tuple[Passage, ...]
-    numbers: tuple[int, ...]  # of the passages, in this generation
     languages: tuple[str, ...]  # of the passages
 
 
@@ -155,7 +154,7 @@ class Catalog:
                 number,
             )
             rows = self.query(
-                "SELECT text, location, headings, number, language FROM passages "
+                "SELECT text, location, headings, language FROM passages "
                 "WHERE number IN (SELECT value FROM json_each(?)) ORDER BY number",
                 wanted,
             )
@@ -163,7 +162,6 @@ class Catalog:
                 Source(source_id, "", *[*details, orjson.loads(metadata)]),
                 tuple(Passage(row[0], row[1], read_headings(row[2])) for row in rows),
                 tuple(row[3] for row in rows),
-                tuple(row[4] for row in rows),
             )
 
     def count(self, table: str) -> int:

@@ -14,21 +14,18 @@ only lengthens the list.
 from __future__ import annotations
 
 import functools
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tts_rag.encoding.adapter import Adapter, adapt, shipped_adapter
-from tts_rag.encoding.encoder import Encoder, Vectors, load_encoder
+from tts_rag.encoding.adapter import Adapter, adapt
+from tts_rag.encoding.encoder import Encoder, Vectors
 from tts_rag.index.dense import DenseIndex
-from tts_rag.index.lexical import LexicalIndex, hash_terms
-from tts_rag.index.subwords import SubwordIndex, pack_subwords
-from tts_rag.index.terms import passage_terms, query_terms
-from tts_rag.settings import Settings
-from tts_rag.text.languages import detect_language
+from tts_rag.index.lexical import LexicalIndex
+from tts_rag.index.subwords import SubwordIndex
+from tts_rag.index.terms import query_terms
 
 ADAPTER = "adapter.safetensors"
 
@@ -99,25 +96,3 @@ def _exact_bonus(
     if words and (complete := np.all(list(held.values()), axis=0)).sum() <= _RARE:
         bonus[complete] += _PHRASE_BONUS
     return bonus
-
-
-def rank_passages(question: str, texts: Sequence[str], settings: Settings) -> Vectors:
-    """Score texts that are in no index, as a search would. Higher is better."""
-    scores = np.zeros(len(texts), np.float32)
-    if texts:
-        encoder = load_encoder(settings.encoder, settings.device, precision=settings.precision)
-        adapter = shipped_adapter(encoder.name)
-        languages = [detect_language(text) for text in texts]
-        subwords = map(pack_subwords, encoder.vocabulary.subwords(texts))
-        ranker = Ranker(
-            encoder,
-            adapter,
-            DenseIndex.of(adapt(encoder.embed(texts, encoder.prompts.passage), adapter)),
-            LexicalIndex.join(
-                LexicalIndex.pieces(map(hash_terms, map(passage_terms, texts, languages)))
-            ),
-            SubwordIndex.join(SubwordIndex.pieces([list(zip(subwords, languages, strict=True))])),
-        )
-        numbers, found = ranker.rank(question, len(texts))
-        scores[numbers] = found
-    return scores

@@ -56,6 +56,10 @@ class SubwordIndex(Arrays):
     def language_codes(self) -> list[str]:
         return list(self.codes.tolist())
 
+    def in_language_of(self, query: str, numbers: NDArray[np.int64]) -> NDArray[np.bool_]:
+        language = detect_language(query, self.language_codes)
+        return np.asarray(self.codes[self.languages[numbers]] == language)
+
     def coverage(
         self, query: str, numbers: NDArray[np.int64], vocabulary: Vocabulary
     ) -> NDArray[np.float32]:
@@ -78,7 +82,7 @@ class SubwordIndex(Arrays):
         )
         nearest = cosines.take(places[grid], axis=0).max(axis=0).T
 
-        same = self.codes[self.languages[numbers]] == detect_language(query, self.language_codes)
+        same = self.in_language_of(query, numbers)
         low, high = np.where(same[:, None], _SAME_LANGUAGE, _OTHER_LANGUAGE).T
         matches = np.clip((nearest - low) / (high - low), 0, 1)  # (asked, passages)
         frequency = (matches**2).sum(axis=1)

@@ -39,9 +39,14 @@ def softmax_rows(scores: Tensor) -> Tensor:
 
 
 def _call(name: str, *arguments: Tensor | int) -> None:
-    _require(all(each.is_contiguous() for each in arguments if isinstance(each, Tensor)))
-    words = (each.data_ptr() if isinstance(each, Tensor) else each for each in arguments)
-    getattr(_library(), name)(*map(ctypes.c_int64, words))
+    getattr(_library(), name)(*map(_word, arguments))
+
+
+def _word(argument: Tensor | int) -> ctypes.c_int64:
+    if isinstance(argument, int):
+        return ctypes.c_int64(argument)
+    _require(argument.is_contiguous())
+    return ctypes.c_int64(argument.data_ptr())
 
 
 def _require(fits: bool) -> None:

@@ -9,6 +9,8 @@ import sentencex
 
 Span = tuple[int, int]
 
+QUESTION_MARKS = ("?", "？", "؟")
+
 # A line that was only wrapped: it ends without punctuation and no list item or heading follows.
 _WRAP = regex.compile(r"(?<=[^\n]{45}[\w,])(?<!^[#|][^\n]*)\r?\n(?=[\p{L}(]|\d+[^.)\d])", regex.M)
 # Thai and Lao end a sentence with a space, and also put one around numbers and foreign words.

@@ -9,7 +9,7 @@ import regex
 
 from tts_rag.ingest.outline import MARKER
 from tts_rag.records import Passage, Source
-from tts_rag.text.sentences import Span, sentence_spans
+from tts_rag.text.sentences import QUESTION_MARKS, Span, sentence_spans
 
 LIST_MARK = regex.compile(rf"^(?:{MARKER}|> )\s*")
 # The time and the speaker that open a line of a chat.
@@ -69,4 +69,4 @@ def _spans(text: str, language: str) -> Iterator[Span]:
 
 
 def _is_question(text: str) -> bool:
-    return text.rstrip("*_").endswith(("?", "？", "؟"))
+    return text.rstrip("*_").endswith(QUESTION_MARKS)

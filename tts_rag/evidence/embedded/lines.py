@@ -19,6 +19,7 @@ from tts_rag.evidence.scopes.periods import without_years, years_in
 from tts_rag.evidence.scopes.scope import EVERYWHERE
 from tts_rag.records import Source
 from tts_rag.scoring.table import Floats
+from tts_rag.text.sentences import QUESTION_MARKS
 from tts_rag.text.words import content_words
 
 _LINES = 2
@@ -27,11 +28,11 @@ _STEM = 5
 _NEARNESS_WEIGHT, _NEAR = 12.0, 0.5  # log-odds for each unit of cosine above or below that
 _WORDS_WEIGHT = 3.0  # log-odds for having all of the question's words
 _SAME_WORD, _MOST_BY_WORD = 0.55, 1.5  # a cosine, and log-odds
-_OPENS = ("?", "？", "؟", ":", "：")
+_OPENS = (*QUESTION_MARKS, ":", "：")
 
 
 @dataclass(frozen=True, slots=True)
-class Line:
+class FittingLine:
     remark: Remark
     opening: str  # its title and heading, and the sentence before it if it needs one
     fit: float  # log-odds that it answers
@@ -45,7 +46,7 @@ class Line:
 
 def best_lines(
     toolkit: Toolkit, question: Question, excerpts: Sequence[Excerpt]
-) -> list[list[Line]]:
+) -> list[list[FittingLine]]:
     """Return the statements of each excerpt that are likeliest to answer, best first."""
     ranked = []
     for excerpt in excerpts:
@@ -57,7 +58,9 @@ def best_lines(
         floor = max(fits.max(initial=_HOPELESS) - _BEHIND_BEST, _HOPELESS)
         ranked.append(
             [
-                Line(remarks[at], opening_of(remarks[at], asked, question.language), fits[at])
+                FittingLine(
+                    remarks[at], opening_of(remarks[at], asked, question.language), fits[at]
+                )
                 for at in (-fits).argsort(kind="stable")[:_LINES]
                 if fits[at] >= floor
             ]

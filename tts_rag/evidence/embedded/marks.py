@@ -19,7 +19,7 @@ from tts_rag.evidence.values.compare import compatible, read_value
 from tts_rag.evidence.values.names import is_short_form, name_words
 from tts_rag.records import Passage
 from tts_rag.runtime.memo import Memo
-from tts_rag.text.sentences import sentence_spans
+from tts_rag.text.sentences import QUESTION_MARKS, sentence_spans
 
 YES, NO = "Yes", "No"
 
@@ -204,7 +204,7 @@ def _checked(toolkit: Toolkit, question: Question, found: Sequence[tuple[Mark, s
     [asked] = toolkit.embed([question.text])
     nearness = (toolkit.embed([mark.quote.text for mark in marks]) * asked).sum(axis=1)
     far = np.flatnonzero(nearness < _ON_TOPIC)
-    around = (toolkit.embed([found[at][1] for at in far]) * asked).sum(axis=1)
+    around = (toolkit.embed([found[at][1] for at in far.tolist()]) * asked).sum(axis=1)
     nearness[far] = np.maximum(nearness[far], around)
     changes = bonuses - _DISTANCE_WEIGHT * np.maximum(_ON_TOPIC - nearness, 0)
     denials = _denials(toolkit, question, marks)
@@ -231,7 +231,7 @@ def _denials(toolkit: Toolkit, question: Question, marks: Sequence[Mark]) -> lis
 
 def _yes_or_no(toolkit: Toolkit, question: Question, excerpt: Excerpt) -> list[Mark]:
     """Read the question as a statement, against the sentences nearest to it."""
-    sentences = [s for s in sentences_of(excerpt) if not s.text.endswith(("?", "？", "؟"))]
+    sentences = [s for s in sentences_of(excerpt) if not s.text.endswith(QUESTION_MARKS)]
     if not sentences:
         return []
     # Each is read alone, and failing that after the one before it, which may say what "it" is.

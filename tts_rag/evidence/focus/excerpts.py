@@ -86,7 +86,7 @@ def _best_passages(source: Source, question: str, settings: Settings) -> list[Pa
     short = len(source.text) <= _READ_WHOLE
     if short and not _SUBHEADING.search(source.text):
         return [Passage(source.text)] if source.text.strip() else []
-    from tts_rag.index.ranking import rank_passages
+    from tts_rag.index.loose import rank_passages
     from tts_rag.ingest.passages import split_passages
 
     passages = split_passages(source)

@@ -20,5 +20,5 @@ def path_of(source: Source) -> tuple[str, ...]:
     """A web address is left out: a site's name or country says nothing of what a page covers."""
     if "://" in source.id or not _FILE.fullmatch(path := source.id.partition("#")[0]):
         return ()
-    *folders, name = PurePosixPath(path).parts
+    *folders, name = PurePosixPath(path).parts or [""]
     return *folders, PurePosixPath(name).stem
