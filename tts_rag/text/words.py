@@ -36,6 +36,8 @@ def split_words(text: str) -> list[str]:
 
 def fold(text: str) -> str:
     """Remove differences of case, accent and character width."""
+    if text.isascii():
+        return text.lower()
     decomposed = unicodedata.normalize("NFKD", text).casefold()
     return unicodedata.normalize("NFC", _ACCENT.sub("", decomposed)).replace("’", "'")
 

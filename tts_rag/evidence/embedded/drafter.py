@@ -6,7 +6,8 @@ from collections.abc import Sequence
 
 import regex
 
-from tts_rag.evidence.embedded.marks import Mark, as_claim, read_marks, sentences_of
+from tts_rag.evidence.embedded.marking import read_marks
+from tts_rag.evidence.embedded.marks import Mark, as_claim, sentences_of
 from tts_rag.evidence.embedded.toolkit import Toolkit
 from tts_rag.evidence.parts import Excerpt, Question, Statement
 from tts_rag.journal import Journal

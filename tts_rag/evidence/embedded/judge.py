@@ -8,7 +8,8 @@ from itertools import permutations
 
 import numpy as np
 
-from tts_rag.evidence.embedded.marks import Mark, as_claim, read_marks, sentences_of, titled
+from tts_rag.evidence.embedded.marking import read_marks
+from tts_rag.evidence.embedded.marks import Mark, as_claim, sentences_of, titled
 from tts_rag.evidence.embedded.subjects import about_different_things
 from tts_rag.evidence.embedded.toolkit import Toolkit
 from tts_rag.evidence.parts import Excerpt, Question, Statement

@@ -31,7 +31,7 @@ _SAME_WORD, _MOST_BY_WORD = 0.55, 1.5  # a cosine, and log-odds
 _OPENS = (*QUESTION_MARKS, ":", "：")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class FittingLine:
     remark: Remark
     opening: str  # its title and heading, and the sentence before it if it needs one
@@ -48,24 +48,30 @@ def best_lines(
     toolkit: Toolkit, question: Question, excerpts: Sequence[Excerpt]
 ) -> list[list[FittingLine]]:
     """Return the statements of each excerpt that are likeliest to answer, best first."""
-    ranked = []
-    for excerpt in excerpts:
-        remarks = remarks_of(_with_scope(excerpt, question), excerpt.passages, excerpt.language)
-        # A version does not name each year in which it holds.
-        versioned = excerpt.source.day and not years_in(question.text) & years_in(excerpt.text)
-        asked = without_years(question.text) if versioned else question.text
-        fits = fit_of(toolkit, asked, question.language, remarks)
-        floor = max(fits.max(initial=_HOPELESS) - _BEHIND_BEST, _HOPELESS)
-        ranked.append(
-            [
-                FittingLine(
-                    remarks[at], opening_of(remarks[at], asked, question.language), fits[at]
-                )
-                for at in (-fits).argsort(kind="stable")[:_LINES]
-                if fits[at] >= floor
+    remarks = [remarks_of(_with_scope(e, question), e.passages, e.language) for e in excerpts]
+    queries = [_as_put_to(excerpt, question) for excerpt in excerpts]
+    ranked: list[list[FittingLine]] = [[] for _ in excerpts]
+    for query in dict.fromkeys(queries):
+        rows = [row for row, own in enumerate(queries) if own == query]
+        together = [remark for row in rows for remark in remarks[row]]
+        fits = iter(fit_of(toolkit, query, question.language, together))
+        for row in rows:
+            ranked[row] = [
+                FittingLine(remark, opening_of(remark, query, question.language), fit)
+                for remark, fit in _leading([(remark, next(fits)) for remark in remarks[row]])
             ]
-        )
     return ranked
+
+
+def _as_put_to(excerpt: Excerpt, question: Question) -> str:
+    """A version does not name each year in which it holds."""
+    versioned = excerpt.source.day and not years_in(question.text) & years_in(excerpt.text)
+    return without_years(question.text) if versioned else question.text
+
+
+def _leading(fitted: list[tuple[Remark, float]]) -> list[tuple[Remark, float]]:
+    best = sorted(fitted, key=lambda each: -each[1])[:_LINES]
+    return [each for each in best if each[1] >= max(best[0][1] - _BEHIND_BEST, _HOPELESS)]
 
 
 def line_fit(toolkit: Toolkit, question: Question, excerpt: Excerpt) -> float:
@@ -81,7 +87,8 @@ def fit_of(toolkit: Toolkit, query: str, language: str, remarks: Sequence[Remark
     own = toolkit.embed([remark.quote.text for remark in remarks])
     headings = toolkit.embed([_place(remark) or remark.quote.text for remark in remarks])
     [asked] = toolkit.embed([query])
-    nearness = np.maximum(own @ asked, (own + headings) @ asked / 2)
+    # Not @: its rounding depends on a row's place, and copies must tie.
+    nearness = np.einsum("kij,j->ki", [own, (own + headings) / 2], asked).max(axis=0)
     wanted = _stems(query, language)
     shared = [len(wanted & _stems(t, r.language)) for t, r in zip(texts, remarks, strict=True)]
     return np.asarray(
@@ -91,14 +98,18 @@ def fit_of(toolkit: Toolkit, query: str, language: str, remarks: Sequence[Remark
     )
 
 
-def wording_odds(toolkit: Toolkit, question: Question, window: Excerpt) -> float:
+def wording_odds(toolkit: Toolkit, question: Question, windows: Sequence[Excerpt]) -> list[float]:
     """Log-odds from the question's least matched word: a taxi's fare is not a train's."""
     asked = [w for w in content_words(question.text, question.language) if not w.isdigit()]
-    said = content_words(f"{window.source.title or ''} {window.text}", window.language)
-    if not (asked and said):
-        return 0.0
-    weakest = (toolkit.embed(asked) @ toolkit.embed(said).T).max(axis=1).min()
-    return float(np.clip(_NEARNESS_WEIGHT * (weakest - _SAME_WORD), -_MOST_BY_WORD, _MOST_BY_WORD))
+    said = [content_words(f"{w.source.title or ''} {w.text}", w.language) for w in windows]
+    toolkit.embed([word for words in said for word in (*asked, *words)])  # in one batch
+
+    def odds(words: list[str]) -> float:
+        weakest = (toolkit.embed(asked) @ toolkit.embed(words).T).max(axis=1).min()
+        return float(_NEARNESS_WEIGHT * (weakest - _SAME_WORD))
+
+    found = [odds(words) if asked and words else 0.0 for words in said]
+    return [min(max(each, -_MOST_BY_WORD), _MOST_BY_WORD) for each in found]
 
 
 def opening_of(remark: Remark, query: str, language: str) -> str:

@@ -39,8 +39,13 @@ _ENDING = regex.compile(r"(?:e[mnrs]?|s)$")
 _LONGEST_NAME = 4  # words
 
 
-def find_countries(text: str, language: str) -> Iterator[Found]:
-    """Yield each country that the text names, and where."""
+@functools.lru_cache(maxsize=8192)
+def find_countries(text: str, language: str) -> tuple[Found, ...]:
+    """Return each country that the text names, and where."""
+    return tuple(_countries(text, language))
+
+
+def _countries(text: str, language: str) -> Iterator[Found]:
     for code in _CODE.finditer(text):
         yield country_tag(_CODES[code[0]]), code.span()
     spaced, unspaced, pattern = _names(language)
