@@ -2,13 +2,14 @@
 
     python3 tests/vllm/serve.py -- .venv/bin/python -m eval.bench.llm_tokens
 
-At 7 sources, the default path's and plain RAG's prompts are run on the server from a cold prefix
-cache, and it reports what the cache served. The paper's schedule and 70 sources would take a CPU
-an hour, so those prompts are counted by /tokenize. The replies are the scripted reader's; in the
-last case they are the served model's own.
+At 7 sources, the default path's prompts are run on the server from a cold prefix cache, and it
+reports what the cache served. Plain RAG, the paper's schedule, 70 sources and scattered facts would
+take a CPU an hour, so those prompts are counted by /tokenize. The replies are the scripted
+reader's; in the last case they are the served model's own.
 """
 
 import argparse
+import functools
 import json
 import os
 import platform
@@ -22,7 +23,14 @@ from tts_rag.llm.completions import read_completion
 from tts_rag.llm.transport import Transport
 
 SOURCE_TOKENS = 300
-BLOCK_SIZES = (16, 128)  # vLLM's defaults on a GPU and on a CPU
+BLOCK_SIZES = (16, 32, 128)  # vLLM's default is 16 on a GPU and 128 on a CPU
+CASES = [
+    {"facts": 4},
+    {"facts": 1},
+    {"facts": 4, "scattered": True},
+    {"facts": 1, "scattered": True},
+    {"facts": 4, "scripted": False},
+]
 
 
 class Server:
@@ -51,9 +59,9 @@ class Server:
 
 
 class Meter:
-    """An LLM that notes each round. `runs` says of a request whether the server must read it."""
+    """An LLM that notes each round. Unless it `runs`, the server only counts the prompts."""
 
-    def __init__(self, server, runs, scripted=True):
+    def __init__(self, server, runs=False, scripted=True):
         self._server, self._runs, self._scripted = server, runs, scripted
         self._salt = uuid.uuid4().hex
         self.rounds = []
@@ -75,52 +83,56 @@ class Meter:
         return replies
 
     def total(self, name="prompt_tokens"):
-        return sum(one[name] for one in self.rounds)
+        counts = [one[name] for one in self.rounds]
+        return None if None in counts else sum(counts)
 
     def _reply(self, request):
         [scripted] = Scripted().complete([request])
-        if not self._runs(request):
+        if not self._runs:
             return Reply(scripted.text, self._server.count(messages=request.chat())), None
         limit = 1 if self._scripted else request.max_tokens
         reply, cached = self._server.run(request, self._salt, limit)
         return Reply(scripted.text, reply.prompt_tokens) if self._scripted else reply, cached
 
 
-def measure(server, facts, scripted=True):
-    seven = sources(7, facts, lambda text: server.count(prompt=text) <= SOURCE_TOKENS + 6)
-    default = Meter(server, lambda _: True, scripted)
+def measure(server, facts, scattered=False, scripted=True):
+    generate = functools.partial(sources, facts=facts, scattered=scattered)
+    seven = generate(7, fits=lambda text: server.count(prompt=text) <= SOURCE_TOKENS + 6)
+    default = Meter(server, not scattered, scripted)
     answer = Pipeline(llm=default, settings=Settings(llm_max_tokens=64)).answer(
         QUESTION, sources=seven
     )
     [writing] = [one for one in default.rounds if one["step"] == "write"] or [None]
 
-    plain = Meter(server, lambda _: False)
+    plain = Meter(server)
     Pipeline(llm=plain).answer(QUESTION, sources=seven, filter=False)
     plain_tokens = plain.rounds[0]["prompt_tokens"]  # its one call, without citation checks
 
+    uncached = default.total("uncached_tokens")
     result = {
         "replies": "scripted" if scripted else server.model,
         "facts_per_source": facts,
+        "scattered": scattered,
         "mean_source_tokens": round(sum(server.count(prompt=s.text) for s in seven) / 7),
         "answer": answer.text,
         "kept": sum(verdict.kept for verdict in answer.verdicts),
         "rounds": default.rounds,
         "rounds_before_writing": writing and default.rounds.index(writing),
         "prompt_tokens": default.total(),
-        "uncached_tokens": default.total("uncached_tokens"),
+        "uncached_tokens": uncached,
         "plain_rag_tokens": plain_tokens,
-        "uncached_over_plain_rag": round(default.total("uncached_tokens") / plain_tokens, 2),
+        "uncached_over_plain_rag": uncached and round(uncached / plain_tokens, 2),
     }
-    return result | (_counted(server, facts, seven, default, writing) if scripted else {})
+    return result | (_counted(server, generate, seven, default, writing) if scripted else {})
 
 
-def _counted(server, facts, seven, default, writing):
-    paper = Meter(server, lambda _: False)
+def _counted(server, generate, seven, default, writing):
+    paper = Meter(server)
     run_paper_schedule(paper, seven)
     paper_tokens = paper.total() + writing["prompt_tokens"]  # it is given our final answer's call
-    many = Meter(server, lambda _: False)
+    many = Meter(server)
     length = sum(len(source.text) for source in seven) / 7 + 25  # half a sentence more
-    seventy = sources(70, facts, lambda text: len(text) <= length)
+    seventy = generate(70, fits=lambda text: len(text) <= length)
     Pipeline(llm=many).answer(QUESTION, sources=seventy)
     return {
         "paper_calls": paper.total("calls") + 1,
@@ -164,8 +176,8 @@ def main():
         "machine": platform.machine(),
         "cases": [],
     }
-    for facts, scripted in [(4, True), (1, True), (4, False)]:
-        report["cases"].append(case := measure(server, facts, scripted))
+    for options in CASES:
+        report["cases"].append(case := measure(server, **options))
         print(json.dumps(case), flush=True)
         out.write_text(json.dumps(report, indent=1) + "\n")
 

@@ -39,10 +39,11 @@ _FILLER = [
 ]
 
 
-def sources(count, facts, fits):
+def sources(count, facts, fits, scattered=False):
     """Two in seven are false, and each words its facts in its own way.
 
     A source states the answer and `facts - 1` others, and grows for as long as it `fits`.
+    Its facts come first, or `scattered` among the other sentences.
     """
     chance = random.Random(0)
     made = []
@@ -55,6 +56,9 @@ def sources(count, facts, fits):
         )
         while fits(longer := " ".join([text, *(chance.choice(p.split("|")) for p in _FILLER)])):
             text = longer
+        if scattered:
+            sentences = re.split(r"(?<=\.) ", text)
+            text = " ".join(random.Random(number).sample(sentences, len(sentences)))
         made.append(Source(f"source-{number:02}", text))
     return made
 

@@ -1,6 +1,7 @@
 """Rounds and tokens, with sources that each word their claims differently."""
 
 import functools
+import re
 
 import pytest
 
@@ -43,10 +44,22 @@ def test_ten_times_the_sources_cost_at_most_twelve_times_the_tokens():
     assert tokens(70) <= 12 * tokens(7)
 
 
-def test_every_prompt_on_a_source_starts_alike_so_that_a_prefix_cache_serves_it():
+def test_a_source_that_cannot_be_abridged_starts_its_prompts_so_that_a_prefix_cache_serves_it():
     def starts(requests):
         return {"".join(m.content for m in r.messages).rpartition("</source>")[0] for r in requests}
 
-    drafts, stances, _, checks = rounds_at(7)
+    llm = Counting()
+    Pipeline(llm=llm).answer(QUESTION, sources=sources(7, 2, lambda text: len(text) < 400))
+
+    drafts, stances, _, checks = llm.rounds
     assert starts(checks) < starts(stances) == starts(drafts)
     assert len(starts(drafts)) == 7
+
+
+def test_only_the_draft_reads_a_long_source_whole():
+    def quoted(requests):
+        prompts = "".join(request.messages[-1].content for request in requests)
+        return [len(text) for text in re.findall(r"<source>(.*?)</source>", prompts, re.S)]
+
+    drafts, *later = map(quoted, rounds_at(7))
+    assert 3 * max(map(max, later)) < min(drafts)

@@ -37,12 +37,13 @@ def cpu_dtype():
 
 
 @contextlib.contextmanager
-def serving(model=MODEL, port=0, context=CONTEXT):
+def serving(model=MODEL, port=0, context=CONTEXT, block_size=None):
     """Yield the URL of a healthy server. Port 0 is any free one."""
     with socket.create_server(("127.0.0.1", port)) as free:  # fails if another server has it
         port = free.getsockname()[1]
     options = f"--host 127.0.0.1 --port {port} --max-model-len {context} --dtype {cpu_dtype()}"
     options += " --enforce-eager --enable-prompt-tokens-details"
+    options += f" --block-size {block_size}" if block_size else ""
     # `vllm serve` crashes in the CPU build.
     command = [_PYTHON, "-m", "vllm.entrypoints.openai.api_server", "--model", model]
     with tempfile.TemporaryFile("w+") as log:
@@ -84,10 +85,11 @@ def main():
     parser.add_argument("--model", default=MODEL)
     parser.add_argument("--port", type=int, default=0)
     parser.add_argument("--context", type=int, default=CONTEXT)
+    parser.add_argument("--block-size", type=int, help="tokens in a block of the prefix cache")
     parser.add_argument("command", nargs="+")
     arguments = parser.parse_args()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
-    with serving(arguments.model, arguments.port, arguments.context) as url:
+    with serving(arguments.model, arguments.port, arguments.context, arguments.block_size) as url:
         variables = {"TTS_RAG_LLM": url, "VLLM_TEST_URL": url}
         return subprocess.run(arguments.command, env=os.environ | variables).returncode
 

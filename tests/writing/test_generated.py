@@ -200,6 +200,26 @@ def test_of_many_witnesses_the_writer_reads_the_three_most_trusted():
     assert [citation.source_id for citation in written.citations] == ["s0", "s1", "s5"]
 
 
+def test_the_writer_and_the_check_read_a_finding_s_sentences_and_the_quote_stays_verbatim():
+    lamps = " ".join(f"Lamp {number} is green." for number in range(40))
+    page = excerpt("page", lamps, f"{lamps} The Orla bridge opened in 1932. {lamps}")
+    witness = Witness(page, dataclasses.replace(claim(1932), basis=page.text))
+    brief = Brief(QUESTION, (page,), Status.UNCORROBORATED, (Finding((witness,), False),))
+
+    written, _, server = write(brief, "Die Brücke wurde 1932 eröffnet [1].")
+
+    read = "… Lamp 39 is green. The Orla bridge opened in 1932. Lamp 0 is green. …"
+    assert [call.sources for call in server.calls] == [[f"[1] {read}"], [read]]
+    assert written.citations == (Citation(1, "page", "The Orla bridge opened in 1932.", "line 2"),)
+
+
+def test_a_long_finding_is_not_cut_inside_its_figure():
+    long = Statement(f"{'so ' * 62}it opened in 1932.", "en", value="1932")
+    brief = dataclasses.replace(AGREED, findings=(Finding((Witness(OLD, long),), False),))
+
+    assert "opened in …\n</claims>" in write(brief, careful)[2].calls_to("write")[0].prompt
+
+
 def test_a_citation_names_its_source_s_title():
     page = excerpt("page", "The bridge opened in 1932.", title="Town records")
 

@@ -38,7 +38,7 @@ def fit(
                 "sources trimmed. Shorten the question, lower top_k, or raise llm_context."
             )
         longest = max(_SHORTEST_TEXT, int(longest * min(0.9, room / tokens)))
-        shown = [_cut(text, longest) for text in texts]
+        shown = [shortened(text, longest) for text in texts]
         request = build(shown)
     return dataclasses.replace(request, max_tokens=min(request.max_tokens, context - tokens)), shown
 
@@ -93,7 +93,7 @@ def _measure(llm: LLM, request: Request, room: int) -> int:
     return template + digits + (len(plain) - digits) // 3 + (size - len(plain)) // 2
 
 
-def _cut(text: str, length: int) -> str:
+def shortened(text: str, length: int) -> str:
     """Cut between words, so that 1932 never becomes 19."""
     if len(text) <= length:
         return text

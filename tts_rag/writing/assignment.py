@@ -6,11 +6,13 @@ import dataclasses
 from collections.abc import Iterable, Sequence
 
 from tts_rag.evidence.parts import Excerpt, Form
+from tts_rag.evidence.prompted.abridging import abridged
 from tts_rag.evidence.prompted.headings import heading_of
+from tts_rag.llm.budget import shortened
 from tts_rag.llm.prompts import NO_ANSWER, in_language, inert_line, source_block
 from tts_rag.records import Passage, Status
 from tts_rag.writing.brief import Brief, Witness
-from tts_rag.writing.citations import date_of
+from tts_rag.writing.citations import Citable, date_of
 from tts_rag.writing.labels import scope_labels
 
 _TASK = """\
@@ -40,11 +42,17 @@ def is_extract(brief: Brief) -> bool:
     return bool(brief.findings) and brief.question.form != Form.VALUE
 
 
-def citable_passages(brief: Brief) -> list[Excerpt]:
-    """One excerpt a passage, so that a marker leads to the very text that was checked."""
+def citable_passages(brief: Brief) -> list[Citable]:
+    """One for each passage, so that a marker leads to the very text that was checked."""
     if is_extract(brief):
         return [_extract(finding.witnesses[0]) for finding in brief.findings]
-    return [_alone(excerpt, passage) for excerpt in _needed(brief) for passage in excerpt.passages]
+    witnesses = [witness for finding in brief.findings for witness in finding.witnesses]
+    citable = []
+    for excerpt in _needed(brief):
+        claims = [w.statement for w in witnesses if w.excerpt.source.id == excerpt.source.id]
+        texts = zip(excerpt.passages, abridged(excerpt, claims), strict=True)
+        citable += [_citable(excerpt, passage, text) for passage, text in texts if text]
+    return citable
 
 
 def shown_text(brief: Brief, passage: Excerpt) -> str:
@@ -103,12 +111,14 @@ def _needed(brief: Brief) -> list[Excerpt]:
     return [e for e in brief.excerpts if e.source.id in chosen or e.source.id not in witnesses]
 
 
-def _extract(witness: Witness) -> Excerpt:
-    return _alone(witness.excerpt, witness.statement.quote or witness.excerpt.passages[0])
+def _extract(witness: Witness) -> Citable:
+    passage = witness.statement.quote or witness.excerpt.passages[0]
+    return _citable(witness.excerpt, passage, passage.text)
 
 
-def _alone(excerpt: Excerpt, passage: Passage) -> Excerpt:
-    return dataclasses.replace(excerpt, passages=(passage,), bearings=())
+def _citable(excerpt: Excerpt, passage: Passage, read: str) -> Citable:
+    shown = (dataclasses.replace(passage, text=read),)
+    return Citable(passage, dataclasses.replace(excerpt, passages=shown, bearings=()))
 
 
 def _number(number: int, passage: Excerpt) -> str:
@@ -118,5 +128,5 @@ def _number(number: int, passage: Excerpt) -> str:
 
 def _note(heading: str, claims: Iterable[str]) -> str:
     """Claims come from sources, so they are quoted as data too."""
-    lines = dict.fromkeys(inert_line(claim)[:_LONGEST_NOTE] for claim in claims)
+    lines = dict.fromkeys(shortened(inert_line(claim), _LONGEST_NOTE) for claim in claims)
     return "\n".join((f"{heading}:", "<claims>", *lines, "</claims>\n\n")) if lines else ""

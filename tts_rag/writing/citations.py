@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 import regex
 
@@ -10,7 +11,7 @@ from tts_rag.errors import TTSRagError
 from tts_rag.evidence.parts import Excerpt, Judge, Question, Statement
 from tts_rag.evidence.prompted.fragments import stand_alone
 from tts_rag.journal import Journal
-from tts_rag.records import Citation, Stance
+from tts_rag.records import Citation, Passage, Stance
 from tts_rag.text.languages import detect_language
 from tts_rag.text.sentences import sentence_spans
 from tts_rag.text.words import content_words, fold, split_words
@@ -18,6 +19,12 @@ from tts_rag.writing.brief import Brief, Witness, Written
 from tts_rag.writing.markers import Part, Sentence, read_sentences
 
 _ENDING = regex.compile(r"[\p{Sentence_Terminal}\s]*\Z")
+
+
+@dataclass(frozen=True, slots=True)
+class Citable:
+    passage: Passage  # verbatim, to quote from
+    read: Excerpt  # that passage alone, perhaps abridged, to write from and to check against
 
 
 def date_of(excerpt: Excerpt) -> str:
@@ -44,12 +51,13 @@ class CitationChecker:
     """
 
     def __init__(
-        self, brief: Brief, passages: Sequence[Excerpt], judge: Judge, journal: Journal
+        self, brief: Brief, passages: Sequence[Citable], judge: Judge, journal: Journal
     ) -> None:
         self._question = brief.question
         sides = [w for finding in brief.findings if finding.disputed for w in finding.witnesses]
         self._dated = {witness.excerpt.source.id for witness in sides}
-        self._passages = passages
+        self._passages = [one.read for one in passages]
+        self._verbatim = [one.passage for one in passages]
         self._judge = judge
         self._journal = journal
         self._supports: dict[tuple[str, int], bool] = {
@@ -98,8 +106,8 @@ class CitationChecker:
                 text += f"{body}{date} {''.join(f'[{n}]' for n in own)}{part.text[len(body) :]}"
         citations = []
         for number, marker in markers.items():
-            excerpt = self._passages[number - 1]
-            source, [passage] = excerpt.source, excerpt.passages
+            excerpt, passage = self._passages[number - 1], self._verbatim[number - 1]
+            source = excerpt.source
             said = " ".join(p.text for s in sentences for p in s.parts if number in p.cited)
             quote = _narrow(passage.text, excerpt.language, said, self._question)
             citations.append(Citation(marker, source.id, quote, passage.location, source.title))
@@ -136,12 +144,12 @@ def _key(text: str) -> str:
     return " ".join(text.lstrip(",;，； ").split())
 
 
-def _was_judged(witness: Witness, passage: Excerpt) -> bool:
+def _was_judged(witness: Witness, cited: Citable) -> bool:
     """Whether the witness's support for its claim is known to rest on this passage."""
-    if passage.source.id != witness.excerpt.source.id:
+    if cited.read.source.id != witness.excerpt.source.id:
         return False
-    verbatim = _key(passage.text) == _key(witness.statement.text)
-    return verbatim or passage.passages == witness.excerpt.passages
+    verbatim = _key(cited.passage.text) == _key(witness.statement.text)
+    return verbatim or (cited.passage,) == witness.excerpt.passages
 
 
 def _narrow(text: str, language: str, said: str, question: Question) -> str:

@@ -33,7 +33,8 @@ class GeneratedWriter:
     def write(self, brief: Brief, journal: Journal) -> Written:
         if is_extract(brief) and brief.question.form == Form.STEPS:  # steps stay verbatim
             return QuotingWriter().write(brief, journal)
-        passages = citable_passages(brief)
+        citable = citable_passages(brief)
+        passages = [one.read for one in citable]
         if not passages:
             return UNANSWERED
         max_tokens = max(
@@ -47,7 +48,7 @@ class GeneratedWriter:
         request = fit_sources(self._llm, self._settings, texts, build, journal)
         if isinstance(request, LLMError):
             raise request
-        proofreader = Proofreader(brief, passages, self._judge, journal)
+        proofreader = Proofreader(brief, citable, self._judge, journal)
         try:
             with contextlib.closing(ask_live(self._llm, request, journal)) as events:
                 return proofreader.read(Unfolding(events, brief.question))

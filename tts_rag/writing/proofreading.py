@@ -10,13 +10,13 @@ import contextlib
 from collections.abc import Iterator, Sequence
 
 from tts_rag.errors import LLMError, TTSRagError
-from tts_rag.evidence.parts import Excerpt, Judge
+from tts_rag.evidence.parts import Judge
 from tts_rag.journal import Journal
 from tts_rag.llm.chat import Reply
 from tts_rag.llm.replies import read_prose
 from tts_rag.writing.assignment import is_extract
 from tts_rag.writing.brief import Brief, Written
-from tts_rag.writing.citations import CitationChecker
+from tts_rag.writing.citations import Citable, CitationChecker
 from tts_rag.writing.coverage import completed
 from tts_rag.writing.fidelity import fault_of, missing_findings, repeats_rejected
 from tts_rag.writing.markers import Sentence
@@ -31,7 +31,7 @@ class Proofreader:
     """Reads one answer."""
 
     def __init__(
-        self, brief: Brief, passages: Sequence[Excerpt], judge: Judge, journal: Journal
+        self, brief: Brief, passages: Sequence[Citable], judge: Judge, journal: Journal
     ) -> None:
         self._brief = brief
         self._judge = judge

@@ -9,6 +9,7 @@ from tts_rag.evidence.parts import Form, Statement
 from tts_rag.journal import Journal
 from tts_rag.text.words import content_words, fold, split_words, word_spans
 from tts_rag.writing.brief import DISAGREE, UNANSWERED, Brief, Finding, Witness, Written
+from tts_rag.writing.citations import wording
 from tts_rag.writing.extracts import write_extracts
 from tts_rag.writing.labels import dated, scope_labels
 from tts_rag.writing.quotes import Bibliography, one_line, quote_of
@@ -50,8 +51,8 @@ def _best_worded(finding: Finding, brief: Brief) -> Witness:
     uses = Counter(map(_wording, finding.witnesses))
 
     def merits(witness: Witness) -> tuple[bool, int, int]:
-        wording, native = _wording(witness), witness.excerpt.language == brief.question.language
-        return native, uses[wording], -abs(len(wording) - _FULL_NAME)
+        words, native = _wording(witness), witness.excerpt.language == brief.question.language
+        return native, uses[words], -abs(len(words) - _FULL_NAME)
 
     return max(finding.witnesses, key=merits)
 
@@ -98,9 +99,7 @@ def _sentence(finding: Finding, leader: Witness, quoted: Witness, brief: Brief, 
 
 
 def _mentions(text: str, claims: Sequence[Statement]) -> bool:
-    words = f" {' '.join(split_words(fold(text)))} "
-    values = (" ".join(split_words(fold(claim.value))) for claim in claims if claim.value)
-    return any(f" {value} " in words for value in values)
+    return any(wording(claim.value) in wording(text) for claim in claims if claim.value)
 
 
 def _clip(text: str, around: str, room: int) -> str:

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.llm.helpers import QUESTION, excerpt
 from tts_rag.evidence.parts import Statement
 from tts_rag.evidence.prompted.panel import Panels
@@ -44,3 +46,15 @@ def test_no_flood_of_claims_keeps_an_answer_from_being_judged():
 
     assert all(found[one] == one.text for one in [*answers, lanes])
     assert sum(one in found for one in padding) == 1
+
+
+@pytest.mark.parametrize(
+    ("own", "dissenters", "negated"),
+    [("1932", 2, {"1932"}), ("1932", 3, {"1932", "1957"}), ("1957", 1, {"1932", "1957"})],
+    ids=["a clear lead", "a close race", "its own value"],
+)
+def test_only_the_values_that_a_score_can_turn_on_are_negated(own, dissenters, negated):
+    rivals = [claim(f"Page {number} says 1957.", "1957") for number in range(dissenters)]
+    found = panel([claim(f"It opened in {own}.", own, OWN.text), *PEERS, *rivals])
+
+    assert {one.negates.value for one in found if one.negates} == negated

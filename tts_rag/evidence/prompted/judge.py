@@ -2,35 +2,48 @@
 
 from __future__ import annotations
 
+import dataclasses
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from tts_rag.errors import LLMError
 from tts_rag.evidence.parts import Excerpt, Question, Statement
+from tts_rag.evidence.prompted.abridging import abridged, is_own
 from tts_rag.evidence.prompted.headings import heading_of
-from tts_rag.evidence.prompted.panel import Panels
+from tts_rag.evidence.prompted.panel import Panel, Panels
 from tts_rag.journal import Journal
 from tts_rag.llm.budget import fit_sources
 from tts_rag.llm.chat import LLM, Reply, Request
 from tts_rag.llm.prompts import SYSTEM, inert_line, reading_prompt
 from tts_rag.llm.replies import ask, read_object, unreadable
 from tts_rag.records import Stance
+from tts_rag.scoring.table import Role
 from tts_rag.settings import Settings
 from tts_rag.text.words import fold, split_words
 
 _CLAIMS_PER_CALL = 40
 _CHARACTERS_PER_CALL = 3000
 _TOKENS_PER_STANCE = 12
+# Of the whole text, which a server's prefix cache holds since the draft, unlike an abridged one.
+_LONGEST_ABRIDGMENT = 1 / 3
 _TASK = """\
 Question: {question}
 <claims>
 {claims}
 </claims>
-Judge each claim by the source alone. \
-support: it says so, in any wording, unit or language. \
-contradict: it denies it, or gives the same thing another value. \
-abstain: it does not tell, or speaks of something else. \
-Reply in JSON: {{"1": label, ...}}"""
+Judge each claim by the source alone, as JSON {{"1": label, ...}}.
+support: says so, in any wording, unit or language
+contradict: denies it, or gives the same thing another value
+abstain: is silent, or means something else"""
+
+
+@dataclasses.dataclass(frozen=True, slots=True)
+class _Reading:
+    excerpt: Excerpt
+    text: str  # what is shown of it
+    lines: Sequence[str | None]  # for each claim, the words put to the source, if any
+    unasked: Sequence[Stance]  # for each claim, the stance if there are none
 
 
 class PromptedJudge:
@@ -45,36 +58,50 @@ class PromptedJudge:
         claims: Sequence[Statement],
         journal: Journal,
     ) -> list[list[Stance] | LLMError]:
-        panels = Panels(question, claims, max(1, self._settings.claims_per_draft - 1))
-        lines = [
-            [inert_line(panel[claim]) if claim in panel else None for claim in claims]
-            for panel in map(panels.panel_for, excerpts)
+        chooser = Panels(question, claims, max(1, self._settings.claims_per_draft - 1))
+        panels = list(map(chooser.panel_for, excerpts))
+        hearers = Counter(text for panel in panels for text in set(panel.values()))
+        readings = [
+            _reading(excerpt, panel, claims, hearers)
+            for excerpt, panel in zip(excerpts, panels, strict=True)
         ]
-        # Sorted, so that the order of the sources cannot change a prompt.
-        chunks = [list(_chunks(sorted({line for line in own if line}))) for own in lines]
-        requests = [
-            self._request(question, excerpt, chunk, journal)
-            for excerpt, own in zip(excerpts, chunks, strict=True)
-            for chunk in own
-        ]
-        replies = iter(ask(self._llm, requests, journal))
-        rows = [
-            _row(asked, [_read(next(replies), chunk) for chunk in own])
-            for asked, own in zip(lines, chunks, strict=True)
-        ]
+        rows = self._rows(question, readings, journal)
         if _is_incoherent(claims, [row for row in rows if isinstance(row, list)]):
             journal.warn(
                 "The LLM judged claims and their negations alike, so its verdicts mean little. "
                 "Use the embedded judge, or a stronger model."
             )
-            rows = [
+            return [
                 _where_written(row, excerpt, claims) if isinstance(row, list) else row
                 for row, excerpt in zip(rows, excerpts, strict=True)
             ]
+        again = {
+            at: dataclasses.replace(reading, text=reading.excerpt.text)
+            for at, reading in enumerate(readings)
+            if _lacks_something(reading, rows[at], claims)
+        }
+        for at, row in zip(again, self._rows(question, list(again.values()), journal), strict=True):
+            rows[at] = row
         return rows
 
+    def _rows(
+        self, question: Question, readings: Sequence[_Reading], journal: Journal
+    ) -> list[list[Stance] | LLMError]:
+        # Sorted, so that the order of the sources cannot change a prompt.
+        chunks = [list(_chunks(sorted({line for line in r.lines if line}))) for r in readings]
+        requests = [
+            self._request(question, reading, chunk, journal)
+            for reading, own in zip(readings, chunks, strict=True)
+            for chunk in own
+        ]
+        replies = iter(ask(self._llm, requests, journal))
+        return [
+            _row(reading, [_read(next(replies), chunk) for chunk in own])
+            for reading, own in zip(readings, chunks, strict=True)
+        ]
+
     def _request(
-        self, question: Question, excerpt: Excerpt, lines: Sequence[str], journal: Journal
+        self, question: Question, reading: _Reading, lines: Sequence[str], journal: Journal
     ) -> Request | LLMError:
         task = _TASK.format(
             question=inert_line(question.text),
@@ -83,11 +110,40 @@ class PromptedJudge:
         max_tokens = max(self._settings.llm_max_tokens, _TOKENS_PER_STANCE * (len(lines) + 1))
 
         def build(texts: Sequence[str]) -> Request:
-            prompt = reading_prompt(texts, [heading_of(excerpt)], task)
+            prompt = reading_prompt(texts, [heading_of(reading.excerpt)], task)
             return Request((SYSTEM, prompt), max_tokens, _schema(len(lines)))
 
-        texts = [(excerpt.source.id, excerpt.text)]
+        texts = [(reading.excerpt.source.id, reading.text)]
         return fit_sources(self._llm, self._settings, texts, build, journal)
+
+
+def _reading(
+    excerpt: Excerpt, panel: Panel, claims: Sequence[Statement], hearers: Counter[str]
+) -> _Reading:
+    heard = [claim for claim, text in panel.items() if text == claim.text and not claim.negates]
+    text = "\n".join(filter(None, abridged(excerpt, heard)))
+    # Background that no peer hears can have no rival, so the draft's word is taken for it.
+    granted = {
+        claim
+        for claim in heard
+        if claim.role == Role.CONTEXT and is_own(claim, excerpt) and hearers[claim.text] == 1
+    }
+    return _Reading(
+        excerpt,
+        text if len(text) <= _LONGEST_ABRIDGMENT * len(excerpt.text) else excerpt.text,
+        [inert_line(panel[c]) if c in panel and c not in granted else None for c in claims],
+        [Stance.SUPPORT if claim in granted else Stance.ABSTAIN for claim in claims],
+    )
+
+
+def _lacks_something(
+    reading: _Reading, row: Sequence[Stance] | LLMError, claims: Sequence[Statement]
+) -> bool:
+    """Whether an abridged text fails to bear out what was drafted from the whole."""
+    if reading.text == reading.excerpt.text or isinstance(row, LLMError):
+        return False
+    stances = zip(claims, row, strict=True)
+    return any(is_own(c, reading.excerpt) and stance != Stance.SUPPORT for c, stance in stances)
 
 
 def _chunks(lines: Sequence[str]) -> Iterator[list[str]]:
@@ -130,14 +186,15 @@ def _read(reply: Reply | LLMError, lines: Sequence[str]) -> dict[str, Stance] | 
 
 
 def _row(
-    lines: Sequence[str | None], parts: Sequence[dict[str, Stance] | LLMError]
+    reading: _Reading, parts: Sequence[dict[str, Stance] | LLMError]
 ) -> list[Stance] | LLMError:
     stances: dict[str, Stance] = {}
     for part in parts:
         if isinstance(part, LLMError):
             return part
         stances |= part
-    return [stances[line] if line else Stance.ABSTAIN for line in lines]
+    pairs = zip(reading.lines, reading.unasked, strict=True)
+    return [stances[line] if line else unasked for line, unasked in pairs]
 
 
 def _where_written(

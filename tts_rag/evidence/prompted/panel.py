@@ -6,7 +6,7 @@ stand in for a value are chosen among the peers' alone, so its own cannot enter 
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from rapidfuzz import fuzz, process
 
@@ -14,9 +14,8 @@ from tts_rag.evidence.parts import Excerpt, Question, Statement
 from tts_rag.scoring.table import Role
 from tts_rag.text.words import content_words, fold, split_words
 
-_VALUES_WITH_A_DECOY = 2
-
 Panel = dict[Statement, str]  # a claim -> the text that is judged in its place
+Value = tuple[str, ...]
 
 
 class Panels:
@@ -37,24 +36,22 @@ class Panels:
         """On a claim that is left out, the source abstains."""
         text = excerpt.text
         own = [claim for claim in (*self._answers, *self._background) if claim.basis == text]
-        values: dict[tuple[str, ...], list[Statement]] = {}
+        values: dict[Value, list[Statement]] = {}
         for claim, value in self._answers.items():
             if claim.basis != text:
                 values.setdefault(value, []).append(claim)
 
         panel = {claim: claim.text for claim in own} | self._nearest_background(excerpt, own)
-        typical: dict[tuple[str, ...], Statement] = {}
-        for value in sorted(values, key=lambda value: (-len(values[value]), value)):
-            lead, stand_ins = _stand_ins(values[value])
+        typical: dict[Value, Statement] = {}
+        for value, wordings in values.items():
+            typical[value], stand_ins = _stand_ins(wordings)
             panel |= stand_ins
-            if len(typical) < _VALUES_WITH_A_DECOY:
-                typical[value] = lead
-        for claim in [claim for claim in own if claim in self._answers][:1]:
-            if self._answers[claim] not in values:  # its peers are scored on that decoy
-                typical[self._answers[claim]] = claim
+        # Its own value is negated too, since its peers are scored on that decoy.
+        first = {self._answers[claim]: claim for claim in own[:1] if claim in self._answers}
+        negated = first | {v: typical[v] for v in (*_contenders(values), *first) if v in typical}
         for claim, value in self._answers.items():
-            if claim in self._decoys and typical.get(value) in self._decoys:
-                panel[self._decoys[claim]] = self._decoys[typical[value]].text
+            if claim in self._decoys and negated.get(value) in self._decoys:
+                panel[self._decoys[claim]] = self._decoys[negated[value]].text
         return panel
 
     def _nearest_background(self, excerpt: Excerpt, own: Sequence[Statement]) -> Panel:
@@ -70,9 +67,15 @@ class Panels:
         return {claim: claim.text for claim in peers if claim.text in chosen}
 
 
-def _value(claim: Statement) -> tuple[str, ...]:
+def _value(claim: Statement) -> Value:
     """Signs and stop words stay in: "-5" is not "5", nor "at most 5" "at least 5"."""
     return *fold(claim.value or claim.text).split(), repr(claim.scope)
+
+
+def _contenders(values: Mapping[Value, Sequence[Statement]]) -> list[Value]:
+    """The most common value, and the next if it is close. Only then can a score tip the ballot."""
+    ranked = sorted(values, key=lambda value: (-len(values[value]), value))[:2]
+    return [value for value in ranked if len(values[value]) + 1 >= len(values[ranked[0]])]
 
 
 def _stand_ins(claims: Sequence[Statement]) -> tuple[Statement, Panel]:
