@@ -17,13 +17,13 @@ from tts_rag.llm.prompts import NO_ANSWER, SYSTEM, in_language, inert_line, read
 from tts_rag.llm.replies import ask, read_prose, unreadable
 from tts_rag.settings import Settings
 
-_ONE_SOURCE = "Answer from the source alone, even if it is wrong"
+_ONE_SOURCE = "Answer from the source alone, even if you think it is wrong"
 _MANY_SOURCES = "Answer from the sources alone, giving each answer if they differ"
 # Running text, with the question last: small models copy a list of fields into their reply.
 _AS_CLAIMS = """\
-{task}, {language}, as JSON {{"claims": [{{"claim", "value"}}]}}: a stand-alone claim per fact or \
-list item, answers first, none if it does not tell. Its value is the few words that answer \
-(yes or no, if asked), null for background or a bare denial.
+{task}, {language}. Reply in JSON as {{"claims": [{{"claim", "value"}}]}}, with a claim for each \
+fact or list item, answers first, and none if it does not tell. A claim stands alone. Its value is \
+the few words that answer (yes or no, if asked), or null for background or a bare denial.
 
 Question: {question}"""
 _AS_PROSE = """\

@@ -73,7 +73,7 @@ def _value(claim: Statement) -> Value:
 
 
 def _contenders(values: Mapping[Value, Sequence[Statement]]) -> list[Value]:
-    """The most common value, and the next if it is close. Only then can a score tip the ballot."""
+    """The most common value, and the next if it is so close that a score may break a tie."""
     ranked = sorted(values, key=lambda value: (-len(values[value]), value))[:2]
     return [value for value in ranked if len(values[value]) + 1 >= len(values[ranked[0]])]
 
