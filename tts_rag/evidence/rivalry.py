@@ -12,9 +12,8 @@ from tts_rag.evidence.likeness import Embed
 from tts_rag.evidence.parts import Statement
 from tts_rag.evidence.values.compare import compatible, read_value
 from tts_rag.scoring.table import CONTRADICT, SUPPORT, Flags, Floats, Integers, Role, linked
-from tts_rag.text.words import content_words, fold, split_words
+from tts_rag.text.words import content_words, fold, split_words, stems
 
-_STEM = 4  # letters: enough to match "open" with "opened" in any language
 _SAME_FRAME = 0.6
 
 
@@ -121,5 +120,4 @@ def _frame(claim: Statement) -> str:
 
 
 def _stems(claim: Statement) -> set[str]:
-    words = content_words(claim.text, claim.language)
-    return {word[:_STEM] if word.isalpha() else word for word in words}
+    return stems(content_words(claim.text, claim.language))

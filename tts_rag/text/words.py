@@ -6,6 +6,7 @@ import functools
 import importlib.util
 import runpy
 import unicodedata
+from collections.abc import Iterable
 from pathlib import Path
 
 import regex
@@ -17,6 +18,7 @@ SPACELESS = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Hangul}]"
 _WORD_CHARACTER = regex.compile(r"[\p{L}\p{N}]")
 # Marks on these scripts are accents. On others, such as Devanagari, they are vowels.
 _ACCENT = regex.compile(r"(?<=[\p{Latin}\p{Greek}\p{Arabic}\p{Hebrew}])\p{Mn}+")
+_STEM = 4  # letters
 
 
 def word_spans(text: str) -> list[tuple[int, int]]:
@@ -46,6 +48,11 @@ def content_words(text: str, language: str) -> list[str]:
     """Return the folded words that are not stop words."""
     common = stop_words(language)
     return [word for word in split_words(fold(text)) if word not in common]
+
+
+def stems(words: Iterable[str]) -> set[str]:
+    """Cut words short enough to match "open" with "opened" in any language. Figures stay whole."""
+    return {word[:_STEM] if word.isalpha() else word for word in words}
 
 
 @functools.cache

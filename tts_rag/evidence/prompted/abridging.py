@@ -8,10 +8,9 @@ from itertools import groupby
 
 from tts_rag.evidence.parts import Excerpt, Statement
 from tts_rag.text.sentences import Span, sentence_spans
-from tts_rag.text.words import content_words, fold, split_words
+from tts_rag.text.words import content_words, fold, split_words, stems
 
 _READ_WHOLE = 500  # bytes, which are nearer to tokens than characters are
-_STEM = 4  # letters: enough to match "open" with "opened"
 _GAP = "…"
 
 
@@ -48,7 +47,7 @@ def abridged(excerpt: Excerpt, claims: Collection[Statement]) -> list[str]:
 
 class _Sentences:
     def __init__(self, texts: Iterable[str]) -> None:
-        self._words = [_stems(split_words(fold(text))) for text in texts]
+        self._words = [stems(split_words(fold(text))) for text in texts]
         self._uses = Counter(word for words in self._words for word in words)
 
     def tell(self, claim: Statement) -> bool:
@@ -79,16 +78,12 @@ class _Sentences:
         return [scores.index(max(scores))] if any(scores) else []
 
     def _holding_value(self, claim: Statement) -> list[int]:
-        value = _stems(split_words(fold(claim.value or "")))
+        value = stems(split_words(fold(claim.value or "")))
         return [at for at, words in enumerate(self._words) if value and value <= words]
 
 
 def _wording(claim: Statement) -> set[str]:
-    return _stems(content_words(claim.text, claim.language))
-
-
-def _stems(words: Iterable[str]) -> set[str]:
-    return {word[:_STEM] if word.isalpha() else word for word in words}
+    return stems(content_words(claim.text, claim.language))
 
 
 def _with_gaps(text: str, sentences: Sequence[tuple[Span, bool]]) -> str:
