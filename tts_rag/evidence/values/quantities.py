@@ -83,6 +83,7 @@ class Quantity:
         return close and self.step >= 1000 and self.step > exact.step
 
 
+@functools.lru_cache(maxsize=4096)
 def read_quantities(text: str, language: str) -> tuple[Quantity, ...]:
     return tuple(
         Quantity(number.value, number.step, _unit(number, language))
@@ -95,8 +96,8 @@ def gives_figures(text: str, language: str, claim: str, claim_language: str) -> 
 
     Smaller ones are often spelled out, or are a month in one language and a name in another.
     """
-    given = read_quantities(text, language)
-    wanted = (figure for figure in read_quantities(claim, claim_language) if figure.value >= 100)
+    wanted = [figure for figure in read_quantities(claim, claim_language) if figure.value >= 100]
+    given = read_quantities(text, language) if wanted else ()
     return all(any(f.value == g.value or f.equals(g) for g in given) for f in wanted)
 
 
@@ -123,7 +124,7 @@ def unit_after(text: str, language: str) -> tuple[str | None, int]:
     rest = text.removeprefix(",-").lstrip("- ")
     gap = len(text) - len(rest)
     for name, unit in _unit_names(language):
-        if begins_with(rest, name):
+        if name[0] == rest[:1] and begins_with(rest, name):
             return unit, gap + len(name)
     # A period may be qualified or inflected: "working days", "Arbeitstagen".
     if words := _NEXT_WORDS.match(rest):
