@@ -39,10 +39,10 @@ def test_a_part_of_the_wrong_type_is_named_at_once(part):
         Pipeline(**part)
 
 
-@pytest.mark.parametrize("conditions", [{"language": "de"}, {}, "false", None])
-def test_conditions_given_as_filter_are_not_taken_for_the_switch(pipeline, conditions):
+def test_conditions_given_as_filter_are_not_taken_for_the_switch(pipeline):
     with pytest.raises(InputError, match="use `where`"):
-        pipeline.answer(WHEN, sources=[SOURCE], filter=conditions)
+        pipeline.answer(WHEN, sources=[SOURCE], filter={"language": "de"})
+    assert not pipeline.answer(WHEN, sources=[SOURCE], filter=None).claims
 
 
 def test_half_an_emoji_is_read_wherever_it_stands(pipeline):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 import itertools
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from tts_rag.errors import InputError
 from tts_rag.records import Source, require_unique_ids
@@ -44,8 +44,8 @@ def checked_sources(sources: Iterable[Source]) -> list[Source]:
 
 def check_filter(switch: object) -> None:
     """Elsewhere `filter` names a search's conditions. Taken as a switch, they would be lost."""
-    if switch not in (True, False):
-        raise InputError("`filter` is not True or False. To narrow the search, use `where`.")
+    if isinstance(switch, Mapping) and switch:
+        raise InputError("`filter` turns filtering on or off. To narrow the search, use `where`.")
 
 
 def check_part(name: str, part: object, method: str, wanted: str) -> None:

@@ -16,6 +16,7 @@ from tts_rag.index import Index
 from tts_rag.index.where import both
 from tts_rag.integrations.langchain.documents import as_document, as_sources, checked_fields
 from tts_rag.journal import Journal
+from tts_rag.limits import check_filter
 from tts_rag.pipeline import Pipeline
 from tts_rag.records import Kind, Passage, Selection
 from tts_rag.streaming import result_of
@@ -48,8 +49,7 @@ class TTSRagRetriever(BaseRetriever):
         return await result_of(functools.partial(self._search, query, options, journal), journal)
 
     def _search(self, query: str, options: Mapping[str, Any], journal: Journal) -> list[Document]:
-        if options.get("filter") is not None:  # a vector store's word for `where`
-            raise InputError("A call takes no `filter`. To narrow the search, use `where`.")
+        check_filter(options.get("filter"))
         k = self.k if options.get("k") is None else options["k"]
         where = both(self.where, options.get("where"))
         if not isinstance(k, int) or k < 1:
