@@ -135,9 +135,11 @@ def main() -> None:
     runs = {run.__name__: run for run in (drive, pairs, xquad, growth)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("runs", nargs="*", choices=list(runs))
+    parser.add_argument("runs", nargs="*", help=f"of {', '.join(runs)}; default: all")
     parser.add_argument("--held-out", action="store_true")
     options = parser.parse_args()
+    if unknown := set(options.runs) - runs.keys():
+        parser.error(f"there is no run {', '.join(unknown)}")
     path = HERE / "audit.json"
     results = json.loads(path.read_bytes()) if path.exists() else {}
     for name in options.runs or runs:
