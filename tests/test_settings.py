@@ -23,7 +23,7 @@ def test_flags_beat_variables_and_variables_beat_the_file(tmp_path, monkeypatch,
     [
         ("topk = 3", "no setting topk. Did you mean top_k"),
         ("top_k = 0", "top_k is wrong"),
-        ("llm_timeout = inf", "llm_timeout is wrong"),
+        ("llm_timeout = 0", "llm_timeout is wrong"),
         ("llm_temperature = inf", "llm_temperature is wrong"),
         ("top_k = ", "is not TOML"),
         ("[trust]\nweb = -1", "trust.web is wrong"),

@@ -50,7 +50,7 @@ def check_filter(switch: object) -> None:
 
 def check_part(name: str, part: object, method: str, wanted: str) -> None:
     """A name or a path is checked where it is looked up."""
-    if not (isinstance(part, str | os.PathLike | None) or hasattr(part, method)):
+    if part and not (isinstance(part, str | os.PathLike) or hasattr(part, method)):
         raise InputError(f"`{name}` is of the type {type(part).__name__}. Give {wanted}.")
 
 

@@ -75,7 +75,7 @@ class Settings(BaseSettings):
     llm: str | None = None
     llm_model: str | None = None
     llm_api_key: SecretStr | None = None
-    llm_timeout: float = Field(default=120, gt=0, le=1e9)  # a socket takes little more
+    llm_timeout: float = Field(default=120, gt=0)
     llm_restart_wait: float = Field(default=10, ge=0, allow_inf_nan=False)
     llm_concurrency: int = Field(default=16, ge=1)
     llm_context: int | None = Field(default=None, ge=256)

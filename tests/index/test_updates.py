@@ -195,6 +195,7 @@ def test_a_path_filter_knows_the_file_of_a_record_and_brackets(docs, out):
         ({"metadata": {"year": 2024}}, ["a.csv#2", "notes.md"]),
         ({"metadata": {"year": "2024"}}, ["a.csv#2", "notes.md"]),
         ({"metadata": {"year": "02024"}}, []),
+        ({"path": "**/drive/**/**/hr/**/notes.md"}, ["hr/notes.md"]),
     ],
 )
 def test_filters_as_people_write_them(tmp_path, where, wanted):

@@ -182,3 +182,22 @@ def test_a_file_that_crashes_the_library_is_skipped_and_the_next_is_read(tmp_pat
     assert (first.source.text, last.source.text) == ("This is file a.", "This is file c.")
     assert (crashed.path, crashed.failed) == (str(tmp_path / "b.pdf"), True)
     assert "crashed on it (exit status 139)" in crashed.reason
+
+
+@pytest.mark.parametrize(
+    ("owner", "name", "value"),
+    [
+        (worker, "_PROGRAM", f"print('Hello', end=''); {worker._PROGRAM}"),
+        (worker, "_PROGRAM", "raise SystemExit"),
+        (worker.sys, "executable", None),
+        (worker.sys, "executable", "no/such/python"),
+    ],
+    ids=["it prints", "it ends", "embedded", "missing"],
+)
+def test_a_pdf_is_read_however_the_second_python_starts(tmp_path, monkeypatch, owner, name, value):
+    monkeypatch.setattr(owner, name, value)
+    worker._WORKER.stop()
+    try:
+        assert source(typeset(tmp_path / "a.pdf", [paragraph("It is read.")])).text == "It is read."
+    finally:
+        worker._WORKER.stop()

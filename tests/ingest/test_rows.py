@@ -75,6 +75,10 @@ def test_titles_above_the_header_name_and_date_the_table(tmp_path):
             ["Zone: A; 5 kg: 4 €; 10 kg: 7 €", "Zone: B; 5 kg: 5 €; 10 kg: 9 €"],
         ),
         ("A,5 kg,red\nB,2 kg,tan\nC,3 kg,red", ["A; 5 kg; red", "B; 2 kg; tan", "C; 3 kg; red"]),
+        (
+            "Post,3 days,Free\nVan,24 hours,$10\nAir,12 hours,$25",
+            ["Post; 3 days; Free", "Van; 24 hours; $10", "Air; 12 hours; $25"],
+        ),
         ("a,b,c\nAnn,,\nBob,1,2", ["a: Ann", "a: Bob; b: 1; c: 2"]),
         ("Item,Fee\n,€\nTea,5", ["Item: Tea; Fee €: 5"]),
         ("# Made by hand.\nItem,Fee\nTea\0,5", ["Made by hand.", "Item: Tea; Fee: 5"]),
@@ -164,13 +168,20 @@ def test_a_table_that_shares_only_the_mapped_id_is_read_as_usual(tmp_path):
 
 @pytest.mark.parametrize(
     ("written", "date"),
-    [(1701101200000, "2023-11-27"), (1701101200, "2023-11-27"), (2024.0, "2024")],
+    [
+        (1701101200000, "2023-11-27"),
+        (1701101200, "2023-11-27"),
+        (2024.0, "2024"),
+        (1999123110, None),
+    ],
 )
 def test_dates_as_pandas_writes_them(tmp_path, written, date):
     assert source(write(tmp_path / "a.json", [{**ROWS[0], "date": written}])).date == date
 
 
-@pytest.mark.parametrize(("written", "tag"), [("pt-BR", "pt-BR"), ("English", None), ("C++", None)])
+@pytest.mark.parametrize(
+    ("written", "tag"), [("pt-BR", "pt-BR"), ("eng", "eng"), ("English", None), ("C++", None)]
+)
 def test_a_language_that_is_no_tag_is_kept_as_metadata(tmp_path, written, tag):
     found = source(write(tmp_path / "a.csv", [{**ROWS[0], "language": written}]))
     assert (found.language, found.metadata.get("language")) == (tag, None if tag else written)
@@ -182,6 +193,7 @@ def test_nothing_after_a_json_array_is_lost_silently(tmp_path, monkeypatch, chun
     pages = "\n\n".join(json.dumps([row]) for row in ROWS)
     assert [d.source.title for d in documents(tmp_path / "a.json", pages)] == ["Bridge", "Ferry"]
     assert "text after the array" in reasons(tmp_path / "a.json", pages + '\n{"text": "More."}')[0]
+    assert not reasons(tmp_path / "a.json", pages + "; // the end")
 
 
 def test_parquet_types_become_plain_values(tmp_path):

@@ -48,6 +48,8 @@ def test_a_markdown_table_is_written_out_and_lines_keep_their_numbers(tmp_path):
         "1. Install:\n   ```sh\n   # update first\n   <!-- kept -->\n   ```",
         "````\n```\n# An example\n| a | b |\n|---|---|\n| 1 | 2 |\n```\n````",
         "```ls``` lists files.",
+        "1. ```sh\n   # update first\n   ```",
+        "- ~~~\n  # update first\n  ~~~",
     ],
 )
 def test_code_is_left_alone_however_it_is_fenced(tmp_path, code):

@@ -13,11 +13,10 @@ from tts_rag.llm.replies import ask
 from tts_rag.settings import Settings
 from tts_rag.text.languages import detect_language
 from tts_rag.text.sentences import QUESTION_MARKS
-from tts_rag.text.words import content_words
+from tts_rag.text.words import content_words, stems
 
 _TURNS_SHOWN = 6
 _ROOM = 200  # characters that a rewording may add
-_STEM = 4  # letters
 _TASK = """\
 {conversation}
 Reword the last question of this conversation so that it can be understood alone, in its own \
@@ -56,8 +55,7 @@ def _is_rewording(text: str, question: str, turns: Sequence[Message]) -> bool:
         return False
     language = detect_language(text)
     new, asked, known = (
-        {word[:_STEM] for word in content_words(words, language)}
-        for words in (text, question, " ".join(said))
+        stems(content_words(words, language)) for words in (text, question, " ".join(said))
     )
     still_asks = text.endswith(QUESTION_MARKS) or not question.endswith(QUESTION_MARKS)
     added = new - asked

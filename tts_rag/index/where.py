@@ -28,7 +28,7 @@ _MOST_PATHS = 1000
 _LONGEST_PATH = 1024
 _MOST_GLOBS_SPELT_OUT = 8
 _MOST_CONDITIONS = 200
-_MOST_DOUBLE_STARS = 3
+_MOST_DOUBLE_STARS = 3  # that are exact: each doubles the globs
 _ANY_FOLDERS = re.compile(r"(?<![^/])\*\*/")  # or none
 _EXTENSION = re.compile(r"(?<=\*\.)[A-Za-z]{1,8}\Z")  # scanners and cameras write .PDF
 _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")
@@ -124,11 +124,9 @@ def _globs(path: str) -> Iterator[str]:
     # Files are named in NFC and with slashes, and a folder may be called "reports [2024]".
     named = unicodedata.normalize("NFC", path).replace("\\", "/").removeprefix("./")
     for form in dict.fromkeys([path, named, named.replace("[", "[[]")]):
-        first, *rest = _ANY_FOLDERS.split(_EXTENSION.sub(_in_any_case, form))
-        if len(rest) > _MOST_DOUBLE_STARS:
-            raise _refusal("path", path, f"a path with at most {_MOST_DOUBLE_STARS} of **/")
+        first, *rest = _ANY_FOLDERS.split(_EXTENSION.sub(_in_any_case, form), _MOST_DOUBLE_STARS)
         for parts in itertools.product(*((part, f"*/{part}") for part in rest)):
-            glob = first + "".join(parts)
+            glob = (first + "".join(parts)).replace("**/", "*")
             yield from (glob, f"{glob.rstrip('/')}/*")
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import datetime
 import functools
 import re
+import time
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -63,7 +64,8 @@ class WrittenDate:
 
 def read_date(written: str, language: str | None = None, context: str = "") -> str | None:
     """Read a field that is a date, if it has one reading: 01/02/2024 has two in English."""
-    if stamp := _UNIX_TIME.fullmatch(written):
+    # One in the future is likelier a date with its hour, as 1999123110 is.
+    if (stamp := _UNIX_TIME.fullmatch(written)) and int(stamp[1]) <= time.time():
         return datetime.datetime.fromtimestamp(int(stamp[1]), datetime.UTC).date().isoformat()
     written = re.sub(r"^(\d{4})\.0$", r"\1", written)  # a year, in a table with gaps
     try:

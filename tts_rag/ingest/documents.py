@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from babel import Locale
+from babel.core import Locale, get_global
 
 from tts_rag.ingest.dates import read_date
 from tts_rag.records import Source
@@ -102,7 +102,8 @@ def describe(source_id: str, text: str, fields: Mapping[Any, Any]) -> tuple[Sour
 
 @functools.lru_cache(1024)
 def _is_language_tag(written: str) -> bool:
-    return base_language(written) in Locale("en").languages
+    code = base_language(written)
+    return code in Locale("en").languages or code in get_global("language_aliases")
 
 
 def unclear(date: str) -> str:

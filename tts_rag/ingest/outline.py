@@ -10,8 +10,9 @@ import regex
 from tts_rag.text.sentences import Span
 
 _LONGEST_HEADING = 200
-# A fence may be indented under a list item, and a longer one may hold a shorter.
-CODE_BLOCK = r"^ {0,3}(?P<fence>`{3,}+(?![^\n]*`)|~{3,}+)(?s:.*?)^ {0,3}(?P=fence)"
+# A fence may start a list item or be indented under one, and a longer one may hold a shorter.
+FENCE = r" {0,3}(?:(?:[-*+]|\d[.)]) )?(?P<fence>`{3,}+(?![^\n]*`)|~{3,}+)"
+CODE_BLOCK = rf"^{FENCE}(?s:.*?)^ {{0,3}}(?P=fence)"
 _HEADING_OR_CODE = regex.compile(
     rf"{CODE_BLOCK}|^ {{0,3}}(?P<level>#{{1,6}})[ \t]+(?P<heading>\S[^\n]*)", regex.M
 )

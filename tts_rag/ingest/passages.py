@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from tts_rag.encoding.encoder import Encoder
 
 # An index records this. Change it with the splitting, so that updates split their sources again.
-METHOD = "sections-2"
+METHOD = "sections-3"
 
 _MOST_TOKENS = 256  # for encoders that take more: one vector blurs a longer passage
 _COUNTED_AT_ONCE = 2000  # the tokenizer's results are large

@@ -144,12 +144,14 @@ def _heads_by_quantity(row: Row, below: Sequence[Row]) -> bool:
     """As "10 kg" and "20 kg" do above prices, which share another unit or have none."""
     if len(row.filled) < 3 or len(below) < 2:
         return False
-    for column, cell in enumerate(row.cells):
-        if cell and not _names_only(Row([cell])):
-            under = [one for other in below for one in other.cells[column : column + 1] if one]
-            units = {_letters(one) for one in under if _VALUE.fullmatch(one)}
-            if not (column and _letters(cell) and len(units) == 1) or _letters(cell) in units:
-                return False
+    heads = {at: _letters(c) for at, c in enumerate(row.cells) if c and not _names_only(Row([c]))}
+    if len(heads) < 2 or 0 in heads or len(set(heads.values())) > 1:
+        return False
+    for column, unit in heads.items():
+        under = [one for other in below for one in other.cells[column : column + 1] if one]
+        units = {_letters(one) for one in under if _VALUE.fullmatch(one)}
+        if not unit or len(units) != 1 or unit in units:
+            return False
     return True
 
 

@@ -67,7 +67,7 @@ class Transport:
         self._key = settings.llm_api_key.get_secret_value().strip() if settings.llm_api_key else ""
         if not (self._key.isascii() and self._key.isprintable()):
             raise InputError("llm_api_key holds characters that no key has. Copy the key again.")
-        self._timeout = settings.llm_timeout
+        self._timeout = min(settings.llm_timeout, 1e9)  # a socket takes little more
         self._restart_wait = settings.llm_restart_wait
         self._has_replied = False
         self._down_since: float | None = None

@@ -59,8 +59,8 @@ def _require(fits: bool) -> None:
 def _library() -> ctypes.CDLL | None:
     """It is named after its source, so one that an edit has outdated is never loaded."""
     source = Path(__file__).with_suffix(".c")
-    built = source.with_name(f"kernels-{zlib.crc32(source.read_bytes()):08x}.so")
     try:
+        built = source.with_name(f"kernels-{zlib.crc32(source.read_bytes()):08x}.so")
         return ctypes.CDLL(str(built)) if torch.cpu._is_vnni_supported() else None
     except OSError:
         return None

@@ -55,7 +55,9 @@ def point_lines(
 
 
 def _unlisted(sentence: str) -> str:
-    """A bare "2.1.3" stays: it may be a version or a date, and no clause's number."""
+    """A bare "2.1.3" stays, which may be a version or a date, and so does the minus in "– 5"."""
+    if regex.match(r"– ?\d", sentence):
+        return sentence
     return LIST_MARK.sub(lambda mark: mark[0] if mark[0].strip()[-1].isdecimal() else "", sentence)
 
 

@@ -58,3 +58,13 @@ def test_only_the_values_that_a_score_can_turn_on_are_negated(own, dissenters, n
     found = panel([claim(f"It opened in {own}.", own, OWN.text), *PEERS, *rivals])
 
     assert {one.negates.value for one in found if one.negates} == negated
+
+
+def test_a_source_s_own_answer_does_not_choose_what_it_hears_of_its_peers():
+    rival = claim("A blog says 1957.", "1957")
+
+    def heard(own):
+        found = panel([claim(f"It opened in {own}.", own, OWN.text), *PEERS, rival])
+        return {one: text for one, text in found.items() if (one.negates or one).basis != OWN.text}
+
+    assert heard("1932") == heard("1957") == heard("1980")

@@ -81,7 +81,7 @@ class PromptedJudge:
             if _lacks_something(reading, rows[at], claims)
         }
         for at, row in zip(again, self._rows(question, list(again.values()), journal), strict=True):
-            rows[at] = row
+            rows[at] = row if isinstance(row, list) else rows[at]
         return rows
 
     def _rows(

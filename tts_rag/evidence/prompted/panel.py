@@ -46,12 +46,12 @@ class Panels:
         for value, wordings in values.items():
             typical[value], stand_ins = _stand_ins(wordings)
             panel |= stand_ins
-        # Its own value is negated too, since its peers are scored on that decoy.
-        first = {self._answers[claim]: claim for claim in own[:1] if claim in self._answers}
-        negated = first | {v: typical[v] for v in (*_contenders(values), *first) if v in typical}
+        negated = {value: typical[value] for value in _contenders(values)}
         for claim, value in self._answers.items():
-            if claim in self._decoys and negated.get(value) in self._decoys:
-                panel[self._decoys[claim]] = self._decoys[negated[value]].text
+            # Its own first answer is negated too, since its peers are scored on that decoy.
+            asked = negated.get(value) or (claim if claim in own[:1] else None)
+            if claim in self._decoys and asked in self._decoys:
+                panel[self._decoys[claim]] = self._decoys[asked].text
         return panel
 
     def _nearest_background(self, excerpt: Excerpt, own: Sequence[Statement]) -> Panel:

@@ -10,7 +10,7 @@ from typing import Any, TextIO
 
 from tts_rag.errors import InputError
 from tts_rag.ingest import limits, records
-from tts_rag.ingest.decoding import open_text, read_text, without_marks
+from tts_rag.ingest.decoding import open_text, read_text
 from tts_rag.ingest.documents import File, Reading, Skipped, take
 from tts_rag.ingest.draft import Draft, Properties, whole_document
 from tts_rag.ingest.jsonl import ARRAY_OF_ROWS, read_rows
@@ -94,7 +94,7 @@ def _items(buffer: str, text: TextIO) -> Iterator[Any]:
             while position == len(buffer) and (more := text.read(_CHUNK)):
                 buffer, position = more.lstrip(), 0
             if not buffer.startswith("[", position):  # as a paged export appends them
-                if without_marks(buffer[position:]).strip():
+                if "{" in buffer[position:]:  # not for a semicolon or a comment
                     raise InputError(f"row {number}: not JSON (text after the array). Correct it.")
                 return
             position += 1

@@ -12,7 +12,7 @@ from tts_rag.ingest.decoding import read_text
 from tts_rag.ingest.documents import VALID_FROM, Doubt, File, Layout, Reading, take
 from tts_rag.ingest.draft import Properties, tidy, whole_document
 from tts_rag.ingest.options import ReadOptions
-from tts_rag.ingest.outline import CODE_BLOCK, headings
+from tts_rag.ingest.outline import CODE_BLOCK, FENCE, headings
 from tts_rag.ingest.tables import Entry, Row
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE)
@@ -20,7 +20,7 @@ _FIELD = re.compile(r"^([\w-]+):[ \t]*(.*)$", re.MULTILINE)
 _UNDERLINE = re.compile(r" {0,3}(={3,}|-{3,})[ \t]*")
 _TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[\s|:+-]+")
 _COMMENT_OR_CODE = re.compile(rf"{CODE_BLOCK}|`[^`\n]*`|(<!--(?:(?!<!--).)*?-->)", re.DOTALL | re.M)
-_FENCE = re.compile(r" {0,3}(`{3,}+(?!.*`)|~{3,})")
+_FENCE = re.compile(FENCE)
 _LONGEST_FRONT_MATTER = 100_000
 _OTHER_DATES = ("updated", "last_updated", "last-updated", "lastmod", "modified", "published")
 

@@ -22,6 +22,7 @@ from tts_rag.ingest.formats.pdf.extraction import Line, Page
 
 # Not multiprocessing, which would run the user's script again.
 _PROGRAM = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
+_READY = b"ready for PDFs\n"
 
 
 class _Worker:
@@ -37,7 +38,7 @@ class _Worker:
     def ask(self, path: Path) -> Any:
         with self._lock:
             try:
-                return self._exchange(orjson.dumps(str(path.absolute())) + b"\n")
+                return self._exchange(path)
             except BaseException:  # a late reply would pass for the next file's
                 self.stop()
                 raise
@@ -48,15 +49,22 @@ class _Worker:
             with contextlib.suppress(OSError), process:
                 process.kill()
 
-    def _exchange(self, request: bytes) -> Any:
-        if self._process is None or self._process.poll() is not None:
-            self.stop()
-            self._process = subprocess.Popen(
-                [sys.executable, "-c", _PROGRAM, *sys.path],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-            )
-        assert self._process.stdin and self._process.stdout
+    def _start(self) -> bool:
+        """False in a program that embeds Python, or is frozen, and so has none to start."""
+        self.stop()
+        if not Path(sys.executable or "").name.lower().startswith("python"):
+            return False
+        command = [sys.executable, "-c", _PROGRAM, *sys.path]
+        with contextlib.suppress(OSError):
+            self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+            return _READY in (self._process.stdout or ())  # after whatever its start-up prints
+        return False
+
+    def _exchange(self, path: Path) -> Any:
+        if not ((self._process and self._process.poll() is None) or self._start()):
+            return orjson.loads(_reply(path))
+        request = orjson.dumps(str(path.absolute())) + b"\n"
+        assert self._process and self._process.stdin and self._process.stdout
         self._process.stdin.write(request)
         self._process.stdin.flush()
         if not (reply := self._process.stdout.readline()).endswith(b"\n"):
@@ -86,11 +94,16 @@ def extract(path: Path) -> tuple[list[Page], Properties]:
 def serve() -> None:
     """Runs in the worker, until its parent ends."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to answer
+    sys.stdout.flush()
+    sys.stdout.buffer.write(b"\n" + _READY)
+    sys.stdout.buffer.flush()
     for request in sys.stdin.buffer:
-        path = Path(orjson.loads(request))
-        try:
-            reply = orjson.dumps(extraction.extract(path))
-        except Exception as error:
-            reply = orjson.dumps(explain(error, path))
-        sys.stdout.buffer.write(reply + b"\n")
+        sys.stdout.buffer.write(_reply(Path(orjson.loads(request))) + b"\n")
         sys.stdout.buffer.flush()
+
+
+def _reply(path: Path) -> bytes:
+    try:
+        return orjson.dumps(extraction.extract(path))
+    except Exception as error:
+        return orjson.dumps(explain(error, path))
