@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import pytest
 import torch
 import transformers
@@ -78,6 +82,12 @@ def test_a_cpu_without_the_instructions_runs_in_full_precision(saved, monkeypatc
     monkeypatch.setattr(network, "has_fast_int8", lambda: False)
     plain, full = (Network(saved[1], precision, spread=True) for precision in ("auto", "full"))
     assert all(map(torch.equal, plain.states(TEXTS), full.states(TEXTS)))
+
+
+def test_int8_is_not_used_when_onednn_is_kept_from_its_instructions():
+    script = "from tts_rag.runtime.linear import has_fast_int8; print(has_fast_int8())"
+    capped = os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2"}
+    assert subprocess.check_output([sys.executable, "-c", script], env=capped).strip() == b"False"
 
 
 def test_spreading_keeps_small_activations_beside_a_huge_one():

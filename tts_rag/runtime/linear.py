@@ -71,7 +71,13 @@ class FusedLinear(Int8Linear):
 
 def has_fast_int8() -> bool:
     """Without AVX-512 VNNI, torch multiplies int8 far more slowly than float32."""
-    return torch.cpu._is_vnni_supported() and torch.backends.mkldnn.is_available()
+    return torch.cpu._is_vnni_supported() and torch.backends.mkldnn.is_available() and _is_exact()
+
+
+def _is_exact() -> bool:
+    """Where ONEDNN_MAX_CPU_ISA withholds VNNI, sums saturate at 16 bits without a word."""
+    largest = torch.full((_BLOCK, _BLOCK), 127, dtype=torch.int8)
+    return bool((torch._int_mm(largest, largest.T) == _BLOCK * 127**2).all())
 
 
 def _activated(states: Tensor, gelu: bool) -> Tensor:
