@@ -103,6 +103,19 @@ def test_a_failed_row_is_reported_in_its_place_and_the_others_finish(run, tmp_pa
     assert code == 1 and "3 of 4 rows failed" in errors
 
 
+def test_a_rows_filter_narrows_its_search(run, tmp_path, sample_index_folder):
+    german = {"language": "de", "path": "sample/archive/**"}
+    rows = [{"question": WHEN, "where": where} for where in (german, "de", [])]
+    file = tmp_path / "questions.jsonl"
+    file.write_bytes(b"\n".join(map(orjson.dumps, rows)))
+
+    _, output, _ = run("answer", file, "--index", sample_index_folder)
+
+    narrowed, *wrong = map(orjson.loads, output.splitlines())
+    assert [v["source_id"] for v in narrowed["verdicts"]] == ["sample/archive/stadtchronik.md"]
+    assert all("where" in result["error"] for result in wrong)
+
+
 def test_labels_and_answers_never_reach_the_pipeline(run, tmp_path, monkeypatch):
     from tts_rag import Pipeline
 

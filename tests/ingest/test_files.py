@@ -28,10 +28,18 @@ def test_front_matter_fills_details_but_never_trust_or_origin(tmp_path):
     assert source.text == "\n" * 9 + "# Heading\nText."
 
 
+def test_toml_front_matter_reads_like_yaml(tmp_path):
+    fields = "title = 'Fees'\ndate = 2024-03-01\ntrust = 9\n[extra]\nteam = 'HR'"
+    source = read(tmp_path, {"a.md": f"+++\n{fields}\n+++\nText."})[0].source
+    assert (source.title, source.date, source.trust) == ("Fees", "2024-03-01", 1)
+    assert (source.metadata, source.text) == ({"extra": {"team": "HR"}}, "\n" * 7 + "Text.")
+
+
 @pytest.mark.parametrize(
     "text",
     [
         "# Fees: 2024\nText.",
+        "+++\ntitle = Fees: 2024\n+++\nText.",
         "Fees: 2024\n====\nText.",
         "---\ntitle: Fees: 2024\n---\nText.",
         "---\nA rule, not front matter.\n---\n## Fees: 2024\nText.",

@@ -115,6 +115,9 @@ def _result(
         if "question" not in row:
             raise InputError('The row has no "question". Add one.')
         sources = None if row.get("sources") is None else sources_from_row(row)
-        return asked | pipeline.answer(row["question"], sources=sources, filter=filter).to_dict()
+        result = pipeline.answer(
+            row["question"], sources=sources, where=row.get("where"), filter=filter
+        )
+        return asked | result.to_dict()
     except TTSRagError as error:
         return asked | {"error": f"{place}: {error}"}

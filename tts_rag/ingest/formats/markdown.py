@@ -1,8 +1,9 @@
-"""Markdown, with YAML front matter. Only its tables and underlined headings are rewritten."""
+"""Markdown, with front matter. Only its tables and underlined headings are rewritten."""
 
 from __future__ import annotations
 
 import re
+import tomllib
 from collections.abc import Iterator
 from typing import Any
 
@@ -15,8 +16,16 @@ from tts_rag.ingest.options import ReadOptions
 from tts_rag.ingest.outline import CODE_BLOCK, FENCE, headings
 from tts_rag.ingest.tables import Entry, Row
 
-_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE)
-_FIELD = re.compile(r"^([\w-]+):[ \t]*(.*)$", re.MULTILINE)
+_FRONT_MATTER = {  # the block, and a field of it
+    "YAML": (
+        re.compile(r"\s*---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE),
+        re.compile(r"^([\w-]+):[ \t]*(.*)$", re.MULTILINE),
+    ),
+    "TOML": (
+        re.compile(r"\s*\+\+\+[ \t]*\n(.*?)^\+\+\+[ \t]*$", re.DOTALL | re.MULTILINE),
+        re.compile(r"^([\w-]+)[ \t]*=[ \t]*(.*)$", re.MULTILINE),
+    ),
+}
 _UNDERLINE = re.compile(r" {0,3}(={3,}|-{3,})[ \t]*")
 _TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[\s|:+-]+")
 _COMMENT_OR_CODE = re.compile(rf"{CODE_BLOCK}|`[^`\n]*`|(<!--(?:(?!<!--).)*?-->)", re.DOTALL | re.M)
@@ -28,12 +37,14 @@ _OTHER_DATES = ("updated", "last_updated", "last-updated", "lastmod", "modified"
 def read_markdown(file: File, options: ReadOptions) -> Iterator[Reading]:
     text = read_text(file.path)
     fields: dict[str, Any] = {}
-    block = _FRONT_MATTER.match(text, 0, _LONGEST_FRONT_MATTER)
-    if block and _FIELD.search(block[1]):
-        fields = _yaml_fields(block[1])
+    for syntax, (fenced, field) in _FRONT_MATTER.items():
+        block = fenced.match(text, 0, _LONGEST_FRONT_MATTER)
+        if fields or not (block and field.search(block[1])):
+            continue
+        fields = _parsed(block[1], syntax)
         if not fields:
-            fields = {key: value.strip("\"' ") for key, value in _FIELD.findall(block[1])}
-            yield Doubt(f"{file.path}: the front matter is not YAML and was read line by line.")
+            fields = {key: value.strip("\"' ") for key, value in field.findall(block[1])}
+            yield Doubt(f"{file.path}: the front matter is not {syntax} and was read line by line.")
         if date := take(fields, ("date",)) or take(dict(fields), VALID_FROM + _OTHER_DATES):
             fields["date"] = date
         # Blank lines take its place, so that line numbers stay the file's.
@@ -118,9 +129,9 @@ _FrontMatterLoader.add_constructor(
 )
 
 
-def _yaml_fields(block: str) -> dict[str, Any]:
+def _parsed(block: str, syntax: str) -> dict[str, Any]:
     try:
-        fields = yaml.load(block, _FrontMatterLoader)
+        fields = tomllib.loads(block) if syntax == "TOML" else yaml.load(block, _FrontMatterLoader)
     except (yaml.YAMLError, ValueError, RecursionError):
         return {}
     return {str(key): value for key, value in fields.items()} if isinstance(fields, dict) else {}
