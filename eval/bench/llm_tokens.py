@@ -11,14 +11,17 @@ reader's; in the last case they are the served model's own.
 import argparse
 import functools
 import json
+import math
 import os
 import platform
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from unittest import mock
 
 from eval.bench.llm_workload import QUESTION, Scripted, run_paper_schedule, sources
 from tts_rag import Pipeline, Reply, Settings
+from tts_rag.evidence.prompted import abridging
 from tts_rag.llm.completions import read_completion
 from tts_rag.llm.transport import Transport
 
@@ -29,6 +32,8 @@ CASES = [
     {"facts": 1},
     {"facts": 4, "scattered": True},
     {"facts": 1, "scattered": True},
+    {"facts": 4, "whole": True},
+    {"facts": 1, "whole": True},
     {"facts": 4, "scripted": False},
 ]
 
@@ -95,7 +100,14 @@ class Meter:
         return Reply(scripted.text, reply.prompt_tokens) if self._scripted else reply, cached
 
 
-def measure(server, facts, scattered=False, scripted=True):
+def measure(server, facts, scattered=False, whole=False, scripted=True):
+    """`whole` stands for sources that cannot be abridged, such as those in another language."""
+    limit = math.inf if whole else abridging._READ_WHOLE
+    with mock.patch.object(abridging, "_READ_WHOLE", limit):
+        return {"whole": whole} | _measured(server, facts, scattered, scripted)
+
+
+def _measured(server, facts, scattered, scripted):
     generate = functools.partial(sources, facts=facts, scattered=scattered)
     seven = generate(7, fits=lambda text: server.count(prompt=text) <= SOURCE_TOKENS + 6)
     default = Meter(server, not scattered, scripted)
