@@ -4,6 +4,9 @@ FAISS_GPU ?= faiss-gpu
 BIN := .venv/bin
 READY := .venv/.installed
 
+# Packages install without bytecode, so with this set every process would compile torch again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test test-vllm lint gpu weights eval bench
 
 demo: $(READY)  ## Answer a question from the sample corpus
