@@ -51,7 +51,7 @@ def read_text(path: str | os.PathLike[str], declared: str | None = None) -> str:
     `declared` is the encoding that the file names for itself, which is often wrong.
     """
     with open_text(path, declared) as file:
-        return without_marks(file.read())
+        return _without_marks(file.read())
 
 
 def open_text(path: str | os.PathLike[str], declared: str | None = None) -> TextIO:
@@ -74,14 +74,14 @@ def read_lines(file: TextIO) -> Iterator[str | None]:
     """Yield each line, or None for one past the limit, which is never held whole."""
     while line := file.readline(limits.LONGEST_ROW + 1):
         if len(line) <= limits.LONGEST_ROW or line.endswith("\n"):
-            yield without_marks(line)
+            yield _without_marks(line)
             continue
         yield None
         while line and not line.endswith("\n"):
             line = file.readline(limits.LONGEST_ROW)
 
 
-def without_marks(text: str) -> str:
+def _without_marks(text: str) -> str:
     """Drop the byte order marks of files joined with `cat`, padding, and DOS's end mark."""
     return text.replace("\ufeff", "").replace("\0", "").removesuffix("\x1a")
 

@@ -39,7 +39,7 @@ def read_markdown(file: File, options: ReadOptions) -> Iterator[Reading]:
     fields: dict[str, Any] = {}
     for syntax, (fenced, field) in _FRONT_MATTER.items():
         block = fenced.match(text, 0, _LONGEST_FRONT_MATTER)
-        if fields or not (block and field.search(block[1])):
+        if not (block and field.search(block[1])):
             continue
         fields = _parsed(block[1], syntax)
         if not fields:
@@ -49,6 +49,7 @@ def read_markdown(file: File, options: ReadOptions) -> Iterator[Reading]:
             fields["date"] = date
         # Blank lines take its place, so that line numbers stay the file's.
         text = "\n" * block[0].count("\n") + text[block.end() :]
+        break
     if not options.hidden_text and "-->" in text:
         text = _COMMENT_OR_CODE.sub(lambda m: "\n" * m[0].count("\n") if m[2] else m[0], text)
     text, lines = rewrite_tables(_mark_underlined(text.split("\n")))
