@@ -17,10 +17,10 @@ from pathlib import Path
 from typing import Any
 
 from tts_rag import Index, Settings, Source
+from tts_rag.audit.clashes import Remark, compare
 from tts_rag.audit.report import Conflict, Report, Ruling, Side
 from tts_rag.audit.run import audit_index
-from tts_rag.evidence.clashes import Remark, compare
-from tts_rag.evidence.embedded.toolkit import Toolkit
+from tts_rag.models.toolkit import Toolkit
 from tts_rag.records import Passage
 
 HERE = Path(__file__).parent

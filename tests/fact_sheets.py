@@ -7,13 +7,13 @@ Any other word is filler.
 import hashlib
 
 from tts_rag import LLMError, Source
-from tts_rag.evidence.gathering import Gatherer
-from tts_rag.evidence.outcome import Outcome
-from tts_rag.evidence.parts import Excerpt, Question, Statement
-from tts_rag.evidence.verdicts import verdicts_of
 from tts_rag.journal import Journal
+from tts_rag.parts import Excerpt, Question, Statement
 from tts_rag.records import Passage, Stance
 from tts_rag.scoring.rules import default_rule
+from tts_rag.voting.gathering import Gatherer
+from tts_rag.voting.outcome import Outcome
+from tts_rag.voting.verdicts import verdicts_of
 
 QUESTION = Question("What is known of the bridge?", "en")
 OPPOSITE = {

@@ -13,9 +13,9 @@ from collections.abc import AsyncGenerator, Callable, Generator, Iterable
 from typing import TYPE_CHECKING, Self, TypedDict, Unpack
 
 from tts_rag.errors import TTSRagError
-from tts_rag.evidence.parts import Judge
 from tts_rag.journal import Journal
 from tts_rag.limits import check_filter, check_part
+from tts_rag.parts import Judge
 from tts_rag.records import Answer, Selection, Source
 from tts_rag.scoring.rules import named_rule
 from tts_rag.scoring.table import Rule

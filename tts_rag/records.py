@@ -40,6 +40,7 @@ class Kind(StrEnum):
     CONTRADICTED = "contradicted"
     LOW_SCORE = "low score"
     COPY = "copy"
+    SUPERSEDED = "superseded"
     OFF_TOPIC = "off topic"
     NOT_JUDGED = "not judged"
 
@@ -121,6 +122,8 @@ class Citation:
     quote: str
     location: str | None = None
     title: str | None = None
+    date: str | None = None  # its own source's, such as "2024-03-01" or "2019"
+    url: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -173,6 +176,8 @@ class Answer(_Result):
     verdicts: tuple[Verdict, ...]
     warnings: tuple[str, ...] = ()
     usage: Usage = Usage()
+    confidence: float | None = None  # the fitted chance that the leading answer is right
+    related: tuple[Citation, ...] = ()  # if unanswered: the nearest passages
 
 
 def require_unique_ids(sources: Iterable[Source]) -> None:

@@ -65,11 +65,13 @@ class Settings(BaseSettings):
     reader: str | None = None
     nli: str = DEFAULT_NLI
     reranker: str = DEFAULT_RERANKER
+    calibration: str | None = None  # None: the file that ships, for the default models
 
     # Filter
     rule: Literal["default", "ballot", "paper"] = "default"
     trust: dict[str, Weight] = Field(default_factory=dict)
     prefer_newest: bool = False
+    superseded: tuple[str, ...] | None = None  # None: folders that look like archives
 
     # LLM
     llm: str | None = None

@@ -12,21 +12,21 @@ from tts_rag.conversation import last_turns, resolve
 from tts_rag.errors import InputError
 from tts_rag.evidence.embedded.drafter import ReadingDrafter
 from tts_rag.evidence.embedded.judge import ReadingJudge
-from tts_rag.evidence.embedded.toolkit import Toolkit
 from tts_rag.evidence.focus.choice import Focus, focus_on_index, focus_on_sources
-from tts_rag.evidence.gathering import Gatherer
-from tts_rag.evidence.outcome import Outcome
-from tts_rag.evidence.parts import Drafter, Form, Judge, Question
-from tts_rag.evidence.record import Evidence
 from tts_rag.evidence.verbatim.drafter import VerbatimDrafter
 from tts_rag.evidence.verbatim.judge import VerbatimJudge
-from tts_rag.evidence.verdicts import verdicts_of
 from tts_rag.journal import Journal
 from tts_rag.limits import checked_question, checked_sources
 from tts_rag.llm import LLM, Message, connect
+from tts_rag.models.toolkit import Toolkit
+from tts_rag.parts import Drafter, Form, Judge, Question
 from tts_rag.records import Answer, Kind, Selection, Source, Status, Verdict
 from tts_rag.scoring.table import Rule
 from tts_rag.settings import Settings
+from tts_rag.voting.evidence import Evidence
+from tts_rag.voting.gathering import Gatherer
+from tts_rag.voting.outcome import Outcome
+from tts_rag.voting.verdicts import verdicts_of
 from tts_rag.writing.brief import UNANSWERED, Writer
 from tts_rag.writing.briefing import caveats, filtered_brief, plain_brief
 from tts_rag.writing.quoted import QuotingWriter
@@ -182,9 +182,9 @@ class Steps:
         return self.llm
 
     def _llm_drafter(self) -> Drafter:
-        from tts_rag.evidence.prompted.clauses import SpacySplitter
-        from tts_rag.evidence.prompted.drafter import PromptedDrafter
-        from tts_rag.evidence.prompted.splitting import LLMSplitter
+        from tts_rag.backends.llm.clauses import SpacySplitter
+        from tts_rag.backends.llm.drafter import PromptedDrafter
+        from tts_rag.backends.llm.splitting import LLMSplitter
 
         llm, settings = self._required_llm("drafter"), self.settings
         splitter = (
@@ -197,7 +197,7 @@ class Steps:
             return ReadingJudge(toolkit)
         if name != "llm":
             raise InputError(f"There is no judge {name!r}. Choose 'embedded' or 'llm'.")
-        from tts_rag.evidence.prompted.judge import PromptedJudge
+        from tts_rag.backends.llm.judge import PromptedJudge
 
         return PromptedJudge(self._required_llm("judge"), self.settings)
 

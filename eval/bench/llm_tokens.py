@@ -21,7 +21,7 @@ from unittest import mock
 
 from eval.bench.llm_workload import QUESTION, Scripted, run_paper_schedule, sources
 from tts_rag import Pipeline, Reply, Settings
-from tts_rag.evidence.prompted import abridging
+from tts_rag.backends.llm import abridging
 from tts_rag.llm.completions import read_completion
 from tts_rag.llm.transport import Transport
 

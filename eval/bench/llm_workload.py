@@ -6,11 +6,11 @@ import random
 import re
 
 from tts_rag import Reply, Settings, Source
-from tts_rag.evidence.parts import Excerpt, Question, Statement
-from tts_rag.evidence.prompted.drafter import PromptedDrafter
-from tts_rag.evidence.prompted.judge import PromptedJudge
-from tts_rag.evidence.prompted.splitting import LLMSplitter
+from tts_rag.backends.llm.drafter import PromptedDrafter
+from tts_rag.backends.llm.judge import PromptedJudge
+from tts_rag.backends.llm.splitting import LLMSplitter
 from tts_rag.journal import Journal
+from tts_rag.parts import Excerpt, Question, Statement
 from tts_rag.records import Passage
 
 QUESTION = "When did the Orla bridge open?"

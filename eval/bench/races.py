@@ -14,9 +14,9 @@ from eval.scale.corpora import PASSAGES_A_DOCUMENT, Clusters, Words, real_docume
 from tts_rag import Source
 from tts_rag.encoding.encoder import load_encoder
 from tts_rag.evaluation.cases import read_cases
-from tts_rag.evidence.reading.reader import ENGLISH_READER
 from tts_rag.ingest.passages import split_passages
-from tts_rag.models import model_folder
+from tts_rag.loading import model_folder
+from tts_rag.models.reader import ENGLISH_READER
 from tts_rag.runtime.linear import has_fast_int8
 from tts_rag.settings import DEFAULT_ENCODER
 

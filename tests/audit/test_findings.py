@@ -5,10 +5,10 @@ import itertools
 import pytest
 
 from tts_rag import Settings, Source
+from tts_rag.audit.clashes import Match, Remark
 from tts_rag.audit.grouping import Dispute, Voice, disputes_of, merged
 from tts_rag.audit.ruling import rule_on
 from tts_rag.audit.standing import track_records, trust_settings
-from tts_rag.evidence.clashes import Match, Remark
 from tts_rag.records import Passage
 
 

@@ -10,7 +10,7 @@ from tts_rag.encoding.encoder import Encoder, load_encoder
 from tts_rag.encoding.prompts import Prompts, prompts_for
 from tts_rag.errors import ModelError
 from tts_rag.index import Index
-from tts_rag.models import model_folder
+from tts_rag.loading import model_folder
 from tts_rag.records import Source
 from tts_rag.settings import Settings
 

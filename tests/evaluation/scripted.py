@@ -4,7 +4,7 @@ import json
 import re
 
 from tts_rag.errors import ModelError
-from tts_rag.evidence.parts import Form, Statement
+from tts_rag.parts import Form, Statement
 from tts_rag.records import Hit, Stance
 
 TEXTS = {

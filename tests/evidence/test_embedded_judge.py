@@ -2,12 +2,12 @@ import pytest
 
 from tts_rag import Settings, Source
 from tts_rag.evidence.embedded.judge import ReadingJudge
-from tts_rag.evidence.embedded.toolkit import Toolkit
-from tts_rag.evidence.parts import Excerpt, Question, Statement
-from tts_rag.evidence.schedules import decoy_of
 from tts_rag.journal import Journal
+from tts_rag.models.toolkit import Toolkit
+from tts_rag.parts import Excerpt, Question, Statement
 from tts_rag.records import Passage
 from tts_rag.scoring.table import Role
+from tts_rag.voting.schedules import decoy_of
 
 SAID = "The Orla bridge is made of steel."
 FACT = Statement(SAID, "en", Role.CONTEXT, quote=Passage(SAID))

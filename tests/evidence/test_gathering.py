@@ -6,11 +6,11 @@ from hypothesis import strategies as st
 
 from tests.fact_sheets import Result, SheetJudge, gather, sheet, sheets
 from tts_rag import LLMError
-from tts_rag.evidence.outcome import Outcome
-from tts_rag.evidence.record import Evidence
-from tts_rag.evidence.verdicts import verdicts_of
 from tts_rag.journal import Journal
 from tts_rag.scoring.rules import ballot_rule, default_rule, paper_rule
+from tts_rag.voting.evidence import Evidence
+from tts_rag.voting.outcome import Outcome
+from tts_rag.voting.verdicts import verdicts_of
 
 # "Y=1" and "y=1" are one claim in two wordings, so merging is exercised too.
 facts = st.lists(st.from_regex(r"[xyXY]=[123]", fullmatch=True), max_size=4).map(" ".join)

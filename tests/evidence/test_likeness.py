@@ -1,10 +1,10 @@
 import pytest
 
 from tts_rag import Settings, Source
-from tts_rag.evidence.embedded.toolkit import Toolkit
-from tts_rag.evidence.likeness import is_rewrite, is_translation
-from tts_rag.evidence.parts import Excerpt
+from tts_rag.models.toolkit import Toolkit
+from tts_rag.parts import Excerpt
 from tts_rag.records import Passage
+from tts_rag.voting.copies import is_rewrite, is_translation
 
 QUESTION = "When did the Orla bridge open?"
 PAGE = (

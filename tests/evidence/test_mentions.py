@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tts_rag.evidence.values.compare import compatible, read_value
-from tts_rag.evidence.values.mentions import find_mentions
+from tts_rag.text.values.compare import compatible, read_value
+from tts_rag.text.values.mentions import find_mentions
 
 SAME = """
 de bis zu 1.000,50 € netto | en up to EUR 1,000.50 net

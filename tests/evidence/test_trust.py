@@ -1,7 +1,7 @@
 import pytest
 
 from tts_rag import Source
-from tts_rag.evidence.trust import with_trust
+from tts_rag.filing.trust import with_trust
 
 PATTERNS = {"docs/policies/": 3, "docs/policies/drafts": 0, "*.txt": 0.5, "gov.example.org": 2}
 PATTERNS |= {"https://gov.example.org/forum": 0.1, "docs/[old] pages": 0.2}

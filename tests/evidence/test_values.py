@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tts_rag.evidence.values.compare import compatible, read_value
+from tts_rag.text.values.compare import compatible, read_value
 
 SAME = """
 en two | en 2

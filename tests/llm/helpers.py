@@ -1,7 +1,7 @@
 """Records for tests of the LLM parts."""
 
-from tts_rag.evidence.parts import Excerpt, Question
 from tts_rag.llm import Message, Request
+from tts_rag.parts import Excerpt, Question
 from tts_rag.records import Passage, Source
 
 QUESTION = Question("When did the Orla bridge open?", "en")

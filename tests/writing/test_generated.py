@@ -4,12 +4,12 @@ import pytest
 
 from tests.fake_llm import Completion, FakeLLM, careful, refusal
 from tests.llm.helpers import QUESTION, excerpt
+from tts_rag.backends.llm.judge import PromptedJudge
 from tts_rag.errors import LLMError
-from tts_rag.evidence.parts import Bearing, Form, Statement
-from tts_rag.evidence.prompted.judge import PromptedJudge
-from tts_rag.evidence.scopes.scope import Scope, Tag
+from tts_rag.filing.scope import Scope, Tag
 from tts_rag.journal import Journal
 from tts_rag.llm import connect
+from tts_rag.parts import Bearing, Form, Statement
 from tts_rag.records import Citation, Passage, Status
 from tts_rag.settings import Settings
 from tts_rag.writing.brief import UNANSWERED, Brief, Finding, Witness

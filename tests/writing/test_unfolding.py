@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.llm.helpers import QUESTION
-from tts_rag.evidence.parts import Question
 from tts_rag.llm import Reply
+from tts_rag.parts import Question
 from tts_rag.writing.unfolding import Unfolding
 
 

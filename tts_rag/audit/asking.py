@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
+from tts_rag.audit.clashes import Remark, remarks_of
 from tts_rag.audit.grouping import Dispute, Voice
 from tts_rag.audit.report import Asked
-from tts_rag.evidence.clashes import Remark, remarks_of
-from tts_rag.evidence.outcome import Outcome
-from tts_rag.evidence.verdicts import verdicts_of
 from tts_rag.journal import Journal
 from tts_rag.records import Kind
 from tts_rag.scoring.rules import named_rule
 from tts_rag.steps import Steps
 from tts_rag.text.words import fold, split_words
+from tts_rag.voting.outcome import Outcome
+from tts_rag.voting.verdicts import verdicts_of
 
 
 def ask(steps: Steps, question: str, journal: Journal) -> tuple[Asked, list[Dispute]]:

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 from scipy.cluster.hierarchy import DisjointSet
 
-from tts_rag.evidence.clashes import Match, Remark
-from tts_rag.evidence.values.mentions import find_mentions
+from tts_rag.audit.clashes import Match, Remark
+from tts_rag.text.values.mentions import find_mentions
 from tts_rag.text.words import fold
 
 Node = tuple[int, str | None]  # a remark, and which of its values is meant

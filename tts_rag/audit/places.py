@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import regex
 
-from tts_rag.evidence.clashes import Remark, remarks_of
+from tts_rag.audit.clashes import Remark, remarks_of
 from tts_rag.records import Passage, Source
 
 _COUNTED = regex.compile(r"(line|paragraph) (\d+)(.*)", regex.S)

@@ -11,8 +11,8 @@ from typing import Any
 import orjson
 import regex
 
+from tts_rag.audit.clashes.remarks import LIST_MARK
 from tts_rag.errors import InputError
-from tts_rag.evidence.clashes.remarks import LIST_MARK
 from tts_rag.ingest.decoding import open_text, read_text
 from tts_rag.ingest.formats.delimited import delimited_rows
 from tts_rag.ingest.jsonl import read_rows

@@ -6,17 +6,17 @@ import contextlib
 from collections.abc import Callable, Iterator, Sequence
 
 from tts_rag.audit.asking import ask
+from tts_rag.audit.clashes import Effort, Remark, compare
 from tts_rag.audit.grouping import Dispute, disputes_of, merged
 from tts_rag.audit.places import located_remarks
 from tts_rag.audit.report import Asked, Coverage, Report, Ruling
 from tts_rag.audit.ruling import rule_on
 from tts_rag.audit.standing import track_records
 from tts_rag.errors import TTSRagError
-from tts_rag.evidence.clashes import Effort, Remark, compare
-from tts_rag.evidence.embedded.toolkit import Toolkit
-from tts_rag.evidence.trust import with_trust
+from tts_rag.filing.trust import with_trust
 from tts_rag.index import Index
 from tts_rag.journal import Journal
+from tts_rag.models.toolkit import Toolkit
 from tts_rag.records import Source
 from tts_rag.settings import Settings
 from tts_rag.steps import Steps

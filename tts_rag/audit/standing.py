@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 
 import orjson
 
+from tts_rag.audit.clashes import Match, Remark
 from tts_rag.audit.report import Conflict, Ruling, TrackRecord
-from tts_rag.evidence.clashes import Match, Remark
 from tts_rag.records import Source
 
 _LEAST_TRUST = 0.1  # at 0 a page could no longer answer what only it covers

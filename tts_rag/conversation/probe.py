@@ -18,8 +18,8 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import load_file, save_file
 
-from tts_rag.evidence.likeness import Embed
 from tts_rag.text.words import fold, split_words, stop_words, word_spans
+from tts_rag.voting.copies import Embed
 
 WEIGHTS = Path(__file__).parents[1] / "weights" / "follow-ups.safetensors"
 EXAMPLES = Path(__file__).with_name("examples.toml")

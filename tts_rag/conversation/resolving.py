@@ -9,15 +9,15 @@ from tts_rag.conversation.probe import Lack, chances_of, read_words
 from tts_rag.conversation.rewording import reworded
 from tts_rag.conversation.splicing import with_question, with_subject
 from tts_rag.errors import InputError
-from tts_rag.evidence.embedded.toolkit import Toolkit
-from tts_rag.evidence.likeness import Embed
 from tts_rag.journal import Journal
 from tts_rag.limits import checked_question
 from tts_rag.llm import LLM, Message
+from tts_rag.models.toolkit import Toolkit
 from tts_rag.settings import Settings
 from tts_rag.text.languages import detect_language
 from tts_rag.text.sentences import split_sentences
 from tts_rag.text.words import word_spans
+from tts_rag.voting.copies import Embed
 
 _TURNS = 12
 _LONGEST_TURN = 600  # characters

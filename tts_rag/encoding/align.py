@@ -24,7 +24,7 @@ from tts_rag.encoding.recipe import Recipe
 from tts_rag.encoding.record import read_record, write_record
 from tts_rag.encoding.triples import Triple, batches, read_triples, split_by_passage
 from tts_rag.errors import InputError, StorageError
-from tts_rag.models import model_folder, resolve_device
+from tts_rag.loading import model_folder, resolve_device
 from tts_rag.settings import Settings
 
 if TYPE_CHECKING:

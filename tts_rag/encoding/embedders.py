@@ -12,7 +12,7 @@ import orjson
 from numpy.typing import NDArray
 
 from tts_rag.encoding.vocabulary import Vocabulary
-from tts_rag.models import Precision, fastest_dtype, loading, quietly, reading_files
+from tts_rag.loading import Precision, fastest_dtype, loading, quietly, reading_files
 
 if TYPE_CHECKING:
     from sentence_transformers import SentenceTransformer

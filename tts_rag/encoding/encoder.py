@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from tts_rag.encoding.embedders import PublishedEmbedder, TunedEmbedder
 from tts_rag.encoding.prompts import prompts_for
 from tts_rag.errors import ModelError
-from tts_rag.models import Precision, loaded_once, model_folder, resolve_device
+from tts_rag.loading import Precision, loaded_once, model_folder, resolve_device
 from tts_rag.runtime.memo import Memo
 from tts_rag.settings import DEFAULT_ENCODER
 

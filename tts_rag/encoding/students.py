@@ -15,7 +15,7 @@ from torch import Tensor, nn
 from tts_rag.encoding.encoder import Vectors
 from tts_rag.encoding.prompts import Prompts
 from tts_rag.encoding.triples import Triple
-from tts_rag.models import fastest_dtype
+from tts_rag.loading import fastest_dtype
 
 if TYPE_CHECKING:
     from sentence_transformers import SentenceTransformer

@@ -13,11 +13,11 @@ from tts_rag.evaluation.cases import Case, Query
 from tts_rag.evaluation.measures import Grade, grade
 from tts_rag.evaluation.methods import NO_FILTER
 from tts_rag.evaluation.stances import Effort, Reading, SavedStances, StanceWriter
-from tts_rag.evidence.record import Evidence
 from tts_rag.journal import Journal
 from tts_rag.records import Answer
 from tts_rag.scoring.table import Rule
 from tts_rag.steps import Steps
+from tts_rag.voting.evidence import Evidence
 
 _Made = TypeVar("_Made")
 

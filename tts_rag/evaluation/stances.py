@@ -12,9 +12,9 @@ from pydantic import TypeAdapter
 
 from tts_rag.errors import InputError
 from tts_rag.evaluation.cases import Query
-from tts_rag.evidence.record import Evidence
 from tts_rag.ingest.jsonl import read_rows
 from tts_rag.records import Answer, Usage
+from tts_rag.voting.evidence import Evidence
 
 
 @dataclass(frozen=True, slots=True)

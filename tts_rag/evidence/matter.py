@@ -9,11 +9,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tts_rag.evidence.likeness import Embed, with_one_figure
-from tts_rag.evidence.parts import Statement
-from tts_rag.evidence.readings import FIRM
-from tts_rag.evidence.values.compare import Value, read_value, same_kind
+from tts_rag.parts import Statement
 from tts_rag.scoring.table import Flags, Floats
+from tts_rag.text.values.compare import Value, read_value, same_kind
+from tts_rag.voting.ballots import FIRM
+from tts_rag.voting.copies import Embed, with_one_figure
 
 # Logits of a reading's confidence.
 _ANSWERS, _PLAINLY_ANSWERS = 0.33, 2.0

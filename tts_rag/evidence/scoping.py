@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from itertools import islice
 
 from tts_rag.errors import ModelError, TTSRagError
-from tts_rag.evidence.parts import Bearing, Drafter, Excerpt, Judge, Question, Statement
-from tts_rag.evidence.scopes.scope import EVERYWHERE, Scope
+from tts_rag.filing.scope import EVERYWHERE, Scope
 from tts_rag.journal import Journal
+from tts_rag.parts import Bearing, Drafter, Excerpt, Judge, Question, Statement
 from tts_rag.records import Stance
 
 

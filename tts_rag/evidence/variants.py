@@ -9,10 +9,10 @@ from itertools import compress
 
 import numpy as np
 
-from tts_rag.evidence.parts import Excerpt, Form, Question, Statement
-from tts_rag.evidence.scopes.filing import path_of
 from tts_rag.evidence.scopes.periods import without_years, years_in
-from tts_rag.evidence.scopes.scope import COUNTRY, EVERYWHERE, Scope
+from tts_rag.filing.paths import path_of
+from tts_rag.filing.scope import COUNTRY, EVERYWHERE, Scope
+from tts_rag.parts import Excerpt, Form, Question, Statement
 from tts_rag.records import Source
 from tts_rag.scoring.table import Flags, Integers, Role, linked
 

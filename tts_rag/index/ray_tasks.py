@@ -16,7 +16,7 @@ from tts_rag.errors import ModelError
 from tts_rag.index.preparing import prepare_file
 from tts_rag.ingest.documents import File
 from tts_rag.ingest.options import ReadOptions
-from tts_rag.models import Precision
+from tts_rag.loading import Precision
 from tts_rag.settings import Settings
 
 _PART = 4_000_000  # bytes of entries in one result

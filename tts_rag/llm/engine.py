@@ -14,7 +14,7 @@ from typing import Any
 from tts_rag.errors import InputError, LLMError
 from tts_rag.llm.chat import Reply, Request
 from tts_rag.llm.waiting import stop_if_cancelled
-from tts_rag.models import loaded_once
+from tts_rag.loading import loaded_once
 from tts_rag.settings import Settings
 
 _ENVIRONMENT = {

@@ -10,7 +10,7 @@ from itertools import accumulate, chain
 import torch
 from torch import Tensor
 
-from tts_rag.models import Precision
+from tts_rag.loading import Precision
 from tts_rag.runtime import kernels
 from tts_rag.runtime.attention import Attention, DisentangledAttention
 from tts_rag.runtime.checkpoint import Checkpoint

@@ -120,8 +120,8 @@ def _warm_app(pipeline: Pipeline, folder: Path | None, settings: Settings) -> Fa
 
     An LLM's server is left alone: it may well start later.
     """
-    from tts_rag.evidence.embedded.toolkit import Toolkit
     from tts_rag.index import Index
+    from tts_rag.models.toolkit import Toolkit
     from tts_rag.pipeline import Pipeline
 
     log.info("Loading the models.")

@@ -7,7 +7,7 @@ from typing import Any
 
 from babel.core import get_global
 
-from tts_rag.models import loaded_once
+from tts_rag.loading import loaded_once
 
 _SAMPLE_CHARACTERS = 600
 _SURE = 0.6

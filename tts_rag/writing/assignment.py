@@ -5,11 +5,11 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Iterable, Sequence
 
-from tts_rag.evidence.parts import Excerpt, Form
-from tts_rag.evidence.prompted.abridging import abridged
-from tts_rag.evidence.prompted.headings import heading_of
+from tts_rag.backends.llm.abridging import abridged
+from tts_rag.backends.llm.headings import heading_of
 from tts_rag.llm.budget import shortened
 from tts_rag.llm.prompts import NO_ANSWER, in_language, inert_line, source_block
+from tts_rag.parts import Excerpt, Form
 from tts_rag.records import Passage, Status
 from tts_rag.writing.brief import Brief, Witness
 from tts_rag.writing.citations import Citable, date_of

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import reduce
 from typing import Protocol
 
-from tts_rag.evidence.parts import Excerpt, Question, Statement
-from tts_rag.evidence.scopes.scope import Scope
+from tts_rag.filing.scope import Scope
 from tts_rag.journal import Journal
+from tts_rag.parts import Excerpt, Question, Statement
 from tts_rag.records import Citation, Status
 
 

@@ -8,12 +8,12 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from tts_rag.errors import TTSRagError
-from tts_rag.evidence.outcome import Outcome
-from tts_rag.evidence.parts import Drafter, Excerpt, Form, Question, Statement
-from tts_rag.evidence.readings import FIRM
 from tts_rag.evidence.scopes.periods import years_in
 from tts_rag.journal import Journal
+from tts_rag.parts import Drafter, Excerpt, Form, Question, Statement
 from tts_rag.scoring.table import Role
+from tts_rag.voting.ballots import FIRM
+from tts_rag.voting.outcome import Outcome
 from tts_rag.writing.brief import Brief, Finding, Witness
 
 _LOOSE = 0.8  # confidence

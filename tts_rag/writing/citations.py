@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 import regex
 
+from tts_rag.backends.llm.fragments import stand_alone
 from tts_rag.errors import TTSRagError
-from tts_rag.evidence.parts import Excerpt, Judge, Question, Statement
-from tts_rag.evidence.prompted.fragments import stand_alone
 from tts_rag.journal import Journal
+from tts_rag.parts import Excerpt, Judge, Question, Statement
 from tts_rag.records import Citation, Passage, Stance
 from tts_rag.text.languages import detect_language
 from tts_rag.text.sentences import sentence_spans

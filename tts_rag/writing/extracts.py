@@ -7,8 +7,8 @@ from itertools import groupby
 
 import regex
 
-from tts_rag.evidence.clashes.remarks import LIST_MARK
-from tts_rag.evidence.parts import Form
+from tts_rag.audit.clashes.remarks import LIST_MARK
+from tts_rag.parts import Form
 from tts_rag.records import Passage
 from tts_rag.writing.brief import DISAGREE, Brief, Finding, Witness, Written
 from tts_rag.writing.labels import dated, scope_labels

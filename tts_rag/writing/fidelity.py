@@ -7,8 +7,8 @@ from collections.abc import Sequence
 import regex
 
 from tts_rag.errors import TTSRagError
-from tts_rag.evidence.parts import Excerpt, Judge, Statement
 from tts_rag.journal import Journal
+from tts_rag.parts import Excerpt, Judge, Statement
 from tts_rag.records import Passage, Source, Stance, Status
 from tts_rag.text.languages import detect_language
 from tts_rag.writing.brief import Brief, Finding, Written

@@ -6,12 +6,12 @@ import contextlib
 from collections.abc import Sequence
 
 from tts_rag.errors import LLMError
-from tts_rag.evidence.parts import Form, Judge
 from tts_rag.journal import Journal
 from tts_rag.llm.budget import fit_sources
 from tts_rag.llm.chat import LLM, Message, Request
 from tts_rag.llm.prompts import SYSTEM
 from tts_rag.llm.replies import ask_live
+from tts_rag.parts import Form, Judge
 from tts_rag.settings import Settings
 from tts_rag.writing.assignment import citable_passages, is_extract, shown_text, task_for
 from tts_rag.writing.brief import UNANSWERED, Brief, Written

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from tts_rag.evidence.parts import Form
-from tts_rag.evidence.scopes.countries import describe
-from tts_rag.evidence.scopes.scope import COUNTRY
+from tts_rag.filing.countries import describe
+from tts_rag.filing.scope import COUNTRY
+from tts_rag.parts import Form
 from tts_rag.writing.brief import Brief, Finding
 
 

@@ -10,10 +10,10 @@ import contextlib
 from collections.abc import Iterator, Sequence
 
 from tts_rag.errors import LLMError, TTSRagError
-from tts_rag.evidence.parts import Judge
 from tts_rag.journal import Journal
 from tts_rag.llm.chat import Reply
 from tts_rag.llm.replies import read_prose
+from tts_rag.parts import Judge
 from tts_rag.writing.assignment import is_extract
 from tts_rag.writing.brief import Brief, Written
 from tts_rag.writing.citations import Citable, CitationChecker

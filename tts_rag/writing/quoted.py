@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 
-from tts_rag.evidence.parts import Form, Statement
 from tts_rag.journal import Journal
+from tts_rag.parts import Form, Statement
 from tts_rag.text.words import content_words, fold, split_words, word_spans
 from tts_rag.writing.brief import DISAGREE, UNANSWERED, Brief, Finding, Witness, Written
 from tts_rag.writing.citations import wording

@@ -10,9 +10,9 @@ from collections.abc import Iterator
 
 import regex
 
-from tts_rag.evidence.parts import Question
 from tts_rag.llm.chat import Reply
 from tts_rag.llm.replies import NUMBERED, prose_spans, without_echo
+from tts_rag.parts import Question
 from tts_rag.writing.markers import MARKERS
 
 _LOOKAHEAD = 16  # characters that tell a sentence's end from an abbreviation's

@@ -3,8 +3,8 @@
 import pytest
 
 from tts_rag import Settings, Source
-from tts_rag.evidence.clashes import Effort, compare, remarks_of
-from tts_rag.evidence.embedded.toolkit import Toolkit
+from tts_rag.audit.clashes import Effort, compare, remarks_of
+from tts_rag.models.toolkit import Toolkit
 from tts_rag.records import Passage
 
 

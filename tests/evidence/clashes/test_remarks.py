@@ -1,7 +1,7 @@
 import numpy as np
 
-from tts_rag.evidence.clashes import neighbours, remarks_of
-from tts_rag.evidence.clashes.gists import gists_of
+from tts_rag.audit.clashes import neighbours, remarks_of
+from tts_rag.audit.clashes.gists import gists_of
 from tts_rag.records import Passage, Source
 
 

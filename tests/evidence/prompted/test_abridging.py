@@ -3,8 +3,8 @@ import dataclasses
 import pytest
 
 from tests.llm.helpers import excerpt
-from tts_rag.evidence.parts import Statement
-from tts_rag.evidence.prompted.abridging import abridged
+from tts_rag.backends.llm.abridging import abridged
+from tts_rag.parts import Statement
 from tts_rag.records import Passage
 
 LAMPS = " ".join(f"Lamp {number} is green." for number in range(30))

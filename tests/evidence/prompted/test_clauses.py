@@ -4,10 +4,10 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from tests.llm.helpers import QUESTION
+from tts_rag.backends.llm.clauses import SpacySplitter
 from tts_rag.errors import ModelError
-from tts_rag.evidence.parts import Question
-from tts_rag.evidence.prompted.clauses import SpacySplitter
 from tts_rag.journal import Journal
+from tts_rag.parts import Question
 from tts_rag.settings import Settings
 
 # Sentences as en_core_web_sm 3.8 parses them (word/tag/part of speech/relation/head), with their

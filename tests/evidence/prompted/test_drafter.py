@@ -4,12 +4,12 @@ import pytest
 
 from tests.fake_llm import Completion, FakeLLM, careful, refusal
 from tests.llm.helpers import QUESTION, excerpt
+from tts_rag.backends.llm.drafter import PromptedDrafter
+from tts_rag.backends.llm.splitting import LLMSplitter
 from tts_rag.errors import LLMError
-from tts_rag.evidence.parts import Question
-from tts_rag.evidence.prompted.drafter import PromptedDrafter
-from tts_rag.evidence.prompted.splitting import LLMSplitter
 from tts_rag.journal import Journal
 from tts_rag.llm import connect
+from tts_rag.parts import Question
 from tts_rag.scoring.table import Role
 from tts_rag.settings import Settings
 

@@ -2,11 +2,11 @@ import pytest
 
 from tests.fake_llm import Completion, FakeLLM, careful, refusal
 from tests.llm.helpers import QUESTION, excerpt
+from tts_rag.backends.llm.judge import PromptedJudge
 from tts_rag.errors import LLMError
-from tts_rag.evidence.parts import Statement
-from tts_rag.evidence.prompted.judge import PromptedJudge
 from tts_rag.journal import Journal
 from tts_rag.llm import connect
+from tts_rag.parts import Statement
 from tts_rag.scoring.table import Role
 from tts_rag.settings import Settings
 

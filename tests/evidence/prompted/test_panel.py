@@ -1,10 +1,10 @@
 import pytest
 
 from tests.llm.helpers import QUESTION, excerpt
-from tts_rag.evidence.parts import Statement
-from tts_rag.evidence.prompted.panel import Panels
-from tts_rag.evidence.schedules import decoy_of
+from tts_rag.backends.llm.panel import Panels
+from tts_rag.parts import Statement
 from tts_rag.scoring.table import Role
+from tts_rag.voting.schedules import decoy_of
 
 OWN = excerpt("own", "The bridge opened in 1932. It has six lanes.")
 

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 from tts_rag.errors import ModelError
-from tts_rag.evidence.embedded.toolkit import Toolkit
-from tts_rag.evidence.reading import published, tuned
-from tts_rag.evidence.reading.entailment import Entailment
-from tts_rag.evidence.reading.reader import ENGLISH_READER, Reader
 from tts_rag.evidence.reading.yes_no import EXAMPLES
+from tts_rag.models import published, tuned
+from tts_rag.models.entailment import Entailment
+from tts_rag.models.reader import ENGLISH_READER, Reader
+from tts_rag.models.toolkit import Toolkit
 from tts_rag.settings import DEFAULT_NLI, Settings
 
 PAIRS = [

@@ -17,8 +17,8 @@ import regex
 from numpy.typing import NDArray
 from safetensors.numpy import load_file, save_file
 
-from tts_rag.evidence.likeness import Embed
-from tts_rag.evidence.parts import Form
+from tts_rag.parts import Form
+from tts_rag.voting.copies import Embed
 
 WEIGHTS = Path(__file__).parents[2] / "weights" / "forms.safetensors"
 EXAMPLES = Path(__file__).with_name("examples.toml")
@@ -92,8 +92,8 @@ def train(xquad: Path, mlqa: Path) -> None:
     from sklearn.linear_model import LogisticRegression
     from sklearn.model_selection import GroupKFold, cross_val_predict
 
+    from training.examples import read_items
     from tts_rag.encoding.encoder import load_encoder
-    from tts_rag.evidence.reading.examples import read_items
     from tts_rag.settings import DEFAULT_ENCODER
 
     chance = random.Random(0)

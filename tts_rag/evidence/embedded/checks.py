@@ -7,8 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from tts_rag.evidence.embedded.marks import Mark
-from tts_rag.evidence.embedded.toolkit import Toolkit
-from tts_rag.evidence.parts import Question
+from tts_rag.models.toolkit import Toolkit
+from tts_rag.parts import Question
 
 _DENIED, _FLATLY_DENIED = 0.5, 0.8
 _ENTAILMENT_WEIGHT = 5.0  # log-odds that a sentence gains by entailing its answer

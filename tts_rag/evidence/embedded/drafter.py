@@ -8,9 +8,9 @@ import regex
 
 from tts_rag.evidence.embedded.marking import read_marks
 from tts_rag.evidence.embedded.marks import Mark, as_claim, sentences_of
-from tts_rag.evidence.embedded.toolkit import Toolkit
-from tts_rag.evidence.parts import Excerpt, Question, Statement
 from tts_rag.journal import Journal
+from tts_rag.models.toolkit import Toolkit
+from tts_rag.parts import Excerpt, Question, Statement
 from tts_rag.scoring.table import Role
 from tts_rag.text.words import split_words
 

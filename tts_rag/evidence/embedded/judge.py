@@ -11,13 +11,13 @@ import numpy as np
 from tts_rag.evidence.embedded.marking import read_marks
 from tts_rag.evidence.embedded.marks import Mark, as_claim, sentences_of, titled
 from tts_rag.evidence.embedded.subjects import about_different_things
-from tts_rag.evidence.embedded.toolkit import Toolkit
-from tts_rag.evidence.parts import Excerpt, Question, Statement
-from tts_rag.evidence.values.compare import Value, compatible, read_value, same_figures
-from tts_rag.evidence.values.quantities import gives_figures
 from tts_rag.journal import Journal
+from tts_rag.models.toolkit import Toolkit
+from tts_rag.parts import Excerpt, Question, Statement
 from tts_rag.records import Stance
 from tts_rag.scoring.table import Role
+from tts_rag.text.values.compare import Value, compatible, read_value, same_figures
+from tts_rag.text.values.quantities import gives_figures
 from tts_rag.text.words import fold
 
 _SAME_MEANING = 0.93  # cosine of two values; "Munich" and "Hamburg" reach 0.8

@@ -11,12 +11,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tts_rag.evidence.clashes.remarks import Remark, remarks_of
-from tts_rag.evidence.embedded.toolkit import Toolkit
-from tts_rag.evidence.parts import Excerpt, Question
-from tts_rag.evidence.scopes.countries import describe
+from tts_rag.audit.clashes.remarks import Remark, remarks_of
 from tts_rag.evidence.scopes.periods import without_years, years_in
-from tts_rag.evidence.scopes.scope import EVERYWHERE
+from tts_rag.filing.countries import describe
+from tts_rag.filing.scope import EVERYWHERE
+from tts_rag.models.toolkit import Toolkit
+from tts_rag.parts import Excerpt, Question
 from tts_rag.records import Source
 from tts_rag.scoring.table import Floats
 from tts_rag.text.sentences import QUESTION_MARKS

@@ -9,10 +9,10 @@ from itertools import chain, compress
 from tts_rag.evidence.embedded.checks import checked, denials
 from tts_rag.evidence.embedded.lines import FittingLine, best_lines, wording_odds
 from tts_rag.evidence.embedded.marks import FAINTEST, Mark, candidates, titled
-from tts_rag.evidence.embedded.toolkit import Toolkit
 from tts_rag.evidence.embedded.yes_no import read_yes_or_no
-from tts_rag.evidence.parts import Excerpt, Question
-from tts_rag.evidence.reading.reader import Span
+from tts_rag.models.reader import Span
+from tts_rag.models.toolkit import Toolkit
+from tts_rag.parts import Excerpt, Question
 from tts_rag.runtime.memo import Memo
 
 _FAINTEST_IN_LINE = -20.0

@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tts_rag.evidence.embedded.spans import separate, value_and_quote
-from tts_rag.evidence.parts import Excerpt, Question, Statement
-from tts_rag.evidence.reading.reader import Span
-from tts_rag.evidence.values.compare import compatible, read_value
-from tts_rag.evidence.values.names import is_short_form, name_words
+from tts_rag.models.reader import Span
+from tts_rag.parts import Excerpt, Question, Statement
 from tts_rag.records import Passage
 from tts_rag.text.sentences import sentence_spans
+from tts_rag.text.values.compare import compatible, read_value
+from tts_rag.text.values.names import is_short_form, name_words
 
 FAINTEST = -9.0  # log-odds; a reader trained on whole paragraphs is too strict with snippets
 _MOST_MARKS = 3

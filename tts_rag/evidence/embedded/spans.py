@@ -7,11 +7,11 @@ from collections.abc import Sequence
 import numpy as np
 import regex
 
-from tts_rag.evidence.parts import Excerpt
-from tts_rag.evidence.reading.reader import Span
-from tts_rag.evidence.values.compare import read_value
+from tts_rag.models.reader import Span
+from tts_rag.parts import Excerpt
 from tts_rag.records import Passage
 from tts_rag.text.sentences import sentence_spans
+from tts_rag.text.values.compare import read_value
 from tts_rag.text.words import SPACELESS, content_words, word_spans
 
 _FROM_LONE_BRACKET = regex.compile(r"^((?:[^()（）]|[(（][^()（）]*[)）])*+).*", regex.S)

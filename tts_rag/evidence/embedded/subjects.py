@@ -9,8 +9,8 @@ import functools
 
 import regex
 
-from tts_rag.evidence.embedded.toolkit import Toolkit
-from tts_rag.evidence.parts import Question, Statement
+from tts_rag.models.toolkit import Toolkit
+from tts_rag.parts import Question, Statement
 from tts_rag.text.words import fold, split_words, stop_words
 
 _NAME_OR_YEAR = regex.compile(r"(?<=[\w,(] ?)\b\p{Lu}\p{L}{2,}|\b\d{4}\b")

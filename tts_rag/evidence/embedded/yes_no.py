@@ -9,8 +9,8 @@ import numpy as np
 
 from tts_rag.evidence.embedded.lines import line_fit
 from tts_rag.evidence.embedded.marks import TEMPERATURE, Mark, sentences_of
-from tts_rag.evidence.embedded.toolkit import Toolkit
-from tts_rag.evidence.parts import Excerpt, Question
+from tts_rag.models.toolkit import Toolkit
+from tts_rag.parts import Excerpt, Question
 from tts_rag.text.sentences import QUESTION_MARKS
 
 YES, NO = "Yes", "No"

@@ -6,7 +6,6 @@ import dataclasses
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from tts_rag.evidence.embedded.toolkit import Toolkit
 from tts_rag.evidence.focus import excerpts
 from tts_rag.evidence.focus.named import named_document, pick_outline
 from tts_rag.evidence.focus.passages import with_counterparts, with_scopes
@@ -15,9 +14,10 @@ from tts_rag.evidence.focus.procedures import pick_procedures
 from tts_rag.evidence.focus.shelf import GivenShelf, IndexShelf
 from tts_rag.evidence.focus.sides import pick_sides
 from tts_rag.evidence.focus.survey import Pick, Survey, excerpts_of, placed
-from tts_rag.evidence.parts import Excerpt, Form, Question
-from tts_rag.evidence.trust import with_trust
+from tts_rag.filing.trust import with_trust
 from tts_rag.journal import Journal
+from tts_rag.models.toolkit import Toolkit
+from tts_rag.parts import Excerpt, Form, Question
 from tts_rag.records import Source
 from tts_rag.settings import Settings
 

@@ -9,11 +9,11 @@ from collections.abc import Callable, Sequence
 import regex
 
 from tts_rag.evidence.focus.shelf import language_of, passage_of
-from tts_rag.evidence.likeness import is_rewrite
-from tts_rag.evidence.parts import Excerpt
-from tts_rag.evidence.trust import with_trust
+from tts_rag.filing.trust import with_trust
+from tts_rag.parts import Excerpt
 from tts_rag.records import Hit, Passage, Source
 from tts_rag.settings import Settings
+from tts_rag.voting.copies import is_rewrite
 
 _SUBHEADING = regex.compile(r"^#{1,6} \S", regex.M)
 _READ_WHOLE = 1500  # characters

@@ -8,16 +8,16 @@ from dataclasses import dataclass
 import numpy as np
 import regex
 
-from tts_rag.evidence.clashes import Remark, remarks_of
+from tts_rag.audit.clashes import Remark, remarks_of
 from tts_rag.evidence.embedded.lines import fit_of
 from tts_rag.evidence.focus.survey import Pick, Survey, placed
-from tts_rag.evidence.likeness import with_one_figure
-from tts_rag.evidence.parts import Bearing
 from tts_rag.evidence.scopes.periods import years_in
-from tts_rag.evidence.scopes.scope import Scope
+from tts_rag.filing.scope import Scope
+from tts_rag.parts import Bearing
 from tts_rag.records import Hit
 from tts_rag.scoring.table import Floats
 from tts_rag.text.words import split_words
+from tts_rag.voting.copies import with_one_figure
 
 _FEWEST_WORDS = 3
 _LONGEST_DATELINE = 16  # letters

@@ -13,9 +13,9 @@ from tts_rag.evidence.focus.points import most_telling, weight, with_twins
 from tts_rag.evidence.focus.shelf import hit_of
 from tts_rag.evidence.focus.survey import Pick, Survey
 from tts_rag.evidence.scopes.periods import years_in
-from tts_rag.evidence.values.names import name_words
 from tts_rag.journal import Journal
 from tts_rag.records import Source
+from tts_rag.text.values.names import name_words
 from tts_rag.text.words import fold
 
 _HITS = 40

@@ -10,9 +10,9 @@ from tts_rag.evidence.embedded.lines import best_lines
 from tts_rag.evidence.focus.excerpts import excerpt_of
 from tts_rag.evidence.focus.shelf import passage_of
 from tts_rag.evidence.focus.survey import Survey
-from tts_rag.evidence.parts import Bearing, Excerpt
-from tts_rag.evidence.scopes.scope import Scope
 from tts_rag.evidence.scoping import parts_of
+from tts_rag.filing.scope import Scope
+from tts_rag.parts import Bearing, Excerpt
 from tts_rag.records import Passage
 
 _LEADING = 8  # sources

@@ -12,7 +12,7 @@ from tts_rag.evidence.focus.lines import Line, fits, lines_of, twins_of
 from tts_rag.evidence.focus.shelf import hit_of
 from tts_rag.evidence.focus.survey import Pick, Survey
 from tts_rag.evidence.scopes.periods import years_in
-from tts_rag.evidence.scopes.scope import Scope
+from tts_rag.filing.scope import Scope
 from tts_rag.records import Hit, Source
 from tts_rag.scoring.table import Flags, Floats
 

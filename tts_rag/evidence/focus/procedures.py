@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from tts_rag.evidence.clashes import Remark
+from tts_rag.audit.clashes import Remark
 from tts_rag.evidence.embedded.lines import fit_of
-from tts_rag.evidence.focus.lists import Style, steps_around
 from tts_rag.evidence.focus.survey import Pick, Survey, placed
-from tts_rag.evidence.parts import Bearing
-from tts_rag.evidence.scopes.scope import Scope
+from tts_rag.filing.scope import Scope
+from tts_rag.parts import Bearing
 from tts_rag.records import Hit, Passage
+from tts_rag.retrieve.procedures import Style, steps_around
 
 _HITS = 24
 # Log-odds.

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Protocol
 
-from tts_rag.evidence.likeness import Embed
 from tts_rag.records import Hit, Passage, Source
 from tts_rag.text.languages import base_language, detect_language
+from tts_rag.voting.copies import Embed
 
 if TYPE_CHECKING:
     from tts_rag.index import Index

@@ -11,9 +11,9 @@ import regex
 from tts_rag.evidence.focus.lines import Line, fits, lines_of, twins_of
 from tts_rag.evidence.focus.points import most_telling
 from tts_rag.evidence.focus.survey import Pick, Survey
-from tts_rag.evidence.scopes.countries import describe
 from tts_rag.evidence.scopes.periods import years_in
-from tts_rag.evidence.scopes.scope import EVERYWHERE, Scope
+from tts_rag.filing.countries import describe
+from tts_rag.filing.scope import EVERYWHERE, Scope
 from tts_rag.journal import Journal
 from tts_rag.text.words import content_words, word_spans
 

@@ -8,13 +8,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from tts_rag.evidence.asking.forms import form_of
-from tts_rag.evidence.embedded.toolkit import Toolkit
 from tts_rag.evidence.focus.shelf import Shelf, language_of, passage_of
-from tts_rag.evidence.parts import Bearing, Excerpt, Form, Question
-from tts_rag.evidence.scopes.filing import is_document
 from tts_rag.evidence.scopes.reader import Placed, ScopeReader
-from tts_rag.evidence.scopes.scope import Scope
-from tts_rag.evidence.trust import with_trust
+from tts_rag.filing.paths import is_document
+from tts_rag.filing.scope import Scope
+from tts_rag.filing.trust import with_trust
+from tts_rag.models.toolkit import Toolkit
+from tts_rag.parts import Bearing, Excerpt, Form, Question
 from tts_rag.records import Hit, Passage, Source
 from tts_rag.settings import Settings
 from tts_rag.text.languages import detect_language

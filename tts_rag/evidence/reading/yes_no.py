@@ -14,8 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import load_file, save_file
 
-from tts_rag.evidence.reading.entailment import load_entailment
-from tts_rag.models import Precision
+from tts_rag.loading import Precision
+from tts_rag.models.entailment import load_entailment
 from tts_rag.settings import DEFAULT_NLI
 
 WEIGHTS = Path(__file__).parents[2] / "weights" / "yes-no.safetensors"
@@ -42,7 +42,7 @@ def train(xquad: Path, mlqa: Path) -> None:
     from sklearn.linear_model import LogisticRegression
     from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
-    from tts_rag.evidence.reading.examples import read_items
+    from training.examples import read_items
 
     chance = random.Random(0)
     lines = [line for line in EXAMPLES.read_text("utf-8").splitlines() if line[0] in "+-"]

@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterator
 
 import regex
 
-from tts_rag.evidence.scopes.countries import Found, country_tag
-from tts_rag.models import loaded_once
+from tts_rag.filing.countries import Found, country_tag
+from tts_rag.loading import loaded_once
 from tts_rag.text.words import SPACELESS, fold
 
 _SMALLEST = 100_000  # inhabitants

@@ -13,9 +13,9 @@ from itertools import groupby
 
 import regex
 
-from tts_rag.evidence.scopes.countries import Found, find_countries
 from tts_rag.evidence.scopes.periods import find_periods
-from tts_rag.evidence.scopes.scope import Tag
+from tts_rag.filing.countries import Found, find_countries
+from tts_rag.filing.scope import Tag
 from tts_rag.text.words import SPACELESS, fold
 
 Name = tuple[str, ...]  # folded words

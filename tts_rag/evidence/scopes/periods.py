@@ -7,9 +7,9 @@ from collections.abc import Iterator
 
 import regex
 
-from tts_rag.evidence.scopes.countries import Found
-from tts_rag.evidence.scopes.scope import PERIOD, Tag
-from tts_rag.evidence.values.numbers import ERA_YEAR, western_years
+from tts_rag.filing.countries import Found
+from tts_rag.filing.scope import PERIOD, Tag
+from tts_rag.text.values.numbers import ERA_YEAR, western_years
 
 _ORDINALS = ("first|erste.?", "second|zweite.?", "third|dritte.?", "fourth|vierte.?")
 _WORDINGS = {

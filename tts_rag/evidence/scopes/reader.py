@@ -8,13 +8,13 @@ from collections.abc import Iterable, Iterator
 import regex
 
 from tts_rag.evidence.scopes.cities import find_cities, place_words
-from tts_rag.evidence.scopes.countries import Found, countries_in_path, find_countries
-from tts_rag.evidence.scopes.filing import is_document, path_of
 from tts_rag.evidence.scopes.names import Label, Names
 from tts_rag.evidence.scopes.periods import find_periods
-from tts_rag.evidence.scopes.scope import EVERYWHERE, Scope
 from tts_rag.evidence.scopes.sections import Sections
 from tts_rag.evidence.scopes.titles import scoping_titles
+from tts_rag.filing.countries import Found, countries_in_path, find_countries
+from tts_rag.filing.paths import is_document, path_of
+from tts_rag.filing.scope import EVERYWHERE, Scope
 from tts_rag.records import Passage, Source
 from tts_rag.text.sentences import Span, sentence_spans
 

@@ -10,11 +10,11 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from rapidfuzz import fuzz
 
-from tts_rag.evidence.scopes.countries import Found
-from tts_rag.evidence.scopes.scope import EVERYWHERE, Scope, Tag
-from tts_rag.evidence.values.numbers import read_numbers
+from tts_rag.filing.countries import Found
+from tts_rag.filing.scope import EVERYWHERE, Scope, Tag
 from tts_rag.records import Passage, Source
 from tts_rag.text.sentences import split_sentences
+from tts_rag.text.values.numbers import read_numbers
 from tts_rag.text.words import fold, stop_words, word_spans
 
 _Section = tuple[str, tuple[str, ...]]  # a source's id, and the headings

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable
 
 import regex
 
-from tts_rag.evidence.scopes.countries import Found
-from tts_rag.evidence.scopes.filing import path_of
+from tts_rag.filing.countries import Found
+from tts_rag.filing.paths import path_of
 from tts_rag.records import Source
 from tts_rag.text.words import fold, split_words
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from tts_rag.evidence.parts import Excerpt, Form, Question, Statement
 from tts_rag.journal import Journal
+from tts_rag.parts import Excerpt, Form, Question, Statement
 
 
 class VerbatimDrafter:

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from tts_rag.evidence.clashes import Remark, compare, remarks_of
-from tts_rag.evidence.embedded.toolkit import Toolkit
-from tts_rag.evidence.focus.lists import step_numbers
-from tts_rag.evidence.likeness import is_rewrite
-from tts_rag.evidence.parts import Excerpt, Form, Question, Statement
+from tts_rag.audit.clashes import Remark, compare, remarks_of
 from tts_rag.journal import Journal
+from tts_rag.models.toolkit import Toolkit
+from tts_rag.parts import Excerpt, Form, Question, Statement
 from tts_rag.records import Stance
+from tts_rag.retrieve.procedures import step_numbers
 from tts_rag.text.words import fold, split_words
+from tts_rag.voting.copies import is_rewrite
 
 _OPPOSITE = {Stance.SUPPORT: Stance.CONTRADICT, Stance.CONTRADICT: Stance.SUPPORT}
 _SAME_PROCEDURE = 0.6  # cosine of the whole texts

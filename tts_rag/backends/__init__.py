@@ -1,0 +1,1 @@
+"""What judges meaning: local models, or an LLM."""

@@ -1,0 +1,1 @@
+"""Drafts, stances and relations from small local models."""

@@ -1,0 +1,1 @@
+"""The arithmetic between stances and verdicts. Nothing here judges meaning."""

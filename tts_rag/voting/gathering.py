@@ -1,0 +1,131 @@
+"""The model work for one question: draft, judge, tabulate."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import compress
+
+import numpy as np
+
+from tts_rag.errors import ModelError, TTSRagError
+from tts_rag.evidence.scoping import ScopedDrafter, ScopedJudge
+from tts_rag.journal import Journal
+from tts_rag.parts import Drafter, Excerpt, Judge, Question, Statement
+from tts_rag.records import Stance
+from tts_rag.scoring.table import ABSTAIN, CONTRADICT, SUPPORT, Flags, Integers
+from tts_rag.voting.copies import Embed, lookalikes
+from tts_rag.voting.evidence import Evidence
+from tts_rag.voting.schedules import (
+    Drafts,
+    decoy_of,
+    draft_leave_one_out,
+    draft_per_source,
+    reading_key,
+)
+from tts_rag.voting.tabulation import tabulate
+from tts_rag.voting.voters import voters_by_text
+
+STANCE_CODES = {Stance.SUPPORT: SUPPORT, Stance.CONTRADICT: CONTRADICT, Stance.ABSTAIN: ABSTAIN}
+
+
+@dataclass(frozen=True, slots=True)
+class Gatherer:
+    drafter: Drafter
+    judge: Judge
+    embed: Embed
+    is_yes_no: Callable[[str], bool]
+    leave_one_out: bool = False
+    decoys: bool = True
+
+    def gather(self, question: Question, found: Sequence[Excerpt], journal: Journal) -> Evidence:
+        excerpts = sorted(found, key=lambda excerpt: excerpt.source.id)
+        ids = [excerpt.source.id for excerpt in excerpts]
+        alike = lookalikes(question, excerpts, self.embed)
+        with journal.timing("draft"):
+            drafts = self._draft(question, excerpts, alike, journal)
+        claims = sorted({claim for draft in drafts.claims for claim in draft}, key=repr)
+        claims += map(decoy_of, list(claims) if self.decoys else [])
+        with journal.timing("judge"):
+            stances, failures = self._judge(question, excerpts, claims, drafts, journal)
+
+        if failures and len(failures) >= sum(map(_is_heard, excerpts)):
+            raise next(iter(failures.values()))
+        for row, error in failures.items():
+            journal.warn(f"Source {ids[row]} was not judged and is left out. {error}")
+        table, originals, not_in_force = tabulate(
+            question,
+            [_silenced(e) if row in failures else e for row, e in enumerate(excerpts)],
+            claims,
+            drafts,
+            stances,
+            alike,
+            self.embed,
+            lambda: self.is_yes_no(question.text),
+        )
+        return Evidence(
+            question=question,
+            excerpts=tuple(excerpts),
+            ranking=tuple(excerpt.source.id for excerpt in found),
+            claims=tuple(claims),
+            originals={ids[row]: ids[of] for row, of in enumerate(originals) if of != row},
+            failures={ids[row]: str(error) for row, error in failures.items()},
+            table=table,
+            not_in_force=tuple(compress(ids, not_in_force)),
+        )
+
+    def _draft(
+        self, question: Question, excerpts: Sequence[Excerpt], alike: Flags, journal: Journal
+    ) -> Drafts:
+        rows = [row for row, excerpt in enumerate(excerpts) if _is_heard(excerpt)]
+        heard = [excerpts[row] for row in rows]
+        drafter = ScopedDrafter(self.drafter)
+        if self.leave_one_out:
+            voters = voters_by_text([e.source for e in heard], alike[np.ix_(rows, rows)])
+            drafts = draft_leave_one_out(drafter, question, heard, voters, journal)
+        else:
+            drafts = draft_per_source(drafter, question, heard, journal)
+        by_row = dict(zip(rows, drafts.claims, strict=True))
+        return Drafts(
+            [by_row.get(row, ()) for row in range(len(excerpts))],
+            {rows[position]: error for position, error in drafts.failures.items()},
+            drafts.leave_one_out,
+        )
+
+    def _judge(
+        self,
+        question: Question,
+        excerpts: Sequence[Excerpt],
+        claims: Sequence[Statement],
+        drafts: Drafts,
+        journal: Journal,
+    ) -> tuple[Integers, dict[int, TTSRagError]]:
+        stances = np.full((len(excerpts), len(claims)), ABSTAIN, dtype=np.int64)
+        failures = dict(drafts.failures)
+        keys = {
+            row: reading_key(excerpt)
+            for row, excerpt in enumerate(excerpts)
+            if claims and _is_heard(excerpt) and row not in failures
+        }
+        distinct = {key: excerpts[row] for row, key in reversed(keys.items())}
+        judge = ScopedJudge(self.judge)
+        results = judge.judge(question, list(distinct.values()), claims, journal) if keys else []
+        by_key = dict(zip(distinct, results, strict=True))
+        for row, key in keys.items():
+            result = by_key[key]
+            if isinstance(result, TTSRagError):
+                failures[row] = result
+            elif len(result) != len(claims) or not STANCE_CODES.keys() >= set(result):
+                failures[row] = ModelError("The judge must return one stance for each claim.")
+            else:
+                stances[row] = [STANCE_CODES[stance] for stance in result]
+        return stances, failures
+
+
+def _silenced(excerpt: Excerpt) -> Excerpt:
+    return dataclasses.replace(excerpt, source=dataclasses.replace(excerpt.source, trust=0))
+
+
+def _is_heard(excerpt: Excerpt) -> bool:
+    return bool(excerpt.passages) and excerpt.source.trust > 0
