@@ -11,11 +11,11 @@ from enum import StrEnum
 from typing import Protocol
 
 from tts_rag.errors import TTSRagError
-from tts_rag.filing.paths import is_document
+from tts_rag.filing.editions import Edition
 from tts_rag.filing.scope import EVERYWHERE, Scope
 from tts_rag.journal import Journal
 from tts_rag.records import Passage, Source, Stance
-from tts_rag.scoring.table import Role
+from tts_rag.scoring.table import Flags, Integers, Role
 
 
 class Form(StrEnum):
@@ -34,14 +34,20 @@ class Question:
     form: Form = Form.VALUE
     scope: Scope = EVERYWHERE
     document: str | None = None  # the id of the source that it asks to have summarised
+    yes_no: bool = False
+    queries: tuple[str, ...] = ()  # its topic or its sides, to search for in its place
 
 
 @dataclass(frozen=True, slots=True)
-class Bearing:
+class Match:
     """How a passage bears on the question."""
 
     scope: Scope = EVERYWHERE
     rank: int | None = 0  # its place in the answer; None: it is read only to check the others
+    relevance: float = 1.0  # the fitted chance that it answers
+    promising: bool = True  # worth a reader's time; an LLM reads the rest too
+    query: str | None = None  # the question in this passage's terms, if they differ
+    computed: str | None = None  # the count or extreme that it bears out with its table's rows
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,16 +57,23 @@ class Excerpt:
     source: Source
     passages: tuple[Passage, ...]
     language: str
-    bearings: tuple[Bearing, ...] = ()  # one for each passage; none for a bare snippet
+    matches: tuple[Match, ...] = ()  # one for each passage, or none
     elsewhere: bool = False  # all that was found of it is about another scope
+    edition: Edition | None = None
 
     @property
     def text(self) -> str:
         return "\n".join(passage.text for passage in self.passages)
 
     @property
-    def is_document(self) -> bool:
-        return any(is_document(self.source, passage) for passage in self.passages)
+    def matched(self) -> list[tuple[Passage, Match]]:
+        matches = self.matches or (Match(),) * len(self.passages)
+        return list(zip(self.passages, matches, strict=True))
+
+    @property
+    def is_outdated(self) -> bool:
+        """Another edition is in force, today or in the year asked about."""
+        return bool(self.edition and (self.edition.superseded or self.edition.premature))
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,20 +84,26 @@ class Statement:
     language: str
     role: Role = Role.ANSWER
     value: str | None = None  # the few words that answer, such as "1932", where they are known
-    confidence: float = 1.0  # how sure the drafter is that its source says so
+    confidence: float = 1.0  # the chance that its source answers the question here
     quote: Passage | None = None  # the sentence that it was read from
-    basis: str | None = None  # the text around that sentence, which tells what it is about
+    basis: str | None = None  # the text that it was drafted from
     negates: Statement | None = None  # set on a decoy
-    bearing: Bearing | None = None  # of the passage that it comes from
+    scope: Scope = EVERYWHERE
+    rank: int | None = 0  # of the passage that it comes from
+    extracted: bool = False  # it was marked in its source, and no LLM worded it
+    exactness: float = 1.0  # the chance that `value` is the answer, if its passage has one
 
     @property
     def sentence(self) -> str:
         return self.quote.text if self.quote else self.text
 
-    @property
-    def scope(self) -> Scope:
-        bearing = (self.negates or self).bearing
-        return bearing.scope if bearing else EVERYWHERE
+
+@dataclass(frozen=True, slots=True)
+class Relations:
+    """Between K claims, as (K, K). Claims that are neither are unrelated."""
+
+    equal: Flags
+    rivals: Flags
 
 
 class Drafter(Protocol):
@@ -103,3 +122,10 @@ class Judge(Protocol):
         journal: Journal,
     ) -> Sequence[Sequence[Stance] | TTSRagError]:
         """Return each excerpt's stance on each claim, in order."""
+
+
+class Relater(Protocol):
+    def relate(
+        self, question: Question, claims: Sequence[Statement], own: Flags, stances: Integers
+    ) -> Relations:
+        """`own` is (S, K): the source drafted the claim and supports it."""

@@ -1,7 +1,7 @@
 """The path of a question.
 
-retrieve → draft → split into claims → judge stances → group into voters    (Steps.gather)
-→ score → filter → answer again → check citations                           (Steps.answer)
+plan → search and rerank → draft claims → judge stances → relate → tabulate    (Steps.gather)
+→ score → filter → answer again → check citations                              (Steps.answer)
 """
 
 from __future__ import annotations

@@ -12,8 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tts_rag.encoding.encoder import Encoder, load_encoder
-from tts_rag.evidence.reading.yes_no import asks_yes_or_no
 from tts_rag.loading import Precision, loaded_once
+from tts_rag.models.calibration import load_calibration
+from tts_rag.models.yes_no import load_yes_no
 from tts_rag.models.entailment import Inference, load_entailment
 from tts_rag.models.reader import (
     ENGLISH_READER,
@@ -29,6 +30,7 @@ class Toolkit:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._hardware = settings.device, settings.precision
+        self.calibration = load_calibration(settings.calibration)
 
     def reader(self, *languages: str) -> Reader:
         if self._settings.reader or set(languages) == {"en"}:
@@ -45,7 +47,7 @@ class Toolkit:
         return load_entailment(self._settings.nli, *self._hardware).infer_many(pairs)
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        """Unit vectors from the default encoder, to which the thresholds here are fitted."""
+        """Unit vectors from the default encoder, to which the calibration is fitted."""
         return _encoder(*self._hardware).embed_recurring(texts)
 
     def relevance(self, question: str, texts: Sequence[str]) -> NDArray[np.float64]:
@@ -55,8 +57,9 @@ class Toolkit:
         reranker = load_reranker(self._settings.reranker, *self._hardware)
         return np.array(reranker.log_odds([(question, text) for text in texts]))
 
-    def is_yes_no(self, question: str) -> bool:
-        return asks_yes_or_no(question, *self._hardware)
+    def affirms(self, question: str, text: str) -> float:
+        """Return the log-odds that an English text answers an English question with yes."""
+        return load_yes_no(*self._hardware).log_odds([(question, text)])[0]
 
 
 @loaded_once

@@ -12,7 +12,8 @@ _TARGET = r"\((?:[^()\n]++|\([^()\n]*+\))*+\)"
 # Each alternative keeps its group `text`, if it has one, and drops the rest. A passage may be cut
 # inside a link or a tag, so their halves go too.
 _MARKUP = regex.compile(
-    r"\\(?<text>[!-/:-@\[-`{-~])"
+    r"^[ \t]*+(?:[-*+] |\d+\. )?\[[^\]\n]*+\]\(#[^)\n]*+\)[ \t]*+$"  # a line of a page's contents
+    r"|\\(?<text>[!-/:-@\[-`{-~])"
     r"|(?<!`)(?<ticks>`{1,3}+)(?<text>[^`\n]++)(?P=ticks)"
     r"|^ *(?:```|~~~)[^\n]*+\n?|^#{1,6} ++|^ *> ?| *\{[#:.][^{}\n]{0,80}\}"
     r"|\{%.{0,400}?%\}|\{\{[ <%].{0,400}?\}\}|<!--.{0,2000}?-->"
@@ -21,6 +22,7 @@ _MARKUP = regex.compile(
     r"|<(?<text>https?://[^<>\s]++)>"
     r"|</?(?:a|b|i|u|p|em|strong|span|div|br|img|su[bp]|[uo]l|li|code|details|summary)"
     r"(?: [^<>]{0,400})?/?>"
+    r"|(?<![\d*])\*{2,3}+|\*{2,3}+(?!\d)"
     r"|(?<![\w*])\*{1,3}+(?=[^\s*])(?=[^*]{1,400}\*)|(?<=\*[^*]{0,400}[^\s*])\*{1,3}+(?![\w*])"
     r"|(?<!\w)_{1,2}+(?=[^\s_][^_\n]{0,400}_(?!\p{L}))|(?<=(?<!\w)_{1,2}[^_\n]{0,400}\S)_{1,2}(?!\w)"
     r"|(?<entity>&(?:[a-z]{2,6}|#\d{2,5});)",

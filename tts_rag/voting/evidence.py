@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -24,19 +24,22 @@ class Evidence:
     originals: dict[str, str]  # a copy's id -> the id of what it copies
     failures: dict[str, str]  # id -> why the source could not be judged
     table: Table
-    not_in_force: tuple[str, ...] = ()  # ids whose answer is for another year, or too general
+    not_in_force: tuple[str, ...] = ()  # ids whose answer is outdated, or too general
+    earlier: dict[str, int] = field(default_factory=dict)  # an outdated edition's id -> its claim
+    further: tuple[Evidence, ...] = ()  # for the message's other questions
 
     def to_dict(self) -> dict[str, Any]:
         record = {
             name: TypeAdapter(kind).dump_python(getattr(self, name), mode="json", fallback=str)
             for name, kind in _RECORD_TYPES.items()
         }
-        fields = (field.name for field in dataclasses.fields(Table))
+        fields = (each.name for each in dataclasses.fields(Table))
         table = {name: np.asarray(getattr(self.table, name)).tolist() for name in fields}
-        return {**record, "table": table}
+        return {**record, "table": table, "further": [each.to_dict() for each in self.further]}
 
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> Evidence:
+        saved = saved if "further" in saved else _upgraded(saved)
         record = {
             name: TypeAdapter(kind).validate_python(saved[name])
             for name, kind in _RECORD_TYPES.items()
@@ -52,7 +55,20 @@ class Evidence:
             arrays[name] = arrays[name].reshape(sources, claims)
         arrays["rivals"] = arrays["rivals"].reshape(claims, claims)
         arrays["divisible"] = bool(arrays.get("divisible", False))
-        return cls(**record, table=Table(**arrays))
+        further = tuple(map(cls.from_dict, saved["further"]))
+        return cls(**record, table=Table(**arrays), further=further)
+
+
+def _upgraded(saved: dict[str, Any]) -> dict[str, Any]:
+    """The first format held a scope and a rank under `bearing`, and only extracts had quotes."""
+
+    def claim(old: dict[str, Any]) -> dict[str, Any]:
+        negates = old.get("negates") and claim(old["negates"])
+        new = {"extracted": bool(old.get("quote")), "negates": negates}
+        return old | (old.get("bearing") or {}) | new
+
+    excerpts = [old | {"matches": old.get("bearings", ())} for old in saved["excerpts"]]
+    return saved | {"excerpts": excerpts, "claims": list(map(claim, saved["claims"])), "further": []}
 
 
 _RECORD_TYPES: dict[str, Any] = {
@@ -63,4 +79,5 @@ _RECORD_TYPES: dict[str, Any] = {
     "originals": dict[str, str],
     "failures": dict[str, str],
     "not_in_force": tuple[str, ...],
+    "earlier": dict[str, int],
 }

@@ -1,4 +1,4 @@
-"""The model work for one question: draft, judge, tabulate."""
+"""The model work for one question: draft, judge, relate, tabulate."""
 
 from __future__ import annotations
 
@@ -10,9 +10,8 @@ from itertools import compress
 import numpy as np
 
 from tts_rag.errors import ModelError, TTSRagError
-from tts_rag.evidence.scoping import ScopedDrafter, ScopedJudge
 from tts_rag.journal import Journal
-from tts_rag.parts import Drafter, Excerpt, Judge, Question, Statement
+from tts_rag.parts import Drafter, Excerpt, Judge, Question, Relater, Statement
 from tts_rag.records import Stance
 from tts_rag.scoring.table import ABSTAIN, CONTRADICT, SUPPORT, Flags, Integers
 from tts_rag.voting.copies import Embed, lookalikes
@@ -24,7 +23,7 @@ from tts_rag.voting.schedules import (
     draft_per_source,
     reading_key,
 )
-from tts_rag.voting.tabulation import tabulate
+from tts_rag.voting.tabulation import as_voter, drafted_by, tabulate
 from tts_rag.voting.voters import voters_by_text
 
 STANCE_CODES = {Stance.SUPPORT: SUPPORT, Stance.CONTRADICT: CONTRADICT, Stance.ABSTAIN: ABSTAIN}
@@ -34,8 +33,9 @@ STANCE_CODES = {Stance.SUPPORT: SUPPORT, Stance.CONTRADICT: CONTRADICT, Stance.A
 class Gatherer:
     drafter: Drafter
     judge: Judge
+    relater: Relater
     embed: Embed
-    is_yes_no: Callable[[str], bool]
+    floor: float = 0.0  # the chance that a reading needs, to answer at all
     leave_one_out: bool = False
     decoys: bool = True
 
@@ -49,30 +49,25 @@ class Gatherer:
         claims += map(decoy_of, list(claims) if self.decoys else [])
         with journal.timing("judge"):
             stances, failures = self._judge(question, excerpts, claims, drafts, journal)
+            own = drafted_by(claims, drafts, stances) & (stances == SUPPORT)
+            relations = self.relater.relate(question, claims, own, stances)
 
         if failures and len(failures) >= sum(map(_is_heard, excerpts)):
             raise next(iter(failures.values()))
         for row, error in failures.items():
             journal.warn(f"Source {ids[row]} was not judged and is left out. {error}")
-        table, originals, not_in_force = tabulate(
-            question,
-            [_silenced(e) if row in failures else e for row, e in enumerate(excerpts)],
-            claims,
-            drafts,
-            stances,
-            alike,
-            self.embed,
-            lambda: self.is_yes_no(question.text),
-        )
+        heard = [_silenced(e) if row in failures else e for row, e in enumerate(excerpts)]
+        done = tabulate(question, heard, claims, drafts, stances, relations, alike, self.floor)
         return Evidence(
             question=question,
             excerpts=tuple(excerpts),
             ranking=tuple(excerpt.source.id for excerpt in found),
             claims=tuple(claims),
-            originals={ids[row]: ids[of] for row, of in enumerate(originals) if of != row},
+            originals={ids[row]: ids[of] for row, of in enumerate(done.originals) if of != row},
             failures={ids[row]: str(error) for row, error in failures.items()},
-            table=table,
-            not_in_force=tuple(compress(ids, not_in_force)),
+            table=done.table,
+            not_in_force=tuple(compress(ids, done.silenced)),
+            earlier={ids[row]: int(claim) for row, claim in np.argwhere(done.earlier)[::-1]},
         )
 
     def _draft(
@@ -80,12 +75,11 @@ class Gatherer:
     ) -> Drafts:
         rows = [row for row, excerpt in enumerate(excerpts) if _is_heard(excerpt)]
         heard = [excerpts[row] for row in rows]
-        drafter = ScopedDrafter(self.drafter)
         if self.leave_one_out:
-            voters = voters_by_text([e.source for e in heard], alike[np.ix_(rows, rows)])
-            drafts = draft_leave_one_out(drafter, question, heard, voters, journal)
+            voters = voters_by_text(list(map(as_voter, heard)), alike[np.ix_(rows, rows)])
+            drafts = draft_leave_one_out(self.drafter, question, heard, voters, journal)
         else:
-            drafts = draft_per_source(drafter, question, heard, journal)
+            drafts = draft_per_source(self.drafter, question, heard, journal)
         by_row = dict(zip(rows, drafts.claims, strict=True))
         return Drafts(
             [by_row.get(row, ()) for row in range(len(excerpts))],
@@ -109,8 +103,8 @@ class Gatherer:
             if claims and _is_heard(excerpt) and row not in failures
         }
         distinct = {key: excerpts[row] for row, key in reversed(keys.items())}
-        judge = ScopedJudge(self.judge)
-        results = judge.judge(question, list(distinct.values()), claims, journal) if keys else []
+        heard = list(distinct.values())
+        results = self.judge.judge(question, heard, claims, journal) if heard else []
         by_key = dict(zip(distinct, results, strict=True))
         for row, key in keys.items():
             result = by_key[key]

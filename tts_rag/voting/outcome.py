@@ -2,7 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from tts_rag.models.calibration import Features, Logistic, load_calibration, log_odds
+from tts_rag.text.copies import echoes
+from tts_rag.voting.ballots import FIRM
 from dataclasses import dataclass
 from itertools import compress
 
@@ -17,19 +22,23 @@ from tts_rag.scoring.table import ABSTAIN, Decision, Flags, Floats, Role, Rule
 from tts_rag.voting.evidence import Evidence
 from tts_rag.voting.gathering import STANCE_CODES
 
+_TOSS_UP = 0.5
 _STANCES = {code: stance for stance, code in STANCE_CODES.items()}
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Outcome:
     evidence: Evidence
     kept: Flags
     scores: Floats
     everyone: Tally  # the ballot of all sources
     final: Tally  # the ballot of the kept ones
+    model: Logistic  # of the chance that an answer is right
 
     @classmethod
-    def under(cls, rule: Rule, evidence: Evidence, prefer_newest: bool) -> Outcome:
+    def under(
+        cls, rule: Rule, evidence: Evidence, prefer_newest: bool, calibration: str | None = None
+    ) -> Outcome:
         table = evidence.table
         decision = rule(table)
         shape = table.voters.shape
@@ -43,7 +52,8 @@ class Outcome:
         kept = (np.asarray(decision.kept, bool) | np.array(named, bool)) & (table.trust > 0)
         everyone = hold_ballot(table, prefer_newest=prefer_newest)
         final = hold_ballot(table, kept.astype(float), prefer_newest)
-        return cls(evidence, kept, np.asarray(decision.scores, dtype=float), everyone, final)
+        scores = np.asarray(decision.scores, dtype=float)
+        return cls(evidence, kept, scores, everyone, final, load_calibration(calibration).confidence)
 
     def answers(self, chosen: Flags) -> list[int]:
         """One claim for each value among the chosen answers, those with most votes first."""
@@ -63,22 +73,81 @@ class Outcome:
             }
             yield excerpt, max(merits, key=merits.__getitem__)
 
+    @cached_property
+    def told(self) -> list[int]:
+        """The standing answers that the reader is given, the likeliest first."""
+        evidence, final = self.evidence, self.final
+        standing = self.answers(final.standing)
+        if not (standing and self._is_marked(standing[0])):
+            return sorted(standing, key=lambda claim: not final.protected[claim])
+        lead = max(standing, key=lambda claim: (final.protected[claim], self._chance(claim)))
+        sides = [claim for claim in standing if claim == lead or final.rivals[lead, claim]]
+        if not final.protected[lead]:
+            lead = max(sides, key=self._chance)
+        ordered = sorted(standing, key=lambda claim: (claim != lead, -self._chance(claim)))
+        unforced = [claim for claim in ordered if not self._echoes(claim)][:1]
+        told = [lead]
+        for claim in ordered[1:]:
+            own = evidence.claims[claim]
+            is_variant = all(own.scope.differs(evidence.claims[one].scope) for one in told)
+            is_sure = min(own.confidence, own.exactness, self._chance(claim)) >= FIRM
+            if is_variant or is_sure or claim in unforced or final.rivals[claim, told].any():
+                told.append(claim)
+        return told
+
     @property
     def status(self) -> Status:
-        standing = self.answers(self.final.standing)
-        if not standing:
+        if not self.told:
             return Status.UNANSWERED
-        if self.final.disputed[standing].any():
+        if self.final.disputed[self.told].any():
             return Status.DISPUTED
         # An answer of many parts is only as firm as its weakest.
-        scopes = {self.evidence.claims[claim].scope for claim in standing}
+        scopes = {self.evidence.claims[claim].scope for claim in self.told}
         many = self.evidence.question.form != Form.VALUE or len(scopes) > 1
-        corroborated = all(map(self._is_corroborated, standing if many else standing[:1]))
+        corroborated = all(map(self._is_corroborated, self.told if many else self.told[:1]))
         return Status.CORROBORATED if corroborated else Status.UNCORROBORATED
 
+    @property
+    def confidence(self) -> float | None:
+        """None where no fitted model speaks: for an LLM's claims, and for long answers."""
+        if not (self.told and self._is_marked(lead := self.told[0])):
+            return None
+        own = max((claim for _, claim in self.backers(lead, self.final)), key=_confidence_of)
+        chance = own.confidence * own.exactness if self.evidence.question.yes_no else 1.0
+        # Rank can be bought, so it may order the sides of a tie but never vouch for one.
+        doubtful = self.final.disputed[lead] or self._echoes(lead)
+        return round(min(self._chance(lead), chance, _TOSS_UP if doubtful else 1.0), 3)
+
+    def features(self, claim: int) -> Features:
+        """What tells whether a standing answer is right."""
+        rest = (other for other in self.answers(self.everyone.votes > 0) if other != claim)
+        return answer_features(self._chances(claim), [self._chances(other) for other in rest])
+
+    def _chance(self, claim: int) -> float:
+        return self.model(self.features(claim))
+
+    def _chances(self, claim: int) -> list[float]:
+        """How surely each voter that backs the claim was read."""
+        table = self.evidence.table
+        chances = (table.drafted > 0) * [each.confidence for each in self.evidence.claims]
+        own = chances[:, table.values == table.values[claim]].max(axis=1)
+        backing = self.everyone.backing[:, claim] > 0
+        return [own[backing & (table.voters == v)].max() for v in set(table.voters[backing])]
+
+    def _is_marked(self, claim: int) -> bool:
+        statement = self.evidence.claims[claim]
+        return bool(statement.extracted and statement.value)
+
+    def _echoes(self, claim: int) -> bool:
+        question = self.evidence.question.text
+        return all(echoes(excerpt.text, question) for excerpt, _ in self.backers(claim, self.final))
+
     def _is_corroborated(self, claim: int) -> bool:
+        chances = sorted(self._chances(claim))
+        # A faint reading of the same words may be about something else.
+        firm = not self._is_marked(claim) or min(chances[-2:]) >= FIRM
         outweighs = self.everyone.rivals[claim].any() and self.final.votes[claim] > 1
-        return bool(self.final.voters[claim] > 1 or outweighs)
+        return bool(firm and (self.final.voters[claim] > 1 or outweighs))
 
     @property
     def claims(self) -> tuple[Claim, ...]:
@@ -106,6 +175,19 @@ class Outcome:
         scope = describe(statement.scope, evidence.question.language)
         text = f"{statement.text} ({scope})" if scope else statement.text
         return Claim(text, {i: by_id[i] for i in evidence.ranking if i in by_id})
+
+
+def answer_features(chances: Sequence[float], others: Sequence[Sequence[float]]) -> Features:
+    """From each voter's chance for an answer, and the same for every other answer."""
+    return {
+        "chance": log_odds(max(chances)),
+        "seconded": math.log1p(sum(chances) - max(chances)),
+        "contested": math.log1p(max(map(sum, others), default=0.0)),
+    }
+
+
+def _confidence_of(claim: Statement) -> float:
+    return claim.confidence
 
 
 def _leads(values: np.typing.NDArray[np.int64]) -> Flags:

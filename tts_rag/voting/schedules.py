@@ -11,6 +11,7 @@ import numpy as np
 from tts_rag.errors import TTSRagError
 from tts_rag.journal import Journal
 from tts_rag.parts import Drafter, Excerpt, Question, Statement
+from tts_rag.retrieve.context import label_of
 from tts_rag.scoring.table import Integers, Role
 
 
@@ -54,15 +55,14 @@ def reading_key(excerpt: Excerpt) -> tuple[object, ...]:
         excerpt.language,
         excerpt.source.title,
         excerpt.source.date,
-        excerpt.bearings,
+        tuple((label_of(excerpt.source, p), m.scope, m.promising) for p, m in excerpt.matched),
     )
 
 
 def decoy_of(claim: Statement) -> Statement:
     """The negation of a claim. It is judged against each text like any other claim."""
-    return Statement(
-        f"It is not true that: {claim.text}", claim.language, Role.DECOY, negates=claim
-    )
+    text = f"It is not true that: {claim.text}"
+    return Statement(text, claim.language, Role.DECOY, negates=claim, scope=claim.scope)
 
 
 def _collect(results: Sequence[Sequence[Statement] | TTSRagError], leave_one_out: bool) -> Drafts:

@@ -2,23 +2,39 @@
 
 from __future__ import annotations
 
-import functools
-from collections.abc import Callable, Sequence
+import dataclasses
+from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import compress
 
 import numpy as np
 
-from tts_rag.evidence.matter import on_one_matter
-from tts_rag.evidence.variants import Field
 from tts_rag.filing.paths import path_of
-from tts_rag.parts import Excerpt, Form, Question, Statement
+from tts_rag.parts import Excerpt, Form, Question, Relations, Statement
 from tts_rag.records import Source
-from tts_rag.scoring.table import ABSTAIN, CONTRADICT, SUPPORT, Flags, Integers, Role, Table, linked
-from tts_rag.voting import relations as rivalry
-from tts_rag.voting.ballots import FIRM, pool_readings, without_misreadings
-from tts_rag.voting.copies import Embed
+from tts_rag.scoring.table import CONTRADICT, SUPPORT, Flags, Integers, Role, Table, linked
+from tts_rag.text.copies import echoes
+from tts_rag.voting.ballots import FIRM, cast_ballots
 from tts_rag.voting.schedules import Drafts
+from tts_rag.voting.variants import settle_variants
 from tts_rag.voting.voters import find_originals, group_voters, voters_by_text
+from tts_rag.voting.wordings import alike_pairs, is_bare_denial, number_values
+
+_IN_FORCE = 10**7  # later than any day
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Tabulated:
+    table: Table
+    originals: Integers  # (S,) the row of each source's original
+    silenced: Flags  # (S,) it answers, but not for the scope or the time that was asked about
+    earlier: Flags  # (S, K) what an outdated edition would have voted for
+
+
+def drafted_by(claims: Sequence[Statement], drafts: Drafts, stances: Integers) -> Flags:
+    """Return (S, K): the source put the claim forward itself."""
+    drafted = stances == SUPPORT if drafts.leave_one_out else _listed(claims, drafts)
+    return drafted & np.array([claim.role != Role.DECOY for claim in claims], dtype=bool)
 
 
 def tabulate(
@@ -27,57 +43,62 @@ def tabulate(
     claims: Sequence[Statement],
     drafts: Drafts,
     stances: Integers,
+    relations: Relations,
     lookalikes: Flags,
-    embed: Embed,
-    is_yes_no: Callable[[], bool],
-) -> tuple[Table, Integers, Flags]:
-    """Return the table, the row of each source's original, and whose answers are not in force."""
-    sources = [excerpt.source for excerpt in excerpts]
+    floor: float,
+) -> Tabulated:
+    sources = list(map(as_voter, excerpts))
     roles = np.array([claim.role for claim in claims], dtype=np.int64)
-    listed = _listed(claims, drafts)
-    supports = stances == SUPPORT
-    drafted = (supports if drafts.leave_one_out else listed) & (roles != Role.DECOY)
-    own = drafted & supports
-    comparable = _of_one_scope(claims)
-    alike = _pairs(claims, rivalry.worded_alike) & comparable
-    equal, rivals = rivalry.relate_claims(claims, alike, own, stances, embed)
-    equal, rivals = equal & comparable, rivals & comparable
-    denials = [a for a, b in np.argwhere(rivals) if rivalry.is_bare_denial(claims[a], claims[b])]
-    if denials and not is_yes_no():
-        drafted[:, denials] = False
+    answers, comparable = roles == Role.ANSWER, _of_one_scope(claims)
+    drafted = drafted_by(claims, drafts, stances)
+    own = drafted & (stances == SUPPORT)
+    equal, rivals = relations.equal & comparable, relations.rivals & comparable
+    if not question.yes_no:
+        drafted[:, [a for a, b in np.argwhere(rivals) if is_bare_denial(claims[a], claims[b])]] = 0
 
     # Lookalikes read alike, so they second nothing. They part only once their ballots are known.
     families = voters_by_text(sources, lookalikes)
-    values = rivalry.number_values(claims, equal, _holders(claims, own, families))
-    by_line = all(excerpt.is_document for excerpt in excerpts if excerpt.passages)
-    admit = functools.partial(on_one_matter, embed) if by_line else None
-    ballots = pool_readings(claims, drafted, values, families, admit)
-    stances = without_misreadings(stances, claims, drafted, ballots)
-    answering = ((ballots > 0) & (roles == Role.ANSWER)).any(axis=1)
-    aside, apart = Field(question, excerpts, claims, ballots > 0, values, rivals).settle()
-    ballots, rivals = ballots * ~aside, rivals & ~apart
-    stances = _within_force(stances, claims, ballots > 0, aside, apart)
-    held = (ballots > 0) & (roles == Role.ANSWER)
+    values = number_values(claims, equal, _holders(claims, own, families))
+    echoing = np.array([echoes(e.text, question.text) for e in excerpts], dtype=bool)
+    ballots = cast_ballots(claims, drafted, values, families, echoing, floor)
+    answering = ((ballots > 0) & answers).any(axis=1)
+    outdated = np.array([excerpt.is_outdated for excerpt in excerpts], dtype=bool)
+    outdated &= (answering & ~outdated).any()  # alone, an old edition may answer
+    earlier = (ballots > 0) & answers & outdated[:, None]
+    ballots[outdated] = 0
+    aside, apart = settle_variants(question, excerpts, claims, ballots > 0, values, rivals)
+    ballots, rivals = ballots * ~(aside & answers), rivals & ~apart
+
+    held = (ballots > 0) & answers
+    silenced = answering & ~held.any(axis=1)
     variants = linked(linked(held, apart | ~comparable), held.T) & ~linked(held, held.T)
     distinct = _disagreement(held, values, rivals, stances) | variants
-    distinct |= np.not_equal.outer(*[answering & ~held.any(axis=1)] * 2)
-    originals = find_originals(sources, lookalikes, distinct)
+    originals = find_originals(sources, lookalikes, distinct | (silenced != silenced[:, None]))
     voters = group_voters(sources, originals)
     firm = np.array([(claim.negates or claim).confidence >= FIRM for claim in claims], dtype=bool)
+    offered = _listed(claims, drafts) & firm
     table = Table(
         stances=stances,
         drafted=ballots,
-        scored=_scored(listed & firm, alike, voters, drafts.leave_one_out),
+        scored=_scored(offered, alike_pairs(claims), voters, drafts.leave_one_out),
         voters=voters,
         trust=np.array([source.trust for source in sources], dtype=float),
         dates=_dates(sources, held.any(axis=1)),
         roles=roles,
         values=values,
         rivals=rivals,
-        decrees=_decrees(sources),
-        divisible=question.form != Form.VALUE or any(len(set(e.bearings)) > 1 for e in excerpts),
+        decrees=np.array(list(map(_valid_from, excerpts)), dtype=np.int64),
+        divisible=question.form != Form.VALUE
+        or any(len({match.scope for match in e.matches}) > 1 for e in excerpts),
     )
-    return table, originals, answering & ~held.any(axis=1)
+    return Tabulated(table, originals, silenced, earlier)
+
+
+def as_voter(excerpt: Excerpt) -> Source:
+    """Editions of one page share its vote, as pages of one publisher do."""
+    edition, source = excerpt.edition, excerpt.source
+    own_origin = source.origin == source.id
+    return dataclasses.replace(source, origin=edition.family) if edition and own_origin else source
 
 
 def _of_one_scope(claims: Sequence[Statement]) -> Flags:
@@ -87,27 +108,18 @@ def _of_one_scope(claims: Sequence[Statement]) -> Flags:
     return meet.reshape(len(scopes), len(scopes))[np.ix_(own, own)]
 
 
-def _within_force(
-    stances: Integers, claims: Sequence[Statement], held: Flags, aside: Flags, apart: Flags
-) -> Integers:
-    """A source does not contradict a claim by holding one that is no rival of it."""
-    silent = (linked(held, apart) & ~held) | aside
-    column = {claim: at for at, claim in enumerate(claims)}
-    subjects = [column[claim.negates or claim] for claim in claims]
-    opposed = (stances == CONTRADICT) | aside
-    return np.where((silent & opposed)[:, subjects], ABSTAIN, stances)
-
-
 def _dates(sources: Sequence[Source], answering: Flags) -> Integers:
     """Beside a dated file, undated pages count as older. Beside a dated snippet they do not."""
     undated = any(source.day and path_of(source) for source in compress(sources, answering))
     return np.array([s.day.toordinal() if s.day else undated for s in sources], dtype=np.int64)
 
 
-def _decrees(sources: Sequence[Source]) -> Integers:
+def _valid_from(excerpt: Excerpt) -> int:
     """A document that says from when it is valid is newer than every page that does not."""
-    days = (s.day.toordinal() if s.day and "valid_from" in s.metadata else 1 for s in sources)
-    return np.fromiter(days, dtype=np.int64)
+    source = excerpt.source
+    if excerpt.edition and excerpt.edition.in_force:
+        return _IN_FORCE
+    return source.day.toordinal() if source.day and "valid_from" in source.metadata else 1
 
 
 def _listed(claims: Sequence[Statement], drafts: Drafts) -> Flags:
@@ -115,14 +127,6 @@ def _listed(claims: Sequence[Statement], drafts: Drafts) -> Flags:
     subjects = [claim.negates or claim for claim in claims]
     rows = [[subject in draft for subject in subjects] for draft in map(set, drafts.claims)]
     return np.array(rows, dtype=bool).reshape(len(drafts.claims), len(claims))
-
-
-def _pairs(claims: Sequence[Statement], related: Callable[[Statement, Statement], bool]) -> Flags:
-    pairs = np.eye(len(claims), dtype=bool)
-    for row, one in enumerate(claims):
-        for column, other in enumerate(claims[:row]):
-            pairs[row, column] = pairs[column, row] = related(one, other)
-    return pairs
 
 
 def _disagreement(held: Flags, values: Integers, rivals: Flags, stances: Integers) -> Flags:

@@ -9,6 +9,8 @@ import numpy as np
 from tts_rag.parts import Form
 from tts_rag.records import Kind, Verdict
 from tts_rag.scoring.table import CONTRADICT, Role
+from tts_rag.text.markup import plain
+from tts_rag.voting.ballots import FIRM
 from tts_rag.voting.outcome import Outcome
 
 _LONGEST_LIST = 30  # characters
@@ -35,7 +37,9 @@ def _explain(outcome: Outcome, row: int) -> tuple[Kind, str]:
     if source.trust == 0:
         return Kind.LOW_SCORE, "Its trust is 0."
     if evidence.excerpts[row].elsewhere:
-        return Kind.OFF_TOPIC, "Is about another country, product or period."
+        return Kind.OFF_TOPIC, "Is about another country, product or day."
+    if source.id in evidence.earlier:
+        return Kind.SUPERSEDED, _why_outdated(outcome, row)
     if source.id in evidence.not_in_force and evidence.question.form == Form.VALUE:
         return Kind.OFF_TOPIC, "Its answer is not the one for the year or scope asked about."
     held = outcome.answers(outcome.everyone.backing[row] > 0)
@@ -59,18 +63,30 @@ def _explain(outcome: Outcome, row: int) -> tuple[Kind, str]:
     return _why_dropped(outcome, row, held)
 
 
+def _why_outdated(outcome: Outcome, row: int) -> str:
+    excerpt = outcome.evidence.excerpts[row]
+    says = f"Says {_wording(outcome, outcome.evidence.earlier[excerpt.source.id])}"
+    if excerpt.edition and excerpt.edition.premature:
+        return f"{says}, but came after the year asked about."
+    if excerpt.edition and excerpt.edition.current:
+        return f"{says}, but {_list(excerpt.edition.current)} took its place."
+    return f"{says}, but is archived."
+
+
 def _why_kept(outcome: Outcome, row: int, standing: Sequence[int]) -> tuple[Kind, str]:
     final, voters = outcome.final, outcome.evidence.table.voters
     for claim in standing:
         if rivals := outcome.answers(final.rivals[claim] & final.standing):
-            return Kind.DISPUTED, _clash(outcome, claim, rivals[0])
+            return Kind.DISPUTED, _clash(outcome, row, claim, rivals[0])
     for claim in outcome.answers(outcome.everyone.backing[row] > 0):
         winners = outcome.answers(outcome.everyone.rivals[claim] & final.standing)
         if winners and outcome.evidence.table.divisible and not final.standing[claim]:
-            return Kind.SUPPORTED, f"Kept but for one claim. {_clash(outcome, claim, winners[0])}"
+            return Kind.SUPPORTED, f"Kept but for one claim. {_clash(outcome, row, claim, winners[0])}"
     claim = standing[0]
-    says = f"Says {_wording(outcome, claim)}"
+    says = f"Says {_wording(outcome, claim, row)}"
     if others := _backers(outcome, claim, leave_out=voters[row]):
+        if says.endswith("”"):  # the others have words of their own
+            return Kind.SUPPORTED, f"{says}, borne out by {_list(others)}."
         return Kind.SUPPORTED, f"{says}, as {'does' if len(others) == 1 else 'do'} {_list(others)}."
     if rivals := outcome.answers(outcome.everyone.rivals[claim]):
         return Kind.SUPPORTED, f"{says}, and outweighs {_list(_backers(outcome, rivals[0]))}."
@@ -82,18 +98,21 @@ def _why_dropped(outcome: Outcome, row: int, held: Sequence[int]) -> tuple[Kind,
     for claim in held:
         winners = outcome.answers(everyone.rivals[claim] & outcome.final.standing)
         if winners and everyone.beaten[claim]:
-            return Kind.CONTRADICTED, _clash(outcome, claim, winners[0])
-    says = f"Says {_wording(outcome, held[0])}"
+            return Kind.CONTRADICTED, _clash(outcome, row, claim, winners[0])
+    says = f"Says {_wording(outcome, held[0], row)}"
     lost = np.flatnonzero(everyone.beaten & (table.drafted[row] > 0) & (table.roles != Role.DECOY))
     if len(lost):
         return Kind.LOW_SCORE, f"{says}, but is outvoted on {_wording(outcome, lost[0])}."
     return Kind.LOW_SCORE, f"{says}, but its peer score is too low for this rule."
 
 
-def _clash(outcome: Outcome, claim: int, rival: int) -> str:
+def _clash(outcome: Outcome, row: int, claim: int, rival: int) -> str:
     opponents = _backers(outcome, rival)
-    verb = "says" if len(opponents) == 1 else "say"
-    return f"Says {_wording(outcome, claim)}; {_list(opponents)} {verb} {_wording(outcome, rival)}."
+    ids = [excerpt.source.id for excerpt in outcome.evidence.excerpts]
+    own, theirs = _wording(outcome, claim, row), _wording(outcome, rival, ids.index(opponents[0]))
+    if len(opponents) > 1 and theirs.startswith("“"):  # the words are the first one's alone
+        return f"Says {own}; {opponents[0]} says {theirs}, borne out by {_list(opponents[1:])}."
+    return f"Says {own}; {_list(opponents)} {'says' if len(opponents) == 1 else 'say'} {theirs}."
 
 
 def _backers(outcome: Outcome, claim: int, leave_out: int | None = None) -> list[str]:
@@ -106,11 +125,17 @@ def _backers(outcome: Outcome, claim: int, leave_out: int | None = None) -> list
     return [source_id for voter, source_id in by_voter.items() if voter != leave_out]
 
 
-def _wording(outcome: Outcome, claim: int) -> str:
-    statement = outcome.evidence.claims[claim]
-    text = statement.text.rstrip(".。")
-    text = text if len(text) <= _LONGEST_CLAIM else f"{text[:_LONGEST_CLAIM]}…"
-    return " ".join((statement.value or f"“{text}”").split())
+def _wording(outcome: Outcome, claim: int, row: int | None = None) -> str:
+    """The claim's value in the words of the source in that row."""
+    evidence = outcome.evidence
+    backers = outcome.backers(claim, outcome.everyone) if row is not None else ()
+    own = (its for excerpt, its in backers if excerpt is evidence.excerpts[row or 0])
+    statement = next(own, evidence.claims[claim])
+    if statement.value and statement.exactness >= FIRM:
+        return " ".join(statement.value.split())
+    text = " ".join(plain(statement.sentence if statement.value else statement.text).split())
+    text = text.rstrip(".。")
+    return f"“{text if len(text) <= _LONGEST_CLAIM else f'{text[:_LONGEST_CLAIM]}…'}”"
 
 
 def _list(names: Sequence[str]) -> str:

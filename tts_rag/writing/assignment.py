@@ -118,7 +118,7 @@ def _extract(witness: Witness) -> Citable:
 
 def _citable(excerpt: Excerpt, passage: Passage, read: str) -> Citable:
     shown = (dataclasses.replace(passage, text=read),)
-    return Citable(passage, dataclasses.replace(excerpt, passages=shown, bearings=()))
+    return Citable(passage, dataclasses.replace(excerpt, passages=shown, matches=()))
 
 
 def _number(number: int, passage: Excerpt) -> str:

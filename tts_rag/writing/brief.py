@@ -41,6 +41,13 @@ class Brief:
     status: Status | None  # None: filtering is off, so nothing was judged
     findings: tuple[Finding, ...] = ()
     rejected: tuple[Statement, ...] = ()  # outvoted claims, which a kept source may also hold
+    earlier: tuple[Witness, ...] = ()  # what superseded editions said instead
+    confidence: float | None = None
+
+    @property
+    def is_outdated(self) -> bool:
+        excerpts = [w.excerpt for finding in self.findings for w in finding.witnesses]
+        return bool(excerpts) and all(e.edition and e.edition.superseded for e in excerpts)
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,5 +62,6 @@ class Writer(Protocol):
         """Answer from the brief alone, with every marker in the text checked."""
 
 
+ONLY_SUPERSEDED = "Only a superseded page answers."
 DISAGREE = "The sources disagree."
 UNANSWERED = Written("The sources do not answer this question.", (), answered=False)

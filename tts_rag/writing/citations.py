@@ -16,6 +16,7 @@ from tts_rag.text.languages import detect_language
 from tts_rag.text.sentences import sentence_spans
 from tts_rag.text.words import content_words, fold, split_words
 from tts_rag.writing.brief import Brief, Witness, Written
+from tts_rag.writing.quotes import citation_of
 from tts_rag.writing.markers import Part, Sentence, read_sentences
 
 _ENDING = regex.compile(r"[\p{Sentence_Terminal}\s]*\Z")
@@ -110,7 +111,7 @@ class CitationChecker:
             source = excerpt.source
             said = " ".join(p.text for s in sentences for p in s.parts if number in p.cited)
             quote = _narrow(passage.text, excerpt.language, said, self._question)
-            citations.append(Citation(marker, source.id, quote, passage.location, source.title))
+            citations.append(citation_of(marker, source, Passage(quote, passage.location)))
         return Written(text.strip(), tuple(citations))
 
     def _ask(self, pairs: Iterable[tuple[Part, int]]) -> None:

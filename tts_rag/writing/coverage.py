@@ -13,7 +13,6 @@ from tts_rag.writing.extracts import by_matter, point_lines
 from tts_rag.writing.labels import scope_labels
 from tts_rag.writing.quotes import Bibliography
 
-_MARKER = regex.compile(r"\[(\d+)\]")
 
 
 def completed(brief: Brief, written: Written, cited: Container[int], journal: Journal) -> Written:
@@ -25,12 +24,9 @@ def completed(brief: Brief, written: Written, cited: Container[int], journal: Jo
     if not (owed := _owed(brief, missing)):
         return written
     journal.warn("The LLM's answer leaves out points of the sources, so they are quoted after it.")
-    labels, quotes = scope_labels(brief), Bibliography()
-    lines = (line for sides in by_matter(owed) for line in point_lines(sides, labels, quotes))
-    shift = len(written.citations)
-    text = _MARKER.sub(lambda marker: f"[{int(marker[1]) + shift}]", "\n".join(lines))
-    added = (dataclasses.replace(c, marker=c.marker + shift) for c in quotes.citations)
-    return Written(f"{written.text}\n{text}", (*written.citations, *added))
+    labels, quotes = scope_labels(brief), Bibliography(written.citations)
+    lines = [line for sides in by_matter(owed) for line in point_lines(sides, labels, quotes)]
+    return Written("\n".join((written.text, *lines)), quotes.citations)
 
 
 def _owed(brief: Brief, missing: list[Finding]) -> list[Finding]:

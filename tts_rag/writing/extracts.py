@@ -7,7 +7,7 @@ from itertools import groupby
 
 import regex
 
-from tts_rag.audit.clashes.remarks import LIST_MARK
+from tts_rag.ingest.outline import MARKER
 from tts_rag.parts import Form
 from tts_rag.records import Passage
 from tts_rag.writing.brief import DISAGREE, Brief, Finding, Witness, Written
@@ -15,7 +15,7 @@ from tts_rag.writing.labels import dated, scope_labels
 from tts_rag.writing.quotes import Bibliography, as_text, one_line, quote_of
 
 _MOST_CITED = 3
-_HASHES = regex.compile(r"^#{1,6} ", regex.M)
+_LIST_MARK = regex.compile(rf"^{MARKER}\s*")
 
 
 def write_extracts(brief: Brief) -> Written:
@@ -51,22 +51,23 @@ def point_lines(
         sentence = _unlisted(one_line(quote_of(witnesses[0]).text))
         markers = "".join(cited.mark(w.excerpt.source, quote_of(w)) for w in witnesses)
         label = f"{labels[finding]}: " if labels[finding] not in ("", _heading(finding)) else ""
-        yield f"{'  ' * (len(sides) > 1)}- {label}{sentence}{dated(finding)} {markers}"
+        yield f"{'  ' * (len(sides) > 1)}- {label}{sentence}{dated(finding, witnesses[0])} {markers}"
 
 
 def _unlisted(sentence: str) -> str:
     """A bare "2.1.3" stays, which may be a version or a date, and so does the minus in "– 5"."""
     if regex.match(r"– ?\d", sentence):
         return sentence
-    return LIST_MARK.sub(lambda mark: mark[0] if mark[0].strip()[-1].isdecimal() else "", sentence)
+    return _LIST_MARK.sub(lambda m: m[0] if m[0].strip()[-1].isdecimal() else "", sentence)
 
 
 def _procedure(finding: Finding, label: str, cited: Bibliography) -> str:
     witness = finding.witnesses[0]
     source, passages = witness.excerpt.source, _steps(witness)
-    opening = ": ".join(filter(None, dict.fromkeys((label, _heading(finding))))) + dated(finding)
+    opening = ": ".join(filter(None, dict.fromkeys((label, _heading(finding)))))
+    opening += dated(finding, witness)
     steps = (
-        "\n".join(filter(str.strip, as_text(_HASHES.sub("", passage.text)).splitlines()))
+        "\n".join(filter(str.strip, as_text(passage.text).splitlines()))
         + f" {cited.mark(source, passage)}"
         for passage in passages
     )
@@ -80,6 +81,5 @@ def _heading(finding: Finding) -> str:
 
 
 def _steps(witness: Witness) -> list[Passage]:
-    own = zip(witness.excerpt.passages, witness.excerpt.bearings, strict=True)
-    steps = [passage for passage, bearing in own if bearing == witness.statement.bearing]
+    steps = [p for p, match in witness.excerpt.matched if match.scope == witness.statement.scope]
     return steps or list(witness.excerpt.passages)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from tts_rag.filing.countries import describe
 from tts_rag.filing.scope import COUNTRY
 from tts_rag.parts import Form
-from tts_rag.writing.brief import Brief, Finding
+from tts_rag.writing.brief import Brief, Finding, Witness
 
 
 def scope_labels(brief: Brief) -> dict[Finding, str]:
@@ -24,8 +24,7 @@ def scope_labels(brief: Brief) -> dict[Finding, str]:
     return {f: describe(f.scope.on(axes), brief.question.language) for f in brief.findings}
 
 
-def dated(finding: Finding) -> str:
-    """The date of the finding's newest source, in brackets, where dates tell findings apart."""
-    sources = [w.excerpt.source for w in finding.witnesses if w.excerpt.source.day]
-    newest = max(sources, key=lambda source: str(source.day), default=None)
-    return f" ({newest.date})" if newest and (finding.disputed or finding.of_a_year) else ""
+def dated(finding: Finding, quoted: Witness) -> str:
+    """The quoted source's own date, in brackets, where dates tell findings apart."""
+    date = quoted.excerpt.source.date
+    return f" ({date})" if date and (finding.disputed or finding.of_a_year) else ""

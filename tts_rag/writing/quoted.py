@@ -3,47 +3,113 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from tts_rag.journal import Journal
 from tts_rag.parts import Form, Statement
+from tts_rag.retrieve.context import QUOTED
 from tts_rag.text.words import content_words, fold, split_words, word_spans
-from tts_rag.writing.brief import DISAGREE, UNANSWERED, Brief, Finding, Witness, Written
+from tts_rag.voting.ballots import FIRM
+from tts_rag.writing.brief import (
+    DISAGREE,
+    ONLY_SUPERSEDED,
+    UNANSWERED,
+    Brief,
+    Finding,
+    Witness,
+    Written,
+)
 from tts_rag.writing.citations import wording
 from tts_rag.writing.extracts import write_extracts
 from tts_rag.writing.labels import dated, scope_labels
-from tts_rag.writing.quotes import Bibliography, one_line, quote_of
+from tts_rag.writing.quotes import Bibliography, as_text, one_line, quote_of
+from tts_rag.writing.surroundings import list_of, rows_of, with_neighbours
 
-_ANSWER_LENGTH = 380  # characters, shared by all findings
-_LONGEST_QUOTE = 240
-_SHORTEST_QUOTE = 40
+_SURE = 0.8  # the chance that the marked words are the answer, from which they are asserted
+_SURE_VERDICT = 0.55
+_SHORTEST_QUOTE = 160  # characters
 _FULL_NAME = 3  # words
 _MOST_CITED = 4  # sources for one finding
 
 
 class QuotingWriter:
+    """When unsure of the words, it quotes more and asserts less."""
+
     def write(self, brief: Brief, journal: Journal) -> Written:
         if not brief.findings:
             return UNANSWERED
-        if brief.question.form != Form.VALUE:
-            return write_extracts(brief)
-        disputed = any(finding.disputed for finding in brief.findings)
-        lines = [DISAGREE] if disputed else []
-        labels = scope_labels(brief)
-        # Each scope has an answer of its own, and so the room for one.
-        sharing = Counter(labels.values())
-        cited = Bibliography()
-        for finding in brief.findings:
-            room = (_ANSWER_LENGTH - disputed * len(DISAGREE)) // sharing[labels[finding]]
-            leader = _best_worded(finding, brief)
-            witnesses = _by_quotability(finding, leader, brief)[:_MOST_CITED]
-            if leader not in witnesses:  # the answering words must be in a cited quote
-                witnesses[-1] = leader
-            markers = "".join(cited.mark(w.excerpt.source, quote_of(w)) for w in witnesses)
-            said = _sentence(finding, leader, witnesses[0], brief, room - len(markers))
-            label = f"{labels[finding]}: " if labels[finding] else ""
-            lines.append(f"{label}{said} {markers}")
-        return Written("\n".join(lines), cited.citations)
+        written = _write_values(brief) if brief.question.form == Form.VALUE else write_extracts(brief)
+        opening = f"{ONLY_SUPERSEDED}\n" * brief.is_outdated
+        return Written(opening + written.text, written.citations)
+
+
+def with_earlier(written: Written, brief: Brief) -> Written:
+    """Nothing is dropped silently: what a superseded edition said follows the answer."""
+    cited = Bibliography(written.citations)
+    lines = [written.text]
+    for witness in brief.earlier if written.answered else ():
+        source, quote = witness.excerpt.source, quote_of(witness)
+        said = _clip(one_line(quote.text), witness.statement.value or "", _SHORTEST_QUOTE)
+        date = f" ({source.date})" if source.date else ""
+        lines.append(f"Earlier{date}: “{said}” {cited.mark(source, quote)}")
+    return Written("\n".join(lines), cited.citations, written.answered)
+
+
+def _write_values(brief: Brief) -> Written:
+    lines = [DISAGREE] if any(finding.disputed for finding in brief.findings) else []
+    labels, cited = scope_labels(brief), Bibliography()
+    for finding in brief.findings:
+        lines += _lines(finding, labels[finding], brief, cited)
+    return Written("\n".join(lines), cited.citations)
+
+
+def _lines(finding: Finding, label: str, brief: Brief, cited: Bibliography) -> Iterator[str]:
+    leader = _best_worded(finding, brief)
+    value = one_line(leader.statement.value or "") if _is_sure(finding, brief) else ""
+    witnesses = _by_quotability(finding, leader, brief) if value else list(finding.witnesses)
+    if finding.disputed:  # a side is as recent as its latest source
+        witnesses.sort(key=lambda witness: str(witness.excerpt.source.day or ""), reverse=True)
+    quoted, *others = witnesses[:_MOST_CITED]
+    if value and leader not in (quoted, *others):  # the answering words must be in a cited quote
+        others[-1] = leader
+    source, date = quoted.excerpt.source, dated(finding, quoted)
+    opening = f"{label}: " if label else ""
+
+    if rows := rows_of(quoted):
+        yield f"{opening}{value} {''.join(cited.mark(source, row) for row in rows)}"
+        return
+    if items := [] if brief.question.yes_no else list_of(quoted, is_sure=bool(value)):
+        said = "\n".join(filter(str.strip, as_text("\n".join(p.text for p in items)).splitlines()))
+        markers = "".join(cited.mark(source, passage) for passage in items)
+        yield f"“{said}”{f' ({label})' * bool(label)}{date} {markers}"
+        return
+
+    room = QUOTED - len(opening + value + date)
+    room = room if finding is brief.findings[0] else max(room // 2, _SHORTEST_QUOTE)
+    is_brief = value and not brief.question.yes_no
+    quote = quote_of(quoted) if is_brief else with_neighbours(quoted, room)
+    whole = one_line(quote.text)
+    said = _clip(whole, one_line(quoted.statement.value or ""), max(room, _SHORTEST_QUOTE))
+    markers = cited.mark(source, quote)
+    markers += "".join(cited.mark(w.excerpt.source, quote_of(w)) for w in others)
+    if not value:
+        yield f"“{said}”{f' ({label})' * bool(label)}{date} {markers}"
+    elif value.strip(".。") == whole.strip(".。"):
+        yield f"{opening}“{whole}”{date} {markers}"
+    elif _mentions(said, brief.rejected):
+        yield f"{opening}{value}{date} {markers}"
+    else:
+        yield f"{opening}{value}{date}: “{said}” {markers}"
+
+
+def _is_sure(finding: Finding, brief: Brief) -> bool:
+    claims = [witness.statement for witness in finding.witnesses]
+    if brief.question.yes_no:
+        return claims[0].exactness >= _SURE_VERDICT
+    # A heading's words are not in the quote, and words that two sources share are no accident.
+    in_heading = str(claims[0].value) not in as_text(claims[0].sentence)
+    seconded = sum(min(claim.confidence, claim.exactness) >= FIRM for claim in claims) > 1
+    return in_heading or seconded or claims[0].exactness >= _SURE
 
 
 def _best_worded(finding: Finding, brief: Brief) -> Witness:
@@ -83,19 +149,6 @@ def _by_quotability(finding: Finding, leader: Witness, brief: Brief) -> list[Wit
 
 def _wording(witness: Witness) -> frozenset[str]:
     return frozenset(content_words(witness.statement.value or "", witness.excerpt.language))
-
-
-def _sentence(finding: Finding, leader: Witness, quoted: Witness, brief: Brief, room: int) -> str:
-    value = one_line(leader.statement.value or "")
-    date = dated(finding)
-    room = min(room - len(value) - len(date) - 8, _LONGEST_QUOTE)
-    whole = one_line(quote_of(quoted).text)
-    quote = _clip(whole, one_line(quoted.statement.value or ""), max(room, _SHORTEST_QUOTE))
-    if not value or value.strip(".。") == whole.strip(".。"):
-        return f"“{whole if value else quote}”{date}"
-    if room < _SHORTEST_QUOTE or _mentions(quote, brief.rejected):
-        return f"{value}{date}"
-    return f"{value}{date}: “{quote}”"
 
 
 def _mentions(text: str, claims: Sequence[Statement]) -> bool:

@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+import dataclasses
+from collections.abc import Iterable
+
 import regex
 
 from tts_rag.records import Citation, Passage, Source
+from tts_rag.text.markup import plain
 from tts_rag.text.sentences import split_sentences
 from tts_rag.text.words import fold, split_words
 from tts_rag.writing.brief import Witness
@@ -13,17 +17,33 @@ _LIKE_A_MARKER = regex.compile(r"\[(\s*\d+(?:\s*[,–-]\s*\d+)*\s*)\]")
 
 
 class Bibliography:
-    def __init__(self) -> None:
-        self._cited: dict[tuple[str, str], Citation] = {}
+    def __init__(self, cited: Iterable[Citation] = ()) -> None:
+        self._cited = list(cited)
 
     def mark(self, source: Source, quote: Passage) -> str:
         """Return the quote's marker, such as "[2]"."""
-        new = Citation(len(self._cited) + 1, source.id, quote.text, quote.location, source.title)
-        return f"[{self._cited.setdefault((source.id, quote.text), new).marker}]"
+        return self.add(citation_of(0, source, quote))
+
+    def add(self, citation: Citation) -> str:
+        for known in self._cited:
+            if (known.source_id, known.quote) == (citation.source_id, citation.quote):
+                return f"[{known.marker}]"
+        self._cited.append(dataclasses.replace(citation, marker=len(self._cited) + 1))
+        return f"[{len(self._cited)}]"
+
+    def adopt(self, text: str, citations: Iterable[Citation]) -> str:
+        """Take over a text that was numbered on its own."""
+        markers = {f"[{citation.marker}]": self.add(citation) for citation in citations}
+        return _LIKE_A_MARKER.sub(lambda marker: markers.get(marker[0], marker[0]), text)
 
     @property
     def citations(self) -> tuple[Citation, ...]:
-        return tuple(self._cited.values())
+        return tuple(self._cited)
+
+
+def citation_of(marker: int, source: Source, quote: Passage) -> Citation:
+    date = str(source.date) if source.date else None
+    return Citation(marker, source.id, quote.text, quote.location, source.title, date, source.url)
 
 
 def quote_of(witness: Witness) -> Passage:
@@ -47,8 +67,8 @@ def quote_of(witness: Witness) -> Passage:
 
 
 def as_text(text: str) -> str:
-    """A source's own "[9]" must not pass for a citation."""
-    return _LIKE_A_MARKER.sub(r"⟦\1⟧", text)
+    """No markup, and a source's own "[9]" must not pass for a citation."""
+    return _LIKE_A_MARKER.sub(r"⟦\1⟧", plain(text))
 
 
 def one_line(text: str) -> str:

@@ -15,8 +15,8 @@ _GAP = "…"
 
 
 def is_own(claim: Statement, excerpt: Excerpt) -> bool:
-    """Whether an LLM drafted the claim from this text alone. A reader's claims have quotes."""
-    return claim.quote is None and claim.basis == excerpt.text
+    """Whether an LLM drafted the claim from this text alone."""
+    return not claim.extracted and claim.basis == excerpt.text
 
 
 def abridged(excerpt: Excerpt, claims: Collection[Statement]) -> list[str]:

@@ -1,0 +1,125 @@
+"""The local backend: a reader drafts, and one fitted comparison judges and relates."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+from itertools import combinations
+
+import numpy as np
+
+from tts_rag.backends.local.entailing import stance_on
+from tts_rag.backends.local.reading import Reading, readings_for
+from tts_rag.backends.local.relating import RIVAL, SAME, relation
+from tts_rag.backends.stances import StanceRelater
+from tts_rag.journal import Journal
+from tts_rag.models.toolkit import Toolkit
+from tts_rag.parts import Excerpt, Form, Match, Question, Relations, Statement
+from tts_rag.records import Passage, Stance
+from tts_rag.retrieve.points import sentences_in
+from tts_rag.scoring.table import Flags, Integers, Role
+from tts_rag.text.markup import plain
+from tts_rag.text.values.mentions import find_mentions
+
+_OTHER_FACTS = 2  # of one source
+_LONGEST_FACT = 200  # characters
+
+
+class LocalBackend:
+    def __init__(self, toolkit: Toolkit) -> None:
+        self._toolkit = toolkit
+
+    def draft(
+        self, question: Question, groups: Sequence[Sequence[Excerpt]], journal: Journal
+    ) -> list[list[Statement]]:
+        distinct = list(dict.fromkeys(excerpt for group in groups for excerpt in group))
+        readings = dict(zip(distinct, self._readings(question, distinct), strict=True))
+        return [[r.claim for e in group for r in readings[e] if not r.denied] for group in groups]
+
+    def judge(
+        self,
+        question: Question,
+        excerpts: Sequence[Excerpt],
+        claims: Sequence[Statement],
+        journal: Journal,
+    ) -> list[list[Stance]]:
+        return [[self._stance(question, excerpt, c) for c in claims] for excerpt in excerpts]
+
+    def relate(
+        self, question: Question, claims: Sequence[Statement], own: Flags, stances: Integers
+    ) -> Relations:
+        if not all(claim.extracted or claim.negates for claim in claims):
+            return StanceRelater(self._toolkit.embed).relate(question, claims, own, stances)
+        equal = np.eye(len(claims), dtype=bool)
+        rivals = np.zeros_like(equal)
+        for one, other in combinations(np.flatnonzero([not c.negates for c in claims]), 2):
+            # A source does not dispute itself: its sentences are about different things.
+            apart = (own[:, one] != own[:, other]).any()
+            if apart or claims[one].value:
+                found = relation(self._toolkit, question, claims[one], claims[other])
+                equal[one, other], rivals[one, other] = found == SAME, apart and found == RIVAL
+        return Relations(equal | equal.T, rivals | rivals.T)
+
+    def _readings(self, question: Question, excerpts: Sequence[Excerpt]) -> list[list[Reading]]:
+        if question.form != Form.VALUE:
+            return [list(map(Reading, _told(question, excerpt))) for excerpt in excerpts]
+        read = zip(excerpts, readings_for(self._toolkit, question)(excerpts), strict=True)
+        return [[*own, *map(Reading, _other_facts(excerpt, own))] for excerpt, own in read]
+
+    def _stance(self, question: Question, excerpt: Excerpt, claim: Statement) -> Stance:
+        subject = claim.negates or claim
+        if not subject.extracted:
+            return stance_on(self._toolkit, excerpt, claim)
+        [readings] = self._readings(question, [excerpt])
+        if any(reading.claim == subject and not reading.denied for reading in readings):
+            asserts, excludes = True, False
+        else:
+            found = {(relation(self._toolkit, question, r.claim, subject), r.denied) for r in readings}
+            asserts = (SAME, False) in found
+            excludes = not found.isdisjoint({(SAME, True), (RIVAL, False)})
+        if claim.negates:
+            asserts, excludes = excludes, asserts
+        return Stance.SUPPORT if asserts else Stance.CONTRADICT if excludes else Stance.ABSTAIN
+
+
+def _told(question: Question, excerpt: Excerpt) -> list[Statement]:
+    """Where more than a value is asked for, each sentence is a claim, or a procedure as a whole."""
+    if question.form == Form.STEPS:
+        return [_sentence(plain(excerpt.text), excerpt, *first) for first in excerpt.matched[:1]]
+    return [_sentence(_line(each.text), excerpt, each, match) for each, match in excerpt.matched]
+
+
+def _other_facts(excerpt: Excerpt, readings: Sequence[Reading]) -> list[Statement]:
+    answering = " ".join(reading.claim.sentence for reading in readings[:1])
+    return [fact for fact in _facts(excerpt) if fact.sentence not in answering][:_OTHER_FACTS]
+
+
+@functools.lru_cache(maxsize=1024)
+def _facts(excerpt: Excerpt) -> list[Statement]:
+    """Short sentences with a figure, on which peers can check the source."""
+    return [
+        Statement(text, excerpt.language, Role.CONTEXT, quote=each, scope=m.scope, extracted=True)
+        for passage, m in excerpt.matched
+        for each in sentences_in(passage, excerpt.language)
+        if len(text := _line(each.text)) <= _LONGEST_FACT
+        and text.endswith((".", "。", "!", "।"))
+        and not text.endswith("..")
+        and find_mentions(text, excerpt.language)
+    ]
+
+
+def _sentence(text: str, excerpt: Excerpt, quote: Passage, match: Match) -> Statement:
+    return Statement(
+        text,
+        excerpt.language,
+        confidence=match.relevance,
+        quote=quote,
+        basis=excerpt.text,
+        scope=match.scope,
+        rank=match.rank,
+        extracted=True,
+    )
+
+
+def _line(text: str) -> str:
+    return " ".join(plain(text).split())

@@ -1,0 +1,191 @@
+"""Whether two extracted claims say the same, exclude each other, or speak of different things."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Iterator
+
+import regex
+
+from tts_rag.backends.local.entailing import CONTRADICTED, ENTAILED
+from tts_rag.backends.local.namesakes import are_namesakes
+from tts_rag.models.calibration import Features, log_odds
+from tts_rag.models.toolkit import Toolkit
+from tts_rag.parts import Form, Question, Statement
+from tts_rag.records import Stance
+from tts_rag.retrieve.procedures import step_numbers
+from tts_rag.scoring.table import Role
+from tts_rag.text.markup import plain
+from tts_rag.text.sentences import split_sentences
+from tts_rag.text.values.compare import Value, compatible, read_value, same_figures, same_kind
+from tts_rag.text.values.mentions import find_mentions
+from tts_rag.text.words import content_words, fold, split_words, stems
+from tts_rag.text.copies import is_rewrite
+
+SAME, RIVAL, UNRELATED = Stance.SUPPORT, Stance.CONTRADICT, Stance.ABSTAIN
+
+_LIKELY = 0.5
+_SAME_MEANING = 0.93  # cosine of two values; "Munich" and "Hamburg" reach 0.8
+_NEAR = 0.6  # below this cosine, entailment is not worth asking about
+_PHRASE_WORDS = 3  # a value this long that is no name can be reworded freely
+_FIGURE = regex.compile(r"\d(?:[\d.,:]*\d)?")
+
+
+@functools.lru_cache(maxsize=65536)
+def relation(toolkit: Toolkit, question: Question, one: Statement, other: Statement) -> Stance:
+    """SAME, RIVAL or UNRELATED, whichever claim comes first."""
+    one, other = sorted((one, other), key=lambda claim: (claim.text, claim.sentence))
+    if one.role != other.role or one.scope.differs(other.scope):
+        return UNRELATED
+    if one.value and other.value:
+        if same_value(toolkit, question, one, other):
+            return SAME
+        rivalry = toolkit.calibration.rivalry(rivalry_features(toolkit, question, one, other))
+        return RIVAL if rivalry >= _LIKELY and not are_namesakes(question, one, other) else UNRELATED
+    if _words(one.text) == _words(other.text):
+        return SAME
+    if question.form == Form.STEPS and one.role == Role.ANSWER:
+        return _of_procedures(toolkit, one, other)
+    return _of_sentences(toolkit, one, other)
+
+
+def same_value(toolkit: Toolkit, question: Question, one: Statement, other: Statement) -> bool:
+    own, theirs = _value(one), _value(other)
+    if compatible(own, theirs):
+        return not _reverses(toolkit, own, theirs)
+    figures = bool(own.mentions and theirs.mentions)
+    if question.yes_no or (figures and not same_figures(own, theirs)):
+        return False
+    nearness = _cosine(toolkit, own.text, theirs.text)
+    if nearness >= _SAME_MEANING and not figures:
+        return True
+    titles = own.text.istitle() or theirs.text.istitle()
+    phrases = min(len(own.words), len(theirs.words)) >= _PHRASE_WORDS and not titles
+    if nearness < _NEAR or not (phrases or figures or own.language != theirs.language):
+        return False
+    lead = f"{question.text} " if phrases else ""
+    return _entailment(toolkit, lead + own.text, lead + theirs.text) == SAME
+
+
+def rivalry_features(
+    toolkit: Toolkit, question: Question, one: Statement, other: Statement
+) -> Features:
+    """Two answers are rivals if both truly answer, and their sentences are of one kind."""
+    frames = [plain(claim.sentence).replace(str(claim.value), "…") for claim in (one, other)]
+    held = (str(a.value) in plain(b.sentence) for a, b in ((one, other), (other, one)))
+    return {
+        "chance": log_odds(min(one.confidence, other.confidence)),
+        "exactness": log_odds(min(one.exactness, other.exactness)),
+        "cosine": _cosine(toolkit, *frames),
+        "same kind": float(_same_kind(_value(one), _value(other))),
+        "side by side": float(any(held) and not question.yes_no),
+    }
+
+
+def fact_features(toolkit: Toolkit, one: Statement, other: Statement) -> Features:
+    """Given the same figures, two sentences on one fact entail each other."""
+    own, theirs = one.text, _levelled(other, one)
+    inferences = toolkit.infer_many([(own, theirs), (theirs, own)])
+    words = [stems(content_words(text, one.language)) for text in (own, theirs)]
+    foreign = one.language != other.language
+    return {
+        "entailment": log_odds(max(each.entails for each in inferences)),
+        "contradiction": log_odds(max(each.contradicts for each in inferences)),
+        "cosine": _frame_cosine(toolkit, one, other),
+        "overlap": 0.0 if foreign else len(words[0] & words[1]) / (len(words[0] | words[1]) or 1),
+        "foreign": float(foreign),
+    }
+
+
+def are_near(toolkit: Toolkit, one: Statement, other: Statement) -> bool:
+    return _frame_cosine(toolkit, one, other) >= _NEAR
+
+
+def _of_sentences(toolkit: Toolkit, one: Statement, other: Statement) -> Stance:
+    own, theirs = (find_mentions(claim.text, claim.language) for claim in (one, other))
+    comparable = any(a.is_like(b) for a in own for b in theirs)
+    if ((own or theirs) and not comparable) or not are_near(toolkit, one, other):
+        return UNRELATED
+    if not comparable:
+        return _entailment(toolkit, one.text, other.text)
+    if toolkit.calibration.same_fact(fact_features(toolkit, one, other)) < _LIKELY:
+        return UNRELATED
+    if any(_differing(other, one)):
+        return RIVAL
+    return _entailment(toolkit, one.text, other.text)
+
+
+def _of_procedures(toolkit: Toolkit, one: Statement, other: Statement) -> Stance:
+    """A retelling has as many steps in its own words. A revision changes a few of the same."""
+    if is_rewrite(one.text, other.text, ""):
+        return RIVAL
+    if not are_near(toolkit, one, other):
+        return RIVAL if min(one.confidence, other.confidence) >= _LIKELY else UNRELATED
+    own, theirs = (
+        [Statement(text, claim.language) for text in split_sentences(claim.text, claim.language)]
+        for claim in (one, other)
+    )
+    pairs = ((a, b) for a in own for b in theirs if any(_differing(a, b)))
+    if any(_of_sentences(toolkit, *pair) == RIVAL for pair in pairs):
+        return RIVAL
+    as_many = len(step_numbers(one.text)) == len(step_numbers(other.text)) > 0
+    return SAME if as_many else UNRELATED
+
+
+def _differing(claim: Statement, model: Statement) -> Iterator[tuple[int, int, str]]:
+    """Yield the place of each value that the model lacks, and the model's own in its stead."""
+    own, theirs = (find_mentions(each.text, each.language) for each in (claim, model))
+    spare = [b for b in theirs if not any(b.equals(a) for a in own)]
+    for mention in (a for a in own if not any(a.equals(b) for b in theirs)):
+        if other := next((b for b in spare if b.is_like(mention)), None):
+            spare.remove(other)
+            yield mention.start, mention.end, model.text[other.start : other.end]
+
+
+def _levelled(claim: Statement, model: Statement) -> str:
+    text = claim.text
+    for start, end, value in reversed(list(_differing(claim, model))):
+        text = text[:start] + value + text[end:]
+    return text
+
+
+def _entailment(toolkit: Toolkit, one: str, other: str) -> Stance:
+    inferences = toolkit.infer_many([(one, other), (other, one)])
+    if min(each.contradicts for each in inferences) >= CONTRADICTED:
+        return RIVAL
+    opposed = max(each.contradicts for each in inferences) >= CONTRADICTED
+    entailed = max(each.entails for each in inferences) >= ENTAILED
+    return SAME if entailed and not opposed else UNRELATED
+
+
+def _reverses(toolkit: Toolkit, one: Value, other: Value) -> bool:
+    """Whether words around one figure turn it over, as "not", "under" or "BC" can."""
+    longer, shorter = sorted((one.text, other.text), key=lambda text: (-len(text), text))
+    names = longer.istitle() and shorter.istitle() and not one.mentions
+    if names or one.date or one.language != other.language or fold(longer) == fold(shorter):
+        return False
+    levelled = _levelled(Statement(shorter, one.language), Statement(longer, one.language))
+    respelt = one.mentions and not set(_FIGURE.findall(shorter)) <= set(_FIGURE.findall(longer))
+    return not respelt and toolkit.infer(longer, levelled).contradicts >= _LIKELY
+
+
+def _same_kind(one: Value, other: Value) -> bool:
+    return bool(one.mentions) == bool(other.mentions) and same_kind(one, other)
+
+
+def _frame_cosine(toolkit: Toolkit, one: Statement, other: Statement) -> float:
+    """Two short sentences that differ only in a figure are far apart to an encoder."""
+    return _cosine(toolkit, _FIGURE.sub("10", one.text), _FIGURE.sub("10", other.text))
+
+
+def _cosine(toolkit: Toolkit, one: str, other: str) -> float:
+    own, theirs = toolkit.embed([one, other])
+    return float(own @ theirs)
+
+
+def _value(claim: Statement) -> Value:
+    return read_value(claim.value or "", claim.language)
+
+
+def _words(text: str) -> list[str]:
+    return split_words(fold(text))

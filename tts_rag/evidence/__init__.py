@@ -1,1 +1,0 @@
-"""From sources to a table of stances: voters, drafts, claims and judges."""

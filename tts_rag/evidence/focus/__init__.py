@@ -1,1 +1,0 @@
-"""Choosing what to read for a question: passages, sentences or a whole procedure."""

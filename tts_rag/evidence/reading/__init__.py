@@ -1,1 +1,0 @@
-"""The small models behind the embedded default, and their training."""

@@ -1,1 +1,0 @@
-"""What a statement applies to: a country, a product, a period."""

@@ -1,0 +1,60 @@
+"""Yes or no, by an instruction-tuned model that reads English."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from tts_rag.loading import (
+    Precision,
+    fastest_dtype,
+    loaded_once,
+    loading,
+    model_folder,
+    quietly,
+    resolve_device,
+)
+from tts_rag.runtime.memo import Memo
+
+MODEL = "google/flan-t5-base"
+
+_PROMPT = "{text}\n\nAnswer the following yes/no question. {question}"
+_MAX_TOKENS = 512
+
+
+class YesNoModel:
+    def __init__(self, device: str, precision: Precision) -> None:
+        from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
+
+        folder, device = model_folder(MODEL), resolve_device(device)
+        with quietly(), loading(repr(MODEL), f"Delete {folder.parents[1]}, and it is downloaded."):
+            self._tokenizer: Any = AutoTokenizer.from_pretrained(folder, truncation_side="left")
+            dtype = fastest_dtype(device, precision)
+            model: Any = AutoModelForSeq2SeqLM.from_pretrained(folder, dtype=dtype)
+        self._model = model.to(device).eval()
+        self._yes, self._no = (
+            [self._tokenizer.encode(word)[0] for word in words]
+            for words in (("yes", "Yes"), ("no", "No"))
+        )
+        self._turn = threading.Lock()
+        self.log_odds = Memo(self._score, size=4096)  # of "yes", for (question, text) pairs
+
+    def _score(self, pairs: Sequence[tuple[str, str]]) -> Iterator[float]:
+        import torch
+
+        device = self._model.device
+        start = torch.tensor([[self._model.config.decoder_start_token_id]], device=device)
+        for question, text in pairs:
+            prompt = _PROMPT.format(text=text, question=question)
+            with self._turn, torch.inference_mode():
+                tokens = self._tokenizer(
+                    prompt, truncation=True, max_length=_MAX_TOKENS, return_tensors="pt"
+                )
+                logits = self._model(**tokens.to(device), decoder_input_ids=start).logits[0, 0]
+            yield float(logits[self._yes].logsumexp(0) - logits[self._no].logsumexp(0))
+
+
+@loaded_once
+def load_yes_no(device: str, precision: Precision) -> YesNoModel:
+    return YesNoModel(device, precision)

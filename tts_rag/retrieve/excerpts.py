@@ -1,0 +1,159 @@
+"""From a question and where to look, to the excerpts that every later step reads."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from tts_rag.filing.scope import Scope
+from tts_rag.filing.trust import with_trust
+from tts_rag.journal import Journal
+from tts_rag.models.toolkit import Toolkit
+from tts_rag.parts import Excerpt, Form, Match, Question
+from tts_rag.retrieve.aggregates import Declined, asks_aggregate, over_table
+from tts_rag.retrieve.corpus import Corpus, language_of
+from tts_rag.retrieve.lists import list_around
+from tts_rag.retrieve.points import named_document, outline_of, points_of
+from tts_rag.retrieve.procedures import steps_around
+from tts_rag.retrieve.ranking import Candidate
+from tts_rag.retrieve.rows import rows_in
+from tts_rag.retrieve.searching import SEARCHED, Search
+from tts_rag.settings import Settings
+from tts_rag.text.languages import detect_language
+from tts_rag.text.copies import echoes
+
+_READ = 0.05  # of the best passage's relevance, from which a passage is read for a value
+_TOLD = 0.3  # and from which it is told as it stands
+_READ_WHOLE = 1500  # characters of a source that came with the question
+
+
+def language_in(corpus: Corpus, text: str) -> str:
+    return detect_language(text, likely=set(map(language_of, corpus.search(text, SEARCHED))))
+
+
+def retrieve(
+    question: Question, corpus: Corpus, toolkit: Toolkit, settings: Settings, journal: Journal
+) -> tuple[Question, list[Excerpt]]:
+    """Return the question with the form and scope that the documents bear out, and its excerpts."""
+    queries = question.queries or (question.text,)
+    searches = [Search(query, question.language, corpus, toolkit, settings) for query in queries]
+    search = searches[0]
+    scope = Scope.of(tag for each in searches for tag in each.scope.tags)
+    question = dataclasses.replace(question, scope=scope)
+    floor = toolkit.calibration.floor
+
+    chosen = _computed(question, search, journal)
+    if chosen is not None:
+        question = dataclasses.replace(question, form=Form.VALUE, yes_no=False)
+    elif question.form == Form.SUMMARY and (document := named_document(question.text, search)):
+        question = dataclasses.replace(question, document=document.id)
+        chosen = outline_of(document, search, toolkit, journal)
+    elif question.form in (Form.SUMMARY, Form.COMPARISON):
+        sides = [_placed(each, _TOLD, settings) for each in searches]
+        for query, side in zip(queries, sides, strict=True):
+            if not any(candidate.relevance >= floor for candidate in side):
+                side.clear()
+                if len(sides) > 1:
+                    journal.warn(f"Nothing was found for one side of the comparison: {query}.")
+        chosen = points_of(sides, search)
+    elif question.form == Form.STEPS:
+        chosen = _procedures(_placed(search, _TOLD, settings), corpus, floor)
+    if chosen is None:  # without a list of steps, a passage may still answer
+        question = dataclasses.replace(question, form=Form.VALUE)
+        chosen = list(_with_lists(_placed(search, _READ, settings), corpus))
+    return question, _excerpts(chosen, searches, settings)
+
+
+def _placed(search: Search, share: float, settings: Settings) -> list[Candidate]:
+    """The best passages of the sources that get a place, best first."""
+    counting = [each for each in search.found if each.source.trust]
+    voters = search.places.fill((each.source, each.passage.text) for each in counting)
+    placed = {source.id for source in search.corpus.given}.union(*voters)
+    placed |= {each.source.id for each in search.found[: settings.top_k] if not each.source.trust}
+    # A page that repeats the question tops any ranking, so it does not set the bar.
+    unforced = (each for each in counting if not echoes(each.passage.text, search.query))
+    least = share * max((each.relevance for each in unforced), default=0.0)
+    short = {source.id for source in search.corpus.given if len(source.text) <= _READ_WHOLE}
+    taken: Counter[tuple[str, Scope]] = Counter()
+    chosen = []
+    for each in search.found:
+        taken[key := (each.source.id, each.match.scope)] += 1
+        if key[0] in short or (key[0] in placed and taken[key] <= settings.passages_per_source):
+            promising = each.relevance >= least and each.source.trust > 0
+            chosen.append(each.matching(rank=len(chosen), promising=promising))
+    return chosen
+
+
+def _with_lists(candidates: Sequence[Candidate], corpus: Corpus) -> Iterator[Candidate]:
+    known = {(each.source.id, each.passage): each for each in candidates}
+    for candidate in candidates:
+        source = candidate.source
+        neighbours = corpus.passages(source.id) if candidate.match.promising else ()
+        for passage in list_around(candidate.passage, neighbours):
+            filler = dataclasses.replace(candidate, passage=passage).matching(promising=False)
+            yield known.get((source.id, passage), filler).matching(rank=candidate.match.rank)
+
+
+def _procedures(
+    candidates: Sequence[Candidate], corpus: Corpus, floor: float
+) -> list[Candidate] | None:
+    """Each source's procedure, if the best passage is in one or opens one."""
+    found: dict[tuple[str, Scope], list[Candidate]] = {}
+    for each in (each for each in candidates if each.match.promising and each.relevance >= floor):
+        if steps := steps_around(each.passage.text, corpus.passages(each.source.id)):
+            passages = [dataclasses.replace(each, passage=passage) for passage in steps[0]]
+            found.setdefault((each.source.id, each.match.scope), passages)
+        elif not found:
+            return None
+    return [each for procedure in found.values() for each in procedure] or None
+
+
+def _computed(
+    question: Question, search: Search, journal: Journal
+) -> list[Candidate] | None:
+    """A count or an extreme is worked out over a whole table, and never read off one row."""
+    best = next((each for each in search.found if each.source.trust), None)
+    if not (best and rows_in(best.passage) and asks_aggregate(question.text, question.language)):
+        return None
+    result = over_table(question.text, question.language, search.corpus.passages(best.source.id))
+    if result is None:
+        return None
+    if isinstance(result, Declined):
+        journal.warn(result.reason)
+        return [best.matching(promising=False)]
+    journal.warn(result.method)
+    match = Match(computed=result.value)
+    return [dataclasses.replace(best, passage=row, match=match) for row in result.rows]
+
+
+def _excerpts(
+    chosen: Sequence[Candidate], searches: Sequence[Search], settings: Settings
+) -> list[Excerpt]:
+    """One for each source. A given source gets at least an empty one, and so a verdict."""
+    by_source: dict[str, dict[object, Candidate]] = {}
+    for each in chosen:
+        by_source.setdefault(each.source.id, {}).setdefault(each.passage, each)
+    excerpts = {}
+    for source_id, found in by_source.items():
+        own = list(found.values())
+        editions = [search.edition(source_id) for search in searches]
+        excerpts[source_id] = Excerpt(
+            own[0].source,
+            tuple(each.passage for each in own),
+            own[0].language,
+            tuple(each.match for each in own),
+            edition=next((each for each in editions if each and each.in_force), editions[0]),
+        )
+    if not (given := searches[0].corpus.given):
+        return list(excerpts.values())
+    return [
+        excerpts.get(source.id)
+        or Excerpt(
+            dataclasses.replace(with_trust(source, settings.trust), text=""),
+            (),
+            searches[0].language,
+            elsewhere=all(source.id in search.elsewhere for search in searches),
+        )
+        for source in given
+    ]
