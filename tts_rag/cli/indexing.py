@@ -163,6 +163,7 @@ def _print_report(report: BuildReport, folder: Path) -> None:
         f"({report.index_type} index).\n"
         f"Sources: {report.added} added, {report.changed} changed, {report.unchanged} unchanged, "
         f"{report.removed} removed. Passages embedded: {report.embedded}. "
-        f"Skipped: {len(report.skipped)}."
+        f"Skipped: {len(report.skipped)}.\n"
+        f"Pages: {report.dated} dated, {report.undated} undated, {report.superseded} superseded."
     )
     out().print(plain(summary), soft_wrap=True)

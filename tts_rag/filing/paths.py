@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from pathlib import PurePosixPath
-
 import regex
 
 from tts_rag.records import Passage, Source
@@ -17,8 +15,15 @@ def is_document(source: Source, passage: Passage) -> bool:
 
 
 def path_of(source: Source) -> tuple[str, ...]:
-    """A web address is left out: a site's name or country says nothing of what a page covers."""
-    if "://" in source.id or not _FILE.fullmatch(path := source.id.partition("#")[0]):
+    return split_path(source.id)
+
+
+def split_path(source_id: str) -> tuple[str, ...]:
+    """Return the folders and the file's name without its ending, or nothing if it is no file.
+
+    A web address is none: a site's name or country says nothing of what a page covers.
+    """
+    if "://" in source_id or not _FILE.fullmatch(path := source_id.partition("#")[0]):
         return ()
-    *folders, name = PurePosixPath(path).parts or [""]
-    return *folders, PurePosixPath(name).stem
+    *folders, name = path.split("/")
+    return *filter(None, folders), name.rpartition(".")[0] or name

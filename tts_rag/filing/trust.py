@@ -12,13 +12,13 @@ from tts_rag.records import Source
 
 def with_trust(source: Source, patterns: Mapping[str, float]) -> Source:
     """Apply the longest pattern that matches, unless the caller gave the source a trust."""
-    matching = [pattern for pattern in patterns if _matches(source, pattern)]
+    matching = [pattern for pattern in patterns if matches(source, pattern)]
     if source.trust != 1 or not matching:
         return source
     return dataclasses.replace(source, trust=patterns[max(matching, key=len)])
 
 
-def _matches(source: Source, pattern: str) -> bool:
+def matches(source: Source, pattern: str) -> bool:
     path = pattern.replace("\\", "/").removeprefix("./").split("://")[-1].rstrip("/")
     if _is_within(source.id, path):
         return True

@@ -17,6 +17,7 @@ from tts_rag.encoding.adapter import Adapter, adapt, shipped_adapter
 from tts_rag.encoding.cache import VectorCache
 from tts_rag.encoding.encoder import Encoder, load_encoder
 from tts_rag.encoding.progress import Progress
+from tts_rag.filing.pages import date_of
 from tts_rag.index import terms
 from tts_rag.index.catalog import Catalog
 from tts_rag.index.dense_types import FEWEST, checked_type, choose_type, write_dense
@@ -50,6 +51,9 @@ class BuildReport:
     skipped: tuple[Skipped, ...]
     warnings: tuple[str, ...]
     index_type: str
+    dated: int = 0  # these three count all sources; a year in the path is a date
+    undated: int = 0
+    superseded: int = 0
 
     def to_dict(self) -> dict[str, Any]:
         fields = {item.name: getattr(self, item.name) for item in dataclasses.fields(self)}
@@ -79,6 +83,7 @@ def build_generation(
         stack.callback(cache.close)
         reading = build.read(roots, sources, deleted(build.old) if deleted and build.old else ())
         manifest = build.describe()
+        dated, superseded = build.count_dated(), build.count_superseded()
         embedded = 0
         if reading.altered or manifest != build.old_manifest:
             embedded = build.embed(cache)
@@ -100,6 +105,9 @@ def build_generation(
         skipped=tuple(reading.skipped),
         warnings=tuple(reading.warnings),
         index_type=manifest.index_type,
+        dated=dated,
+        undated=manifest.sources - dated,
+        superseded=superseded,
     )
 
 
@@ -160,6 +168,14 @@ class _Build:
             index_type=choose_type(self._asked, count),
             index_type_asked=self._asked,
         )
+
+    def count_dated(self) -> int:
+        pages = self._new.pages("SELECT id, date FROM sources")
+        return sum(date_of(*row) is not None for page in pages for row in page)
+
+    def count_superseded(self) -> int:
+        ids = (row[0] for page in self._new.pages("SELECT id FROM sources") for row in page)
+        return sum(1 for _ in self._new.editions(self._settings).superseded(ids))
 
     def embed(self, cache: VectorCache) -> int:
         """Put the vectors that the cache lacks into it, and return their number."""

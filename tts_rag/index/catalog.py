@@ -13,9 +13,11 @@ from typing import Any, NamedTuple
 import orjson
 
 from tts_rag.errors import StorageError
+from tts_rag.filing.editions import Editions
 from tts_rag.index.folder import REBUILD
 from tts_rag.index.rows import FileRow, PassageRow, Prepared, SourceRow, read_headings
 from tts_rag.records import Hit, Passage, Source
+from tts_rag.settings import Settings
 
 FILE = "catalog.sqlite"
 
@@ -163,6 +165,16 @@ class Catalog:
                 tuple(Passage(row[0], row[1], read_headings(row[2])) for row in rows),
                 tuple(row[3] for row in rows),
             )
+
+    def editions(self, settings: Settings) -> Editions:
+        # Rows of a file and web pages have no editions, and may be millions.
+        sql = "SELECT id, title FROM sources WHERE id GLOB '*[/.]*' AND id NOT GLOB '*://*'"
+        titles = (row for page in self.pages(f"{sql} AND id NOT GLOB '*#*'") for row in page)
+        return Editions(titles, self._page, settings)
+
+    def _page(self, source_id: str) -> tuple[Source, Sequence[Passage]] | None:
+        stored = next(self.stored("s.id = ?", [source_id]), None)
+        return stored and (stored.source, stored.passages)
 
     def count(self, table: str) -> int:
         return int(self.query(f"SELECT count(*) FROM {table}")[0][0])

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import functools
 import sqlite3
+import threading
+from collections.abc import Hashable
 from pathlib import Path
 from typing import Self
 
 from safetensors import SafetensorError
 
 from tts_rag.errors import StorageError, TTSRagError
+from tts_rag.filing.editions import Editions
 from tts_rag.index.catalog import Catalog
 from tts_rag.index.devices import gpu_number
 from tts_rag.index.folder import REBUILD, current_generation
@@ -47,6 +50,8 @@ class Generation:
         # A filter costs a pass over the catalog, and a server meets the same few again and again.
         matching = functools.partial(matching_passages, self.catalog, self.manifest.passages)
         self._allowed = functools.lru_cache(_RECENT_FILTERS)(matching)
+        self._editions: dict[Hashable, Editions] = {}
+        self._grouping = threading.Lock()
 
     @classmethod
     def current(cls, folder: Path, settings: Settings) -> Self:
@@ -65,6 +70,13 @@ class Generation:
             return []
         numbers, scores = self.ranker.rank(query, min(k, self.manifest.passages), allowed)
         return self.catalog.hits(numbers.tolist(), scores.tolist())
+
+    def editions(self, settings: Settings) -> Editions:
+        key = settings.superseded, tuple(settings.trust.items()), settings.prefer_newest
+        with self._grouping:
+            if key not in self._editions:
+                self._editions[key] = self.catalog.editions(settings)
+            return self._editions[key]
 
     def is_superseded(self) -> bool:
         try:

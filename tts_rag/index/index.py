@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from tts_rag.errors import InputError
+from tts_rag.filing.editions import Editions
 from tts_rag.index.build import BuildReport, build_generation
 from tts_rag.index.catalog import JOINED, Catalog, StoredSource
 from tts_rag.index.dense_types import checked_type
@@ -107,7 +108,7 @@ class Index:
             raise InputError(f"Cannot delete {repr(strays[0])[:60]}. Give source ids.")
         return self._update(deleted=functools.partial(_known_ids, wanted))
 
-    # The next three serve the pipeline, the audit and the server. They are not public.
+    # The next four serve the pipeline, the audit and the server. They are not public.
 
     def stored_source(self, source_id: str, where: Where | None = None) -> StoredSource | None:
         return next(self.stored_sources(both({"id": source_id}, where)), None)
@@ -115,6 +116,9 @@ class Index:
     def stored_sources(self, where: Where | None = None) -> Iterator[StoredSource]:
         """Yield every source with those of its passages that meet `where`, in order."""
         return self._generation.catalog.stored(*as_sql(where))
+
+    def editions(self, settings: Settings) -> Editions:
+        return self._generation.editions(settings)
 
     def is_superseded(self) -> bool:
         """Whether a build has published another generation since this one was opened."""

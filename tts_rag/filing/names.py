@@ -1,0 +1,71 @@
+"""The name of a file or folder, or a title, split into its subject and its edition."""
+
+from __future__ import annotations
+
+import functools
+import tomllib
+from dataclasses import dataclass
+from importlib.resources import files
+
+import regex
+
+from tts_rag.text.values.numbers import western_years
+from tts_rag.text.words import SPACELESS, fold
+
+_WORDS = {
+    kind: frozenset(fold(words).split())
+    for kind, words in tomllib.loads((files(__package__) / "words.toml").read_text("utf-8")).items()
+}
+_MARKS = _WORDS["old"] | _WORDS["new"] | _WORDS["edition"]
+# Without spaces, a mark is told from a part of a word by standing last.
+_UNSPACED_MARK = regex.compile(
+    r"\L<marks>(?!\p{L})", marks=[mark for mark in _MARKS if SPACELESS.match(mark)]
+)
+_YYYY, _MM, _DD = r"(?P<year>(?:19|20)\d\d)", r"(?:0[1-9]|1[0-2])", r"[0-3]\d"
+_DAY = regex.compile(
+    rf"(?<!\d)(?:{_YYYY}(?:[-_.]?{_MM}[-_.]?{_DD}|[-_.]{_MM}|年\d\d?月(?:\d\d?日)?)"
+    rf"|\d\d?[-_.]\d\d?[-_.]{_YYYY})(?!\d)"
+)
+_YEAR = regex.compile(rf"(?<!\d){_YYYY}(?!\d)(?:年[度版]?)?")
+_VERSION = regex.compile(
+    r"(?<![a-z\d])(?:v|ver|version|rev|revision)[-_. ]?(\d{1,3}(?:\.\d{1,3})*)(?!\d)|第(\d{1,3})版"
+)
+_WORD = regex.compile(r"[\p{L}\p{M}]+|\d+")
+
+
+@dataclass(frozen=True, slots=True)
+class Name:
+    words: tuple[str, ...]  # folded, without what the fields below hold
+    day: str | None  # or a month; digits only
+    year: int | None
+    version: tuple[int, ...]
+    age: int  # -1 if it calls itself old, 1 if new
+
+    @property
+    def letters(self) -> tuple[str, ...]:
+        return tuple(word for word in self.words if not word.isdigit())
+
+    @property
+    def is_collection(self) -> bool:
+        return not _WORDS["collection"].isdisjoint(self.words[-1:])
+
+    def is_sibling_of(self, other: Name) -> bool:
+        """As "Otter tariff" is of "Falcon tariff", and "Part 1" of "Part 2"."""
+        own, theirs = set(self.words), set(other.words)
+        return bool(own & theirs and own - theirs and theirs - own)
+
+
+@functools.lru_cache(maxsize=16384)
+def read_name(text: str) -> Name:
+    text = fold(text) if text.isascii() else western_years(fold(text))
+    day, version = _DAY.search(text), _VERSION.search(text)
+    year = day or _YEAR.search(text)
+    rest = _YEAR.sub(" ", _VERSION.sub(" ", _DAY.sub(" ", text)))
+    words = _WORD.findall(rest if rest.isascii() else _UNSPACED_MARK.sub(r" \g<0>", rest))
+    return Name(
+        words=tuple(word for word in words if word not in _MARKS),
+        day=regex.sub(r"\D", "", day[0]) if day else None,
+        year=int(year["year"]) if year else None,
+        version=tuple(map(int, (version[1] or version[2]).split("."))) if version else (),
+        age=-1 if _WORDS["old"].intersection(words) else int(not _WORDS["new"].isdisjoint(words)),
+    )
