@@ -14,7 +14,7 @@ from tts_rag.text.words import SPACELESS, fold
 
 _WORDS = {
     kind: frozenset(fold(words).split())
-    for kind, words in tomllib.loads((files(__package__) / "words.toml").read_text("utf-8")).items()
+    for kind, words in tomllib.loads((files("tts_rag.filing") / "words.toml").read_text("utf-8")).items()
 }
 _MARKS = _WORDS["old"] | _WORDS["new"] | _WORDS["edition"]
 # Without spaces, a mark is told from a part of a word by standing last.
@@ -69,3 +69,8 @@ def read_name(text: str) -> Name:
         version=tuple(map(int, (version[1] or version[2]).split("."))) if version else (),
         age=-1 if _WORDS["old"].intersection(words) else int(not _WORDS["new"].isdisjoint(words)),
     )
+
+
+def is_paperwork(word: str) -> bool:
+    """Whether it tells what a document is, or which edition, and not what it applies to."""
+    return fold(word) in _WORDS["paperwork"] or not read_name(word).words

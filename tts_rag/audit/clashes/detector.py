@@ -17,8 +17,8 @@ from tts_rag.audit.clashes.neighbours import near_pairs, worded_alike
 from tts_rag.audit.clashes.remarks import Remark
 from tts_rag.audit.clashes.subjects import Subjects
 from tts_rag.audit.clashes.trials import bears_out
-from tts_rag.evidence.scopes.reader import ScopeReader
 from tts_rag.filing.scope import Scope
+from tts_rag.filing.scopes import ScopeReader
 from tts_rag.models.entailment import Inference
 from tts_rag.models.toolkit import Toolkit
 
