@@ -85,7 +85,9 @@ class Candidates:
 
     def _depth(self, page: Page) -> int:
         """How many archives lie around it."""
-        return len(self.old_folders(page.id)) if self.guesses_archives else self.is_put_away(page.id)
+        return (
+            len(self.old_folders(page.id)) if self.guesses_archives else self.is_put_away(page.id)
+        )
 
     def _has_mirror(self, page: Page, visible: Callable[[str], bool]) -> bool:
         return any(

@@ -14,7 +14,9 @@ from tts_rag.text.words import SPACELESS, fold
 
 _WORDS = {
     kind: frozenset(fold(words).split())
-    for kind, words in tomllib.loads((files("tts_rag.filing") / "words.toml").read_text("utf-8")).items()
+    for kind, words in tomllib.loads(
+        (files("tts_rag.filing") / "words.toml").read_text("utf-8")
+    ).items()
 }
 _MARKS = _WORDS["old"] | _WORDS["new"] | _WORDS["edition"]
 # Without spaces, a mark is told from a part of a word by standing last.
