@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 
 from tts_rag.filing.countries import Found
 from tts_rag.filing.paths import path_of
 from tts_rag.filing.scope import Scope, Tag
+from tts_rag.filing.siblings import LONGEST_NAME
 from tts_rag.records import Source
 from tts_rag.text.values.dates import PartialDate
 from tts_rag.text.values.mentions import WEEKDAY, find_mentions
@@ -37,16 +38,25 @@ def days_of_files(
     """
     if not (asked := Scope.of(tag for tag, _ in find_days(question, language))):
         return {}
-    days = {}
+    days: dict[str, Scope] = {}
+    series: dict[tuple[str, str], set[Tag]] = defaultdict(set)  # by name and month
     for source, code in {source.id: (source, code) for source, code in sources}.values():
-        if path := path_of(source):
-            labels = (label.replace("_", " ") for label in (path[-1], source.title or ""))
-            found = (Scope.of(t for t, _ in find_days(label, code)) for label in labels)
-            if own := next(filter(None, (scope.on(asked.axes) for scope in found)), None):
-                days[source.id] = own
-    near = Counter(_stretch(tag) for scope in set(days.values()) for tag in scope.tags)
-    is_series = any(near[_stretch(tag)] > 1 for tag in asked.tags)
-    return days if is_series or any(not own.differs(asked) for own in days.values()) else {}
+        for name, tag in _named_days(source, code):
+            if tag.axis in asked.axes and source.id not in days:
+                days[source.id] = Scope((tag,))
+                series[name, _stretch(tag)].add(tag)
+    stretches = set(map(_stretch, asked.tags))
+    in_series = any(len(tags) > 1 and key[1] in stretches for key, tags in series.items())
+    return days if in_series or any(not own.differs(asked) for own in days.values()) else {}
+
+
+def _named_days(source: Source, language: str) -> Iterator[tuple[str, Tag]]:
+    """Yield each day in its name or title, with the rest of that. A sentence is no name."""
+    path = path_of(source)
+    for label in (path[-1].replace("_", " "), source.title or "") if path else ():
+        for tag, (start, end) in find_days(label, language):
+            if len((rest := label[:start] + label[end:]).split()) <= LONGEST_NAME + 1:
+                yield rest, tag
 
 
 def _stretch(tag: Tag) -> str:

@@ -42,26 +42,30 @@ class ScopeReader:
         self._in_question = Spelling([(question, language)])
         labels: dict[Label, list[Text]] = defaultdict(list)
         for source, passage, code in pool:
-            for label in _file_labels(source, code):
+            path = path_of(source)
+            title = [Label(source.title, "", code)] if path and source.title else []
+            for label in (*_path_labels(path, code), *title):
                 labels[label].append((passage.text, code))
-        placeless = {label: texts for label, texts in labels.items() if not self._places(label)}
+        placeless = {k: v for k, v in labels.items() if not self._find_places(k.text, k.language)}
         self._names = Names(placeless, self._spelling, self._in_question)
         self._days = days_of_files(((s, code) for s, _, code in pool), question, language)
         self.named_in = functools.cache(self._named_in)
+        self._of_heading = functools.cache(self._read_heading)
+        self._of_path = functools.cache(self._read_path)
         headings = {label for placed in pool for label in _headings(*placed)}
         self._twinned = self._differing_in_scope([*labels, *headings])
-        self._filed = {t for s, _, code in pool for t in self._of_path(s, code).tags}
+        self._filed = {t for s, _, code in pool for t in self._of_path(path_of(s), code).tags}
         self._sections = Sections(
             placed
             for placed in pool
             if not any(map(self._of_heading, list(_headings(*placed))[-1:]))
         )
         self.in_use = Scope.of(tag for placed in pool for tag in self.of_passage(*placed).tags)
-        self._asked = self._named_in(question, language)
+        self._asked = Scope.of(tag for tag, _ in self.asked_in(question, language))
 
     def of_passage(self, source: Source, passage: Passage, language: str) -> Scope:
         """The scope that its path, title and headings give it."""
-        scope = self._of_path(source, language)
+        scope = self._of_path(path_of(source), language)
         if source.title and path_of(source):
             scope = scope.narrowed(self._of_title(Label(source.title, "", language)))
         for heading in _headings(source, passage, language):
@@ -85,7 +89,8 @@ class ScopeReader:
 
     def asked_in(self, question: str, language: str) -> list[Found]:
         """Return what a question names, and where."""
-        return [*self._find(question, language), *self._sections.find(question)]
+        days = find_days(question, language) if self._days else []
+        return [*self._find(question, language), *days, *self._sections.find(question)]
 
     def asked(self, question: str, language: str) -> Scope:
         """What a question names is its scope only if documents are filed that way."""
@@ -113,7 +118,6 @@ class ScopeReader:
         if not self._pool:
             return []
         found = [*self._find_places(text, language), *self._names.find(text)]
-        found += find_days(text, language) if self._days else ()
         return sorted(found, key=lambda item: item[1])
 
     def _find_places(self, text: str, language: str) -> list[Found]:
@@ -122,9 +126,6 @@ class ScopeReader:
             return written and not self._spelling.is_plain(word)
 
         return [*find_countries(text, language), *find_cities(text, language, is_name)]
-
-    def _places(self, label: Label) -> list[Found]:
-        return self._find_places(label.text, label.language)
 
     def _named_in(self, text: str, language: str) -> Scope:
         return Scope.of(tag for tag, _ in self._find(text, language))
@@ -149,33 +150,36 @@ class ScopeReader:
         rest = [word for word in self._rest(label) if not word.isdigit()]
         return len(rest) <= LONGEST_NAME and stop_words(label.language).isdisjoint(rest)
 
-    def _of_path(self, source: Source, language: str) -> Scope:
+    def _read_path(self, path: tuple[str, ...], language: str) -> Scope:
         scope = EVERYWHERE
-        for label in _file_labels(source, language):
-            if label.around:
-                found = Scope.of(tag for tag, _ in self._names.find(label.text))
-                if label in self._twinned or self._is_terse(label):
-                    found |= Scope.of(countries_in_path(label.text, language))
-                    found |= Scope.of(tag for tag, _ in self._places(label))
-                scope = scope.narrowed(found)
+        for label in _path_labels(path, language):
+            found = self._names_in(label)
+            if label in self._twinned or self._is_terse(label):
+                found |= Scope.of(countries_in_path(label.text, language))
+                found |= self.named_in(label.text, language)
+            scope = scope.narrowed(found)
         return scope
 
     def _of_title(self, label: Label) -> Scope:
-        return Scope.of(
-            tag
-            for tag in self.named_in(label.text, label.language).tags
-            if label in self._twinned
-            or (tag in self._filed and self._is_terse(label))
-            or (tag.axis != COUNTRY and tag in dict(self._names.find(label.text)))
-        )
+        named = self.named_in(label.text, label.language)
+        if label in self._twinned:
+            return named
+        filed = (tag for tag in named.tags if tag in self._filed and self._is_terse(label))
+        return self._names_in(label) | Scope.of(filed)
 
-    def _of_heading(self, label: Label) -> Scope:
+    def _names_in(self, label: Label) -> Scope:
+        named = self.named_in(label.text, label.language)
+        return named.on(named.axes - {COUNTRY})
+
+    def _read_heading(self, label: Label) -> Scope:
         scope = self.named_in(label.text, label.language)
         return scope if scope and (label in self._twinned or not self._rest(label)) else EVERYWHERE
 
     def _of_sentence(self, text: str, language: str) -> Scope:
         """A country in passing is no scope, unless documents here are filed by it."""
-        return Scope.of(
+        # One day's minutes may speak of the day that is asked for.
+        days = Scope.of(tag for tag, _ in find_days(text, language)) if self._days else EVERYWHERE
+        return (EVERYWHERE if days.differs(self._asked) else days.on(self._asked.axes)) | Scope.of(
             tag
             for tag, (start, end) in self._find(text, language)
             if (tag.axis in self.in_use.axes and tag in (*self._asked.tags, *self.in_use.tags))
@@ -183,8 +187,7 @@ class ScopeReader:
         )
 
 
-def _file_labels(source: Source, language: str) -> Iterator[Label]:
-    path = path_of(source)
+def _path_labels(path: tuple[str, ...], language: str) -> Iterator[Label]:
     for depth, part in enumerate(path[:-1]):
         # Departments are sibling folders too, but do not hold files of one name.
         listed = depth > 0 and read_name(path[depth - 1]).is_collection
@@ -192,8 +195,6 @@ def _file_labels(source: Source, language: str) -> Iterator[Label]:
         yield Label(part, around, language, is_folder=True, in_collection=listed)
     if path:
         yield Label(path[-1], "/".join((*path[:-1], "*")), language)
-        if source.title:
-            yield Label(source.title, "", language)
 
 
 def _headings(source: Source, passage: Passage, language: str) -> Iterator[Label]:

@@ -16,7 +16,7 @@ from rapidfuzz import fuzz, process
 from tts_rag.filing.countries import Found
 from tts_rag.filing.names import is_paperwork
 from tts_rag.filing.scope import Tag
-from tts_rag.text.values.mentions import find_mentions
+from tts_rag.text.values.mentions import CODE, find_mentions
 from tts_rag.text.words import SPACELESS, fold, stop_words
 
 Words = tuple[str, ...]  # folded
@@ -29,14 +29,18 @@ _NEIGHBOURS = 12  # siblings that each is compared with, and sentences of each
 
 # Inside a sentence, or beside a script without capitals, a capital marks a name.
 _MID_SENTENCE = regex.compile(
-    r"(?<=[\p{Ll}\d,] |[\p{Han}\p{Hiragana}\p{Katakana}、「] ?)\p{Lu}\p{Ll}+"
-    r"|\p{Lu}\p{Ll}+(?= ?[\p{Han}\p{Hiragana}\p{Katakana}])"
+    r"\p{Lu}(?:(?<=(?:[\p{Ll}\d,] |[\p{Han}\p{Hiragana}\p{Katakana}、「] ?).)\p{Ll}++\b"
+    r"|\p{Ll}++(?= ?[\p{Han}\p{Hiragana}\p{Katakana}]))"
 )
 _AFTER_IN = regex.compile(r"(?<=\b(?:[Ii]n|nach) )\p{Lu}\p{Ll}+")
 _CAPITALISES_NOUNS = ("de", "lb")
 _CODED = regex.compile(r"\b(?:\p{Lu}+\d|\p{Lu}\p{Ll}+[\p{Lu}\d])[\p{Latin}\d]*")  # X200, AirFlow
 _LOWER_CASE = regex.compile(r"(?<![^\s(\"“])\p{Ll}+(?![\w/@-]|\.\w)")
-_DESIGNATOR = regex.compile(r"\p{Lu}|(?!(?:19|20)\d\d|0)\d{1,4}")  # Model B, Heron 200
+_DESIGNATOR = regex.compile(r"\p{Lu}|(?!(?:19|20)\d\d|0)\d{1,4}")
+_MODEL = regex.compile(
+    rf"\S+ (?:{_DESIGNATOR.pattern}|\p{{Lu}}+\d+)"
+)  # Model B, Heron 200, Tern X2
+_DIGITS = regex.compile(r"\d+")
 _HEADING = regex.compile(r"^#.*", regex.M)
 _SENTENCE = regex.compile(r"(?:[^.!?。\n]|\.(?=\S))+")
 
@@ -62,7 +66,8 @@ class Spelling:
             body = _HEADING.sub("", text)
             marked = _AFTER_IN if language in _CAPITALISES_NOUNS else _MID_SENTENCE
             self.capital |= {fold(w): w for w in (*marked.findall(body), *_CODED.findall(body))}
-            self._lower.update(map(fold, set(_LOWER_CASE.findall(body))))
+            self._lower.update(_LOWER_CASE.findall(body))
+        self._lower = set(map(fold, self._lower))
 
     def is_plain(self, word: str) -> bool:
         return not self._lower.isdisjoint((word, f"{word}s", word.removesuffix("s")))
@@ -116,15 +121,15 @@ class Names:
         """Yield each run of words that could be a name, with the frame that it fills."""
         words = WORD.findall(label.text)
         folded = [fold(word) for word in words]
+        possible = [self._could_be_name(word, label.language) for word in words]
         for start, first in enumerate(words):
             for end in range(start + 1, min(start + LONGEST_NAME, len(words)) + 1):
                 run, rest = " ".join(words[start:end]), (*folded[:start], "*", *folded[end:])
                 split = end < len(words) and _is_model(" ".join(words[end - 1 : end + 1]))
                 if split or is_paperwork(first) or _DESIGNATOR.fullmatch(first) or first.isdigit():
                     continue
-                if (label.in_collection and len(rest) == 1) or _is_model(run):
-                    yield (label.around, *rest), run
-                elif all(self._could_be_name(w, label.language) for w in words[start:end]):
+                listed = label.in_collection and len(rest) == 1
+                if listed or _is_model(run) or all(possible[start:end]):
                     yield (label.around, *rest), run
 
     def _could_be_name(self, word: str, language: str) -> bool:
@@ -132,21 +137,26 @@ class Names:
         common = key in stop_words(language) or self._spelling.is_plain(key) or is_paperwork(key)
         return not (common or key.isdigit() or SPACELESS.match(word))
 
+    def _is_sure(self, run: str, label: Label) -> bool:
+        words = fold(run).split()
+        written = words[0] in self._spelling.capital
+        return (
+            label.in_collection
+            or (written and _is_model(run))
+            or all(map(self._spelling.is_name, words))
+        )
+
     def _names_among(
         self, siblings: Mapping[str, Label], labels: Mapping[Label, Sequence[Text]]
     ) -> dict[Words, str]:
         names = {run: tuple(fold(run).split()) for run in siblings}
         if len({name[-1] for name in names.values()}) == 1:  # a shorter run tells them apart
             return {}
-        sure = {
-            run
-            for run, name in names.items()
-            if siblings[run].in_collection or all(map(self._spelling.is_name, name[:1]))
-        }
+        sure = {run for run, label in siblings.items() if self._is_sure(run, label)}
         # A name that only a file's name gives is known by the question, or by a twin page.
         files = {run: labels[label] for run, label in siblings.items() if _is_framed(run, label)}
-        if any(names[run][0] in self._asked.capital for run in files):
-            sure |= files.keys()
+        if any(self._asked.capital.keys() >= set(names[run]) for run in files):
+            sure |= {run for run in files if len(names[run]) == 1}
         sure |= parallel({run: texts for run, texts in files.items() if run[0].isupper()})
         capitals = self._asked.capital | self._spelling.capital
         return {
@@ -174,21 +184,20 @@ def _figured(texts: Sequence[Text]) -> list[Text]:
         for text, language in texts
         for sentence in _SENTENCE.findall(_HEADING.sub("", text))
     )
-    return [each for each in sentences if regex.search(r"\d", each[0])][:_NEIGHBOURS]
+    return [each for each in sentences if _DIGITS.search(each[0])][:_NEIGHBOURS]
 
 
 def _is_varied(sentence: Text, others: Sequence[Text]) -> bool:
     texts = [text for text, _ in others]
     best = process.extractOne(sentence[0], texts, scorer=fuzz.ratio, score_cutoff=_SAME_WORDING)
-    if not best or regex.findall(r"\d+", best[0]) == regex.findall(r"\d+", sentence[0]):
+    if not best or _DIGITS.findall(best[0]) == _DIGITS.findall(sentence[0]):
         return False
     own, theirs = find_mentions(*sentence), find_mentions(*others[best[2]])
-    return any(a.kind != "code" and not a.equals(b) for a, b in zip(own, theirs, strict=False))
+    return any(a.kind != CODE and not a.equals(b) for a, b in zip(own, theirs, strict=False))
 
 
 def _is_model(run: str) -> bool:
-    line, _, model = run.partition(" ")
-    return bool(line and (_DESIGNATOR.fullmatch(model) or regex.fullmatch(r"\p{Lu}+\d+", model)))
+    return bool(_MODEL.fullmatch(run))
 
 
 def _is_framed(run: str, label: Label) -> bool:
