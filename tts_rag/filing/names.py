@@ -60,9 +60,12 @@ class Name:
 @functools.lru_cache(maxsize=16384)
 def read_name(text: str) -> Name:
     text = fold(text) if text.isascii() else western_years(fold(text))
-    day, version = _DAY.search(text), _VERSION.search(text)
-    year = day or _YEAR.search(text)
-    rest = _YEAR.sub(" ", _VERSION.sub(" ", _DAY.sub(" ", text)))
+    # Every name of an index is read, and most have neither a year nor a version.
+    day = _DAY.search(text) if (dated := "19" in text or "20" in text) else None
+    year = day or (_YEAR.search(text) if dated else None)
+    version = _VERSION.search(text) if "v" in text or "版" in text else None
+    rest = _VERSION.sub(" ", text) if version else text
+    rest = _YEAR.sub(" ", _DAY.sub(" ", rest)) if year else rest
     words = _WORD.findall(rest if rest.isascii() else _UNSPACED_MARK.sub(r" \g<0>", rest))
     return Name(
         words=tuple(word for word in words if word not in _MARKS),

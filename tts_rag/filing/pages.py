@@ -24,8 +24,8 @@ def keys_of(source_id: str, title: str | None) -> Iterator[Key]:
     """Pages that share none of these are never compared."""
     *folders, name = map(read_name, split_path(source_id))
     yield "name", *name.words
-    if name.letters and name.letters != name.words:
-        yield "numbered", *name.letters
+    if (letters := name.letters) and letters != name.words:
+        yield "numbered", *letters
     # Where there are too many of one name, such as index.md, the folder tells them apart.
     yield "place", *next((f.words for f in reversed(folders) if f.words), ()), "/", *name.words
     if title and (words := read_name(title).words):
