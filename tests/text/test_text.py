@@ -43,3 +43,36 @@ def test_an_unclear_question_takes_a_language_of_the_sources():
     assert detect_language("Capital of Peru?", likely={"en", "de"}) == "en"
     assert detect_language("Wann wurde die Brücke eröffnet?", likely={"en"}) == "de"
     assert detect_language("奥拉大桥是哪一年开通的？", likely={"en"}) != "en"
+
+
+@pytest.mark.parametrize("likely", [(), ("en", "ko")])
+@pytest.mark.parametrize(
+    ("question", "language"),
+    [
+        ("哪位德国诗人是胡格诺派后裔?", "zh"),
+        ("纽卡斯尔的铁路网每年有多少乘客?", "zh"),
+        ("Energiprojekt AB发动机有多少个气缸?", "zh"),
+        ("什么是Amazon Elastic Inference", "zh"),
+        ("PTO上限", "zh"),
+        ("SageMakerの料金", "ja"),
+        ("휴가 며칠", "ko"),
+        ("What does 牡丹社 mean?", "en"),
+    ],
+)
+def test_a_guess_fits_the_script(question, language, likely):
+    assert detect_language(question, likely) == language
+
+
+@given(st.text(st.characters(min_codepoint=0x4E00, max_codepoint=0x9FA5), min_size=1, max_size=8))
+def test_han_characters_alone_are_never_korean(text):
+    assert detect_language(text, likely=["ko", "en"]) in ("zh", "yue", "wuu", "ja")
+
+
+@pytest.mark.parametrize("question", ["max PTO", "parental leave how long", "per diem"])
+def test_terse_english_takes_the_language_of_the_sources(question):
+    assert detect_language(question, likely=["en", "ja"]) == "en"
+
+
+def test_a_terse_question_that_is_clearly_foreign_keeps_its_language():
+    assert detect_language("Kantine Öffnungszeiten", likely=["en"]) == "de"
+    assert detect_language("有給休暇", likely=["en", "ja"]) == "ja"
