@@ -5,7 +5,7 @@ from __future__ import annotations
 import collections
 from collections.abc import Iterable, Sequence
 
-from tts_rag.conversation.probe import Lack, chances_of, read_words
+from tts_rag.conversation.probe import Embed, Lack, chances_of, read_words
 from tts_rag.conversation.rewording import reworded
 from tts_rag.conversation.splicing import with_question, with_subject
 from tts_rag.errors import InputError
@@ -17,7 +17,6 @@ from tts_rag.settings import Settings
 from tts_rag.text.languages import detect_language
 from tts_rag.text.sentences import split_sentences
 from tts_rag.text.words import word_spans
-from tts_rag.voting.copies import Embed
 
 _TURNS = 12
 _LONGEST_TURN = 600  # characters

@@ -9,9 +9,8 @@ from collections.abc import Sequence
 
 import regex
 
-from tts_rag.conversation.probe import SAME_WORD, Word, read_words
+from tts_rag.conversation.probe import SAME_WORD, Embed, Word, read_words
 from tts_rag.text.words import SPACELESS
-from tts_rag.voting.copies import Embed
 
 Languages = tuple[str, str]  # of the follow-up, and of the earlier question
 
