@@ -38,7 +38,7 @@ def chances_of(question: str, language: str, embed: Embed) -> dict[Lack, float]:
     return dict(zip(Lack, (odds / odds.sum()).tolist(), strict=True))
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Word:
     start: int
     end: int
@@ -51,6 +51,11 @@ class Word:
     @property
     def topical(self) -> bool:
         return self.meaningful and self.strangeness > _STRANGE[1]
+
+    @property
+    def specific(self) -> bool:
+        """It may be part of a subject, as "permit" is of "parking permit" and "cost" is not."""
+        return self.meaningful and self.strangeness > 1 - SAME_WORD
 
 
 def read_words(

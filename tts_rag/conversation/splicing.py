@@ -5,17 +5,17 @@ The result need not be good prose: it is for the search and the reader.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import regex
 
 from tts_rag.conversation.probe import SAME_WORD, Embed, Word, read_words
+from tts_rag.conversation.wording import Kind, Wording
 from tts_rag.text.words import SPACELESS
 
 Languages = tuple[str, str]  # of the follow-up, and of the earlier question
 
-_OF_A_KIND = 0.33  # cosine from which one word may take another's place
-_ITS_LIKE = 0.52  # and that of a word which names no topic, as "children" that of "adult"
+_ALIKE = 0.45  # cosine
 _CIRCUMSTANCES = ("In which year?", "At what time?", "In which place?")
 _SAME_QUESTION = 0.8
 _PERSONS = ("he", "him", "his", "she", "her")
@@ -51,33 +51,56 @@ def with_subject(
 def with_question(question: str, earlier: str, languages: Languages, embed: Embed) -> str:
     """ "And the museum?" after "When does the library open?" is "When does the museum open?"."""
     words, before = _read(question, earlier, languages, embed)
-    new = [word for word in words if word.meaningful and not word.joining]
-    if not new or not before:
+    meaningful = [word for word in words if word.meaningful and not word.joining]
+    if not meaningful or not before:
         return with_subject(question, earlier, "", languages, embed)
-    new = [word for word in new if word.topical] or new
-    likeness = [max(float(word.vector @ other.vector) for other in new) for word in before]
-    nearness = {
-        at: near
-        for at, (word, near) in enumerate(zip(before, likeness, strict=True))
-        if word.topical or (word.meaningful and near > _ITS_LIKE)
-    }
-    first = last = max(nearness, key=nearness.__getitem__, default=0)
-    if nearness.get(first, 0) < _OF_A_KIND:  # it narrows the question: keep its "in" or "for"
-        at = next(at for at, word in enumerate(words) if word is new[0])
-        lead = [word for word in words[:at][-1:] if not word.joining]
-        return _replaced(earlier, before[-1].end, before[-1].end, _span(question, [*lead, *new]))
+    new = [word for word in meaningful if word.topical or _likeness(word, before) > SAME_WORD]
+    new = new or meaningful
+    asked = Wording(question, words, languages[0], embed)
+    old = Wording(earlier, before, languages[1], embed)
+    preposition = asked.preposition_of(new[0])
+    replaced = _counterpart(new, asked, old)
+    if preposition and replaced and (its_own := old.preposition_of(replaced[0])):
+        new, replaced = [preposition, *new], [its_own, *replaced]
+    if replaced:
+        return _replaced(earlier, replaced[0].start, replaced[-1].end, _span(question, new))
+    narrowing = _span(question, [preposition or new[0], new[-1]])
+    if SPACELESS.search(earlier):
+        return f"{narrowing} {earlier}"
+    return _replaced(earlier, before[-1].end, before[-1].end, narrowing)
 
-    def belongs(at: int) -> bool:
-        """A name goes with its noun, and several new words replace as many old ones."""
-        return at in nearness and (
-            earlier[before[at].start].isupper() or last - first + 1 < len(new)
-        )
 
-    while belongs(first - 1):
-        first -= 1
-    while belongs(last + 1):
-        last += 1
-    return _replaced(earlier, before[first].start, before[last].end, _span(question, new))
+def _counterpart(new: Sequence[Word], asked: Wording, old: Wording) -> Sequence[Word]:
+    """The earlier words whose place the new ones take, or none if they narrow the question."""
+
+    def nearest(words: Iterable[Word]) -> Word | None:
+        return max(words, key=lambda word: _likeness(word, new), default=None)
+
+    candidates = [word for word in old.words if word.meaningful]
+    repeated = nearest(word for word in candidates if _likeness(word, new) > SAME_WORD)
+    if repeated and len(new) > 1:  # "And sick leave?" after "parental leave"
+        start = old.words.index(repeated) - max(range(len(new)), key=lambda at: _likeness(new[at], [repeated]))
+        return [word for word in old.words[max(start, 0) : start + len(new)] if word.meaningful]
+    kind = asked.kind_of(new[-1])
+    if kind and (same := nearest(word for word in candidates if old.kind_of(word) == kind)):
+        return old.name_around(same) if kind == Kind.NAME else [same]
+    if preposition := asked.preposition_of(new[0]):
+        after_it = (w for w in candidates if _likeness(preposition, [old.preposition_of(w)]) > SAME_WORD)
+        same = nearest(word for word in after_it if not (kind and old.kind_of(word)))
+        return old.phrase_around(same) if same else []
+    if kind in (Kind.TIME, Kind.NUMBER, Kind.COUNTRY):
+        return []
+    things = [word for word in candidates if old.kind_of(word) in (None, Kind.NAME)]
+    named = [word for word in things if word.topical] or [word for word in things if word.specific]
+    if not (subject := nearest(named or (word for word in candidates if word.topical))):
+        return []
+    # A bus takes the place of the ferry in "the ferry fare", but lunch that of the whole phrase.
+    alike = len(new) == 1 and _likeness(subject, new) > _ALIKE
+    return old.name_around(subject) if alike else old.phrase_around(subject)
+
+
+def _likeness(word: Word, others: Iterable[Word | None]) -> float:
+    return max((float(word.vector @ other.vector) for other in others if other), default=0.0)
 
 
 def _read(

@@ -1,4 +1,4 @@
-"""The word lists that planning needs: one TOML file a language, beside this module.
+"""The word lists that planning and follow-ups need: one TOML file a language, beside this module.
 
 Each entry is a regular expression for whole words. `en.toml` says what each list is for.
 """
@@ -22,6 +22,7 @@ _EDGE = rf"(?:(?<!{_LETTER})|(?!{_LETTER}))"
 class Lexicon:
     question_words: regex.Pattern[str]
     conjunctions: regex.Pattern[str]
+    prepositions: regex.Pattern[str]
     pronouns: regex.Pattern[str]
     summary_framing: regex.Pattern[str]
     comparison_framing: regex.Pattern[str]
@@ -37,4 +38,4 @@ def lexicon(language: str) -> Lexicon:
 
 
 def _any_of(entries: list[str]) -> regex.Pattern[str]:
-    return regex.compile(f"{_EDGE}(?:{'|'.join(entries)}){_EDGE}", regex.I | regex.V1)
+    return regex.compile(f"{_EDGE}(?:{'|'.join(entries) or '(?!)'}){_EDGE}", regex.I | regex.V1)
