@@ -46,6 +46,57 @@ def test_a_follow_up_takes_what_it_lacks_from_the_conversation(questions, alone)
     assert resolved(*questions) == alone
 
 
+PERMIT, FARE = "How much does a parking permit cost?", "How much is the fare for adults?"
+
+
+@pytest.mark.parametrize(
+    ("earlier", "follow_up", "alone"),
+    [
+        (PERMIT, "And lunch?", "How much does a lunch cost?"),
+        (PERMIT, "And for visitors?", "How much does a parking permit cost for visitors?"),
+        (FARE, "And for children?", "How much is the fare for children?"),
+        (FARE, "And in winter?", "How much is the fare for adults in winter?"),
+        (
+            "How much is the adult ferry fare?",
+            "And for children?",
+            "How much is the children ferry fare?",
+        ),
+        ("How much is the ferry fare?", "And the bus?", "How much is the bus fare?"),
+        ("When does the gym open?", "And tomorrow?", "When does the gym open tomorrow?"),
+        (
+            "When is the gym open on Monday?",
+            "And at weekends?",
+            "When is the gym open at weekends?",
+        ),
+        ("What is the hotel limit in Japan?", "And Peru?", "What is the hotel limit in Peru?"),
+        ("How long is parental leave?", "And sick leave?", "How long is sick leave?"),
+        ("How heavy is the Falcon 300?", "And the Osprey?", "How heavy is the Osprey?"),
+        ("Was kostet ein Parkausweis?", "Und das Mittagessen?", "Was kostet ein Mittagessen?"),
+        (
+            "Was kostet die Fähre für Erwachsene?",
+            "Und für Kinder?",
+            "Was kostet die Fähre für Kinder?",
+        ),
+        (
+            "¿Cuánto cuesta el permiso de aparcamiento?",
+            "¿Y el almuerzo?",
+            "¿Cuánto cuesta el almuerzo?",
+        ),
+        (
+            "Quel est le tarif pour les adultes ?",
+            "Et pour les enfants ?",
+            "Quel est le tarif pour les enfants ?",
+        ),
+        ("駐車許可証はいくらですか？", "昼食は？", "昼食はいくらですか？"),
+        ("大人のフェリー料金はいくらですか？", "子供は？", "子供のフェリー料金はいくらですか？"),
+        ("停车证多少钱？", "午餐呢？", "午餐多少钱？"),
+        ("成人船票多少钱？", "儿童呢？", "儿童船票多少钱？"),
+    ],
+)
+def test_new_words_replace_their_counterpart_or_narrow_the_question(earlier, follow_up, alone):
+    assert resolved(earlier, follow_up) == alone
+
+
 @pytest.mark.parametrize(
     ("earlier", "follow_up", "subject"),
     [
@@ -90,7 +141,7 @@ def test_a_person_can_be_the_one_that_the_answer_named():
     assert found == "Where was Ada Byron born?"
 
 
-def test_a2_the_second_search_is_about_the_bridge(sample_index_folder):
+def test_the_second_search_is_about_the_bridge(sample_index_folder):
     with Index.open(sample_index_folder) as index:
         answer = Pipeline(index).answer("When?", history=HISTORY)
 
@@ -104,7 +155,7 @@ def through_llm(reply, question="When?"):
     return journal.question, server.calls_to("reword")
 
 
-def test_a2_an_llm_words_the_follow_up():
+def test_an_llm_words_the_follow_up():
     question, [call] = through_llm('"When was the Orla bridge built?"')
 
     assert question == "When was the Orla bridge built?"

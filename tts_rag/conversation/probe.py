@@ -55,7 +55,7 @@ class Word:
     @property
     def specific(self) -> bool:
         """It may be part of a subject, as "permit" is of "parking permit" and "cost" is not."""
-        return self.meaningful and self.strangeness > 1 - SAME_WORD
+        return self.meaningful and self.strangeness > _STRANGE[0]
 
 
 def read_words(

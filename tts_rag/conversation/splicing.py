@@ -79,20 +79,26 @@ def _counterpart(new: Sequence[Word], asked: Wording, old: Wording) -> Sequence[
     candidates = [word for word in old.words if word.meaningful]
     repeated = nearest(word for word in candidates if _likeness(word, new) > SAME_WORD)
     if repeated and len(new) > 1:  # "And sick leave?" after "parental leave"
-        start = old.words.index(repeated) - max(range(len(new)), key=lambda at: _likeness(new[at], [repeated]))
+        again = max(new, key=lambda word: _likeness(word, [repeated]))
+        start = old.words.index(repeated) - new.index(again)
         return [word for word in old.words[max(start, 0) : start + len(new)] if word.meaningful]
     kind = asked.kind_of(new[-1])
     if kind and (same := nearest(word for word in candidates if old.kind_of(word) == kind)):
         return old.name_around(same) if kind == Kind.NAME else [same]
     if preposition := asked.preposition_of(new[0]):
-        after_it = (w for w in candidates if _likeness(preposition, [old.preposition_of(w)]) > SAME_WORD)
+        after_it = (
+            w for w in candidates if _likeness(preposition, [old.preposition_of(w)]) > SAME_WORD
+        )
         same = nearest(word for word in after_it if not (kind and old.kind_of(word)))
         return old.phrase_around(same) if same else []
     if kind in (Kind.TIME, Kind.NUMBER, Kind.COUNTRY):
         return []
     things = [word for word in candidates if old.kind_of(word) in (None, Kind.NAME)]
-    named = [word for word in things if word.topical] or [word for word in things if word.specific]
-    if not (subject := nearest(named or (word for word in candidates if word.topical))):
+    strangest = max(things or candidates, key=lambda word: word.strangeness, default=None)
+    topical = [word for word in things if word.topical]
+    # "Children" stands in for whatever word is most like it, even if that names no topic.
+    subject = nearest(things if kind == Kind.PEOPLE else topical) or strangest
+    if not subject:
         return []
     # A bus takes the place of the ferry in "the ferry fare", but lunch that of the whole phrase.
     alike = len(new) == 1 and _likeness(subject, new) > _ALIKE

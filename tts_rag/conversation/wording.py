@@ -26,10 +26,11 @@ class Kind(Enum):
 
 # Words of any language are compared with these.
 _EXAMPLES = {
-    Kind.PEOPLE: "adults children students seniors employees managers interns visitors parents",
+    Kind.PEOPLE: "adults grown-ups children students seniors parents visitors "
+    "employees managers interns contractors",
     Kind.TIME: "sunday monday friday weekend today tomorrow winter summer night morning january",
 }
-_OF_A_KIND = 0.65  # cosine
+_OF_A_KIND = 0.75  # cosine
 _CAPITALISES_NOUNS = ("de", "lb")
 
 
@@ -73,13 +74,19 @@ class Wording:
     def phrase_around(self, word: Word) -> Sequence[Word]:
         """The noun phrase: "parking permit", "permiso de aparcamiento"."""
 
+        of, the = self.embed(["of", "the"])
+
+        def names(at: int) -> bool:
+            if not 0 <= at < len(self.words) or not self.words[at].specific:
+                return False
+            return not lexicon(self.language).question_words.search(self._written(self.words[at]))
+
         def belongs(at: int) -> bool:
             word = self.words[at]
-            between = 0 < at < len(self.words) - 1 and all(
-                self.words[beside].specific for beside in (at - 1, at + 1)
-            )
-            links = between and not word.meaningful and not self.preposition_of(self.words[at + 1])
-            return word.specific or links
+            links = not word.meaningful and word.vector @ of > word.vector @ the
+            if links and names(at - 1) and names(at + 1):
+                return not self.preposition_of(self.words[at + 1])
+            return names(at)
 
         return self._around(word, belongs)
 
