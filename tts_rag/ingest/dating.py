@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import regex
 
-from tts_rag.ingest.dates import WrittenDate, find_dates, language_of, normalise
+from tts_rag.ingest.dates import language_of, normalise
+from tts_rag.text.values.dates import Context, WrittenDate, find_dates
 
 _TOP, _BOTTOM = 1500, 400  # characters
 _LONGEST_LABEL = 80
@@ -123,7 +124,9 @@ def dateline(text: str, language: str | None) -> str | None:
     for line in normalise(text.lstrip()[:_TOP]).split("\n")[:_HEAD_LINES]:
         if len(line) > _LONGEST_LABEL or not _might_date(line):
             continue
-        for date in filter(_is_plausible, find_dates(line, language or language_of(text))):
+        for date in filter(
+            _is_plausible, find_dates(line, language or language_of(text), Context.LABEL)
+        ):
             around = f"{line[: date.start]}@{line[date.end :]}".strip(" #*_")
             if len(date.iso) == len("2024-03-01") and _DATELINE.fullmatch(around):
                 return date.iso
@@ -138,7 +141,7 @@ def date_in_name(name: str, language: str | None, text: str) -> str | None:
             continue
         dates = [
             date
-            for date in find_dates(part, language or language_of(text))
+            for date in find_dates(part, language or language_of(text), Context.LABEL)
             if _is_plausible(date)
             and (part == path.stem or date.end - date.start == len(part))
             and not (date.end - date.start == 4 and _is_a_number(part, date))
@@ -157,7 +160,7 @@ def _might_date(line: str) -> bool:
 
 def _candidates(line: str, language: str) -> Iterator[tuple[int, WrittenDate, str]]:
     """Labels rank by their kind, and above a sentence that says when something takes effect."""
-    for date in filter(_is_plausible, find_dates(line, language)):
+    for date in filter(_is_plausible, find_dates(line, language, Context.LABEL)):
         before, after = line[max(0, date.start - 120) : date.start], line[date.end :]
         before = _WEEKDAY.sub("", before)
         counts = date.end - date.start == 4 and regex.match(r" \p{Ll}{3}", after)

@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import regex
 
-from tts_rag.text.values.dates import PartialDate, read_date
+from tts_rag.text.values.dates import PartialDate
+from tts_rag.text.values.mentions import CODE, TIME, WEEKDAY, Mention, find_mentions
 from tts_rag.text.values.names import is_short_form, name_words, sound_alike
-from tts_rag.text.values.quantities import Quantity, read_quantities
+from tts_rag.text.values.quantities import Quantity
 from tts_rag.text.words import content_words
 
-_LEAD = regex.compile(r"\D+(?=\d)")
+_DIGIT = regex.compile(r"\d")
 _LONGEST_FIGURE = 120  # characters; a longer answer is compared by its words
+_LARGE_FIGURE = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,30 +24,20 @@ class Value:
     text: str
     language: str
     words: tuple[str, ...]
-    quantities: tuple[Quantity, ...]
-    date: PartialDate | None
+    mentions: tuple[Mention, ...]
 
 
 @functools.lru_cache(maxsize=16384)
 def read_value(text: str, language: str) -> Value:
-    words = name_words(text, language)
-    if len(text) > _LONGEST_FIGURE:
-        return Value(text, language, words, (), None)
-    quantities = read_quantities(text, language)
-    measured = len(quantities) == 1 and quantities[0].unit  # "2 years" is not February
-    return Value(text, language, words, quantities, None if measured else read_date(text, language))
+    mentions = find_mentions(text, language, answer=True) if len(text) <= _LONGEST_FIGURE else ()
+    return Value(text, language, name_words(text, language), mentions)
 
 
 def compatible(one: Value, other: Value) -> bool:
     """Whether both name the same thing, though one may be more exact: "1932" and "May 1932"."""
-    if one.date and other.date:
-        return one.date.agrees_with(other.date)
-    for dated, plain in ((one, other), (other, one)):
-        if dated.date and len(plain.quantities) == 1:
-            return plain.quantities[0].value == dated.date.year
-    if one.quantities and other.quantities:
-        return same_figures(one, other) and _same_lead(one, other)
-    short, full = sorted((one.words, other.words), key=lambda words: len("".join(words)))
+    if one.mentions and other.mentions:
+        return same_figures(one, other) and _same_subject(one, other)
+    short, full = _by_length(one.words, other.words)
     return is_short_form(short, full) or (
         one.language != other.language and sound_alike(short, full)
     )
@@ -52,21 +45,75 @@ def compatible(one: Value, other: Value) -> bool:
 
 def same_kind(one: Value, other: Value) -> bool:
     """False only for measures that no unit relates, such as metres and minutes."""
-    pairs = [(own, theirs) for own in one.quantities for theirs in other.quantities]
+    pairs = [(own, theirs) for own in _quantities(one) for theirs in _quantities(other)]
     return not pairs or any(own.same_kind(theirs) for own, theirs in pairs)
 
 
 def same_figures(one: Value, other: Value) -> bool:
-    few, many = sorted((one.quantities, other.quantities), key=len)
-    remaining = iter(many)  # consumed as it is searched, so that order counts
-    return all(any(quantity.equals(match) for match in remaining) for quantity in few)
+    """Whether the value with more figures has all those of the other, in their order."""
+    few, many = sorted((one.mentions, other.mentions), key=len)
+    # A time of day or a weekday may stand on either side of its date.
+    return _in_order(few, many) or _in_order(_times_last(few), _times_last(many))
 
 
-def _same_lead(one: Value, other: Value) -> bool:
-    """Apollo 11 is not Soyuz 11: where words lead up to both figures, they must agree too."""
-    leads = [_LEAD.match(value.text) for value in (one, other)]
-    words = [content_words(lead[0], one.language) for lead in leads if lead]
-    if len(words) < 2 or not all(words) or one.language != other.language:
+def gives_figures(text: str, language: str, claim: str, claim_language: str) -> bool:
+    """Whether each figure of three digits or more in the claim stands in the text, in some form.
+
+    Smaller ones are often spelled out, or are a month in one language and a name in another.
+    """
+    wanted = [
+        (mention, large)
+        for mention in find_mentions(claim, claim_language)
+        if (large := {number for number in mention.numbers if abs(number) >= _LARGE_FIGURE})
+    ]
+    given = find_mentions(text, language) if wanted else ()
+    return all(
+        any(
+            large <= own.numbers or (own.kind == mention.kind and own.equals(mention))
+            for own in given
+        )
+        for mention, large in wanted
+    )
+
+
+def _in_order(few: Sequence[Mention], many: Sequence[Mention]) -> bool:
+    remaining = iter(many)  # consumed as it is searched
+    return all(any(mention.equals(match) for match in remaining) for mention in few)
+
+
+def _times_last(mentions: Sequence[Mention]) -> list[Mention]:
+    return sorted(mentions, key=lambda mention: (mention.kind == TIME, mention.kind == WEEKDAY))
+
+
+def _quantities(value: Value) -> list[Quantity]:
+    return [mention.value for mention in value.mentions if isinstance(mention.value, Quantity)]
+
+
+def _same_subject(one: Value, other: Value) -> bool:
+    """Apollo 11 is not Soyuz 11: where words go with both figures, they must agree too."""
+    if one.language != other.language:
         return True
-    short, full = sorted(words, key=lambda lead: len("".join(lead)))
-    return is_short_form(short, full)
+    sides = [(_lead(one), _lead(other))]
+    if _may_be_name(one) and _may_be_name(other):
+        sides.append((one.text[one.mentions[-1].end :], other.text[other.mentions[-1].end :]))
+    pairs = ([content_words(text, one.language) for text in side] for side in sides)
+    return all(is_short_form(*_by_length(*pair)) for pair in pairs if all(pair))
+
+
+def _lead(value: Value) -> str:
+    """The words before the first figure. Those before a day only say what happened on it."""
+    first = value.mentions[0]
+    digit = _DIGIT.search(value.text, first.start, first.end)
+    if digit and isinstance(first.value, PartialDate) and first.value.month:
+        return ""
+    return value.text[: digit.start() if digit and first.kind == CODE else first.start]
+
+
+def _may_be_name(value: Value) -> bool:
+    """As "August Wilson", "Three Gorges" and "ein Hund" are, unlike "three people"."""
+    counts = any(quantity.unit or quantity.value > 1 for quantity in _quantities(value))
+    return not _DIGIT.search(value.text) and (value.text.istitle() or not counts)
+
+
+def _by_length(*names: Sequence[str]) -> list[Sequence[str]]:
+    return sorted(names, key=lambda words: len("".join(words)))

@@ -3,17 +3,24 @@
 from __future__ import annotations
 
 import functools
-import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import regex
 
 from tts_rag.text.values import moments
-from tts_rag.text.values.dates import PartialDate
-from tts_rag.text.values.numbers import DIGITS, HAN_SUM, read_numbers, scale_after, spellings
+from tts_rag.text.values.dates import PartialDate, find_dates
+from tts_rag.text.values.numbers import (
+    DIGITS,
+    FRACTION,
+    HAN_SUM,
+    fold_in_place,
+    read_numbers,
+    scale_after,
+    spellings,
+)
 from tts_rag.text.values.quantities import Quantity, unit_after, unit_before
-from tts_rag.text.words import SPACELESS, fold
+from tts_rag.text.words import SPACELESS, fold, word_spans
 
 DATE, TIME, WEEKDAY, CODE, COUNT = "date", "time", "weekday", "code", ""
 
@@ -33,6 +40,7 @@ _CODE = regex.compile(
     r"(?<![a-z\d-])(?:[a-z]++-)*[a-z]++-?\d[a-z\d]*(?:[-./]\d[a-z\d]*)*"
     r"|\b[a-z]\.\d+|(?<![\d.])\d+(?:\.\d{1,2}){2,}(?!\d)|(?:§ ?|第)\d+[条章項]?"
 )
+_COMPOUND = regex.compile(f"{HAN_SUM.pattern}|{FRACTION.pattern}")
 _WORD = regex.compile(r"[\p{L}--\p{Han}]+(?:-\p{L}+)?|[〇一二三四五六七八九十百千]+", regex.V1)
 _NEXT_WORD = regex.compile(r"\G \p{L}+")
 _MOST_WORDS = 4  # after the first of a number
@@ -60,7 +68,8 @@ class Mention:
             short, long = sorted((own, theirs), key=len)  # "030 1234567" is "+49 30 1234567"
             return long.endswith(short) if self.kind == other.kind == "phone" else own == theirs
         # A lone number can pass for a year, a day of the month or an hour.
-        return not self._numbers().isdisjoint(other._numbers())
+        fits = self._may_be(other) and other._may_be(self)
+        return fits and not self.numbers.isdisjoint(other.numbers)
 
     def is_like(self, other: Mention) -> bool:
         """Whether both could fill one blank in a sentence."""
@@ -71,23 +80,39 @@ class Mention:
             return self.kind == other.kind or COUNT in (self.kind, other.kind)
         return self.kind == other.kind
 
-    def _numbers(self) -> set[float]:
+    @property
+    def numbers(self) -> set[float]:
+        """The plain numbers by which it could be given."""
         if isinstance(self.value, Quantity):
             return {self.value.value}
         if isinstance(self.value, PartialDate):
             return {part for part in (self.value.year, self.value.day) if part}
         if self.kind == TIME:
             hour = int(self.value.partition(":")[0])
-            return {hour, hour % 12}
-        return set(map(float, regex.findall(r"\d+", self.value))) if self.kind == CODE else set()
+            return {hour, hour % 12} if self.value.endswith(":00") else {hour}
+        figures = regex.findall(r"\d+", self.value) + regex.findall(r"\d+\.\d+", self.value)
+        return set(map(float, figures)) if self.kind == CODE else set()
+
+    def _may_be(self, other: Mention) -> bool:
+        """A time may be "17 h" and a date "1932 года", but neither is "5 km"."""
+        unit = self.value.unit if isinstance(self.value, Quantity) else None
+        if other.kind == TIME:
+            return self.kind == COUNT or unit == "hour"
+        if isinstance(other.value, PartialDate) and other.value.month:
+            return self.kind in (COUNT, CODE) or unit == "year"
+        return True
 
 
 @functools.lru_cache(maxsize=16384)
-def find_mentions(text: str, language: str) -> tuple[Mention, ...]:
-    """Return the values that the text mentions, in order."""
-    rest = "".join(map(_fold_in_place, text))
+def find_mentions(text: str, language: str, answer: bool = False) -> tuple[Mention, ...]:
+    """Return the values that the text mentions, in order.
+
+    In a short `answer`, words such as "one" and "三千" are numbers even without a unit.
+    """
+    rest = fold_in_place(text)
     found = []
-    for finder in (_addresses, _dates, _times, _codes, _quantities):
+    quantities = functools.partial(_quantities, answer=answer)
+    for finder in (_addresses, _dates, _times, _codes, quantities):
         for mention in list(finder(text, rest, language)):
             if "\0" not in rest[mention.start : mention.end]:
                 found.append(mention)
@@ -96,28 +121,19 @@ def find_mentions(text: str, language: str) -> tuple[Mention, ...]:
     return tuple(sorted(found, key=lambda mention: mention.start))
 
 
-@functools.cache
-def _fold_in_place(character: str) -> str:
-    """Fold, but keep the length, so that places in the folded text are places in the text."""
-    if character.isdecimal():
-        return str(unicodedata.digit(character))
-    folded = fold(character)
-    return folded if len(folded) == 1 and not character.isdigit() else character.lower()[0]
-
-
-def _addresses(_text: str, rest: str, _language: str) -> Iterator[Mention]:
+def _addresses(_text: str, rest: str, language: str) -> Iterator[Mention]:
     for kind, pattern in _ADDRESSES.items():
         for match in pattern.finditer(rest):
             if kind != "phone":
                 yield Mention(*match.span(), kind, regex.sub(r"^https?://|www\.|/$", "", match[0]))
-            elif not moments.NUMERIC_DATE.fullmatch(match[0]):
+            elif not any(date.start == 0 for date in find_dates(match[0], language)):
                 digits = regex.sub(r"\(0\)|\D", "", match[0]).lstrip("0")
                 yield Mention(*match.span(), kind, digits)
 
 
 def _dates(text: str, rest: str, language: str) -> Iterator[Mention]:
-    for span, date in moments.dates(text, rest, language):
-        yield Mention(*span, DATE, date)
+    for date in find_dates(text, language):
+        yield Mention(date.start, date.end, DATE, date.readings[0])
     for span, weekday in moments.weekdays(rest, language):
         yield Mention(*span, WEEKDAY, str(weekday))
 
@@ -136,10 +152,15 @@ def _codes(_text: str, rest: str, language: str) -> Iterator[Mention]:
             yield Mention(*match.span(), CODE, code.replace("-", ""))
 
 
-def _quantities(_text: str, rest: str, language: str) -> Iterator[Mention]:
+def _quantities(text: str, rest: str, language: str, answer: bool) -> Iterator[Mention]:
+    # Beside digits, even an answer's "one" or "ein" is seldom a figure.
+    whole_words = word_spans(text) if answer and not DIGITS.search(text) else []
+    numerals = list(_numerals(rest, language))
+    if whole_words and not numerals:
+        numerals = list(_ordinals(rest, language))
     later: Mention | None = None
     later_scale = 1.0
-    for start, end, spelled in sorted(_numerals(rest, language), reverse=True):
+    for start, end, spelled in sorted(numerals, reverse=True):
         numbers = read_numbers(rest[start:end] if spelled is None else f"{spelled:.0f}", language)
         if len(numbers) != 1:
             continue
@@ -151,11 +172,9 @@ def _quantities(_text: str, rest: str, language: str) -> Iterator[Mention]:
             unit, after = _unit_after(rest[scaled : scaled + _REACH], language)
         if spelled == 1 and " " in rest[scaled : scaled + after].strip():
             continue  # "ein paar Jahre"
-        if unit in ("AM", "PM"):  # times were read already; this is German "am" or the like
-            unit, after = None, 0
         if (
             spelled is not None
-            and not (unit or taken)
+            and not (unit or taken or (start, end) in whole_words)
             and (spelled < 2 or SPACELESS.match(rest, start))
         ):
             continue  # an article, or part of a word
@@ -182,8 +201,8 @@ def _unit_after(text: str, language: str) -> tuple[str | None, int]:
 
 def _numerals(rest: str, language: str) -> Iterator[tuple[int, int, float | None]]:
     """Each numeral's place and, if it is spelled out, its value."""
-    sums = list(HAN_SUM.finditer(rest))
-    for match in (*sums, *DIGITS.finditer(HAN_SUM.sub(lambda m: "\0" * len(m[0]), rest))):
+    sums = list(_COMPOUND.finditer(rest))
+    for match in (*sums, *DIGITS.finditer(_COMPOUND.sub(lambda m: "\0" * len(m[0]), rest))):
         if len(match[0]) <= _MOST_DIGITS:
             yield match.start(), match.end(), None
     spelled, taken = spellings(language), 0
@@ -202,6 +221,12 @@ def _numerals(rest: str, language: str) -> Iterator[tuple[int, int, float | None
                 value, end = numbers[0].value, more.end()
         taken = end
         yield start, end, value
+
+
+def _ordinals(rest: str, language: str) -> Iterator[tuple[int, int, float | None]]:
+    for match in _WORD.finditer(rest):
+        if numbers := read_numbers(match[0], language):
+            yield match.start(), match.end(), numbers[0].value
 
 
 def _loosely_equal(one: Quantity, other: Quantity) -> bool:

@@ -11,14 +11,15 @@ import regex
 from babel import Locale, UnknownLocaleError
 from babel.numbers import get_decimal_symbol
 
-from tts_rag.ingest.dates import JAPANESE_ERAS
 from tts_rag.text.words import fold, word_spans
 
+# The year before each era's first.
+JAPANESE_ERAS = {"令和": 2018, "平成": 1988, "昭和": 1925, "大正": 1911, "明治": 1867}
 DIGITS = regex.compile(
     r"(?:(?<![\w.)]|\d )[-−–])?"  # a sign, but not the dash of a range
     r"(?:(?:\d{1,3}(?:[ '٬]\d{3})+(?!\d)|\d+)(?:[.,٫]\d+)*|(?<![\w.])\.\d+)"
 )
-_FRACTION = regex.compile(r"(\d*) ?([¼-¾⅐-⅞])")
+FRACTION = regex.compile(r"(?:(\d+) ?)?([¼-¾⅐-⅞])")
 _HAN_DIGITS = regex.compile(r"[〇零一二三四五六七八九]{3,}")
 _HAN_SCALES = {"百": 1e2, "千": 1e3, "万": 1e4, "萬": 1e4, "億": 1e8, "亿": 1e8, "兆": 1e12}
 # "1万5000" and "3千", but not "150万", which is rounded, nor "3千米", which is in kilometres.
@@ -48,8 +49,21 @@ def locale_of(language: str) -> Locale:
         return Locale("en")
 
 
+def fold_in_place(text: str) -> str:
+    """Fold, but keep the length, so that places in the folded text are places in the text."""
+    return text.lower() if text.isascii() else "".join(map(_fold_character, text))
+
+
+@functools.cache
+def _fold_character(character: str) -> str:
+    if character.isdecimal():
+        return str(unicodedata.digit(character))
+    folded = fold(character)
+    return folded if len(folded) == 1 and not character.isdigit() else character.lower()[0]
+
+
 def read_numbers(text: str, language: str) -> list[Number]:
-    text = _FRACTION.sub(lambda m: f" {float(m[1] or 0) + unicodedata.numeric(m[2]):.2f}", text)
+    text = FRACTION.sub(lambda m: f" {float(m[1] or 0) + unicodedata.numeric(m[2]):.2f}", text)
     text = _HAN_DIGITS.sub(lambda m: "".join(f"{unicodedata.numeric(c):.0f}" for c in m[0]), text)
     text = HAN_SUM.sub(lambda m: _add_up(m[0]), western_years(fold(text)))
     if not DIGITS.search(text):

@@ -8,10 +8,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import regex
-from babel.dates import get_period_names
 
 from tts_rag.loading import loaded_once
-from tts_rag.text.values.numbers import Number, begins_with, locale_of, read_numbers
+from tts_rag.text.values.numbers import begins_with, locale_of
 from tts_rag.text.words import fold
 
 _KINDS = (
@@ -83,28 +82,6 @@ class Quantity:
         return close and self.step >= 1000 and self.step > exact.step
 
 
-@functools.lru_cache(maxsize=4096)
-def read_quantities(text: str, language: str) -> tuple[Quantity, ...]:
-    return tuple(
-        Quantity(number.value, number.step, _unit(number, language))
-        for number in read_numbers(text, language)
-    )
-
-
-def gives_figures(text: str, language: str, claim: str, claim_language: str) -> bool:
-    """Whether each figure of three digits or more in the claim stands in the text, in some form.
-
-    Smaller ones are often spelled out, or are a month in one language and a name in another.
-    """
-    wanted = [figure for figure in read_quantities(claim, claim_language) if figure.value >= 100]
-    given = read_quantities(text, language) if wanted else ()
-    return all(any(f.value == g.value or f.equals(g) for g in given) for f in wanted)
-
-
-def _unit(number: Number, language: str) -> str | None:
-    return unit_before(number.before, language)[0] or unit_after(number.after, language)[0]
-
-
 def unit_before(text: str, language: str) -> tuple[str | None, int]:
     """The currency that ends a folded text, and how many characters it takes."""
     head = text.rstrip()
@@ -164,10 +141,6 @@ def _unit_names(language: str) -> list[tuple[str, str]]:
             written = locale._data["currency_names_plural"].get(code, {}).values()
             for name in (code, locale.currency_symbols.get(code, code), *written):
                 names.setdefault(fold(name), code)
-        # A time of day: "9 am" is not "9 pm".
-        for half, name in get_period_names(locale=locale).items():
-            if half in ("am", "pm"):
-                names |= dict.fromkeys((fold(name), ".".join(half)), half.upper())
     for everyday, written_as in _EVERYDAY.items():
         names = dict.fromkeys(written_as, everyday) | names
     names.pop("", None)

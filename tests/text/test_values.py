@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tts_rag.text.values.compare import compatible, read_value
+from tts_rag.text.values.compare import compatible, gives_figures, read_value, same_kind
 
 SAME = """
 en two | en 2
@@ -49,6 +49,18 @@ en Disney's | en The Walt Disney Company
 en Tampa | en Tampa, Florida
 en red, green and blue | en blue, red and green
 zh 卡梅隆 | zh 詹姆斯·卡梅隆
+en 5 pm | en 17:00
+en 5:30 p.m. | de 17.30 Uhr
+en 5 pm on 3 May | en May 3, 17:00
+en one | de eins
+en two people | en two persons
+en v2.1 | en 2.1
+ru 1 марта 2024 года | en 1 March 2024
+ru в мае 1932 | en 3 May 1932
+pl w marcu 2024 | en March 2024
+fi 1. maaliskuuta 2024 | en 2024-03-01
+zh 二〇一八年五月十二日 | en 12 May 2018
+de 1 March 2024 | de 1. März 2024
 ru Владимир Набоков | en Vladimir Nabokov
 """
 DIFFERENT = """
@@ -86,6 +98,13 @@ en 5% | en $5
 en Henry VII | en Henry VIII
 en North Korea | en South Korea
 en red, green and blue | en red, green and black
+en 5 pm | en 5:00
+en 5 km | en 5 May
+en 5 days | en 5 pm
+en First Amendment | en Second Amendment
+en August Wilson | en August Strindberg
+de ein Hund | de eine Katze
+pl w marcu 2024 | en May 2024
 en Yes | en No
 zh 东京 | zh 北京
 zh 北京队2比0获胜 | zh 上海队2比0获胜
@@ -114,6 +133,25 @@ def test_two_values(line):
 
     assert not compatible(one, other)
     assert not compatible(other, one)
+
+
+@pytest.mark.parametrize(
+    ("text", "gives"),
+    [
+        ("Seit dem 3. Mai 1932 ist sie 1,5 km lang.", True),
+        ("Seit 1932 ist sie 1.500 m lang.", True),
+        ("Seit 1933 ist sie 1.500 m lang.", False),
+        ("Seit 1932 ist sie 1.600 m lang.", False),
+    ],
+)
+def test_a_text_gives_a_claim_s_large_figures_in_any_form(text, gives):
+    assert gives_figures(text, "de", "Its 2 lanes of 1,500 m opened in May 1932.", "en") is gives
+
+
+def test_only_unrelated_measures_differ_in_kind():
+    assert same_kind(*values("en 5 km | en 3 miles"))
+    assert same_kind(*values("en 5 km | en Oslo"))
+    assert not same_kind(*values("en 5 km | en 5 minutes"))
 
 
 @given(
