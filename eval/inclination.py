@@ -1,6 +1,6 @@
 """The runs behind docs/retrieval.md. Each leaves its figures in eval/inclination-RUN.json.
 
-python eval/inclination.py DATA [xquad] [pooled] [news] [mbert]
+python eval/inclination.py DATA [xquad] [pooled] [news] [reranked] [mbert]
 
 DATA holds xquad/xquad.*.json, triples/mlqa-dev.jsonl and triples/ntrex.jsonl.
 """
@@ -60,6 +60,12 @@ def news(data: Path, work: Path) -> list[Any]:
     return ["--data", write_rows(work / "news.jsonl", rows)]
 
 
+def reranked(data: Path, work: Path) -> list[Any]:
+    """The order that the pipeline reads, against search alone."""
+    sample = ["--languages", "de,zh", "--limit", 20, "--reranked", 72]
+    return ["--data", data / "xquad", "--search", "default", *sample]
+
+
 def mbert(data: Path, work: Path) -> list[Any]:
     """The paper's objective on an encoder that starts unaligned, at a size that a CPU can do."""
     rows = (row for row in read_rows(data / "triples/mlqa-dev.jsonl") if row["language"] == "zh")
@@ -111,7 +117,7 @@ def keep_figures(report: Path, name: str) -> None:
 
 
 def main() -> None:
-    runs = {run.__name__: run for run in (xquad, pooled, news, mbert)}
+    runs = {run.__name__: run for run in (xquad, pooled, news, reranked, mbert)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("runs", nargs="*", help=f"of {', '.join(runs)}; default: all")

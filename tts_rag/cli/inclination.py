@@ -47,7 +47,10 @@ def inclination(
     tuning: Annotated[
         int, typer.Option(min=0, metavar="N", help="Also report without the first N's questions.")
     ] = 0,
-    seed: Annotated[int, typer.Option(min=0, help="For the draw of No-twins.")] = 0,
+    reranked: Annotated[
+        int, typer.Option(min=0, metavar="N", help="Also rerank N queries; each takes seconds.")
+    ] = 0,
+    seed: Annotated[int, typer.Option(min=0, help="For the draws of No-twins and --reranked.")] = 0,
     folder: OutOption = REPORTS,
     cache: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Keeps vectors. Default: in --out.")
@@ -58,7 +61,13 @@ def inclination(
     """Measure whether the relevant source wins, whatever its language or the question's."""
     from tts_rag.evaluation.inclination.data import read_parallel
     from tts_rag.evaluation.inclination.findings import build_report
-    from tts_rag.evaluation.inclination.suite import run_suite
+    from tts_rag.evaluation.inclination.reranking import (
+        compare_reranked,
+        sample_queries,
+        with_comparison,
+    )
+    from tts_rag.evaluation.inclination.suite import plan_tasks, run_suite
+    from tts_rag.evaluation.inclination.systems import SearchSystem
     from tts_rag.evaluation.report import write_report
 
     chosen = Settings.load(settings)
@@ -70,9 +79,15 @@ def inclination(
         encoders = searches = [chosen.encoder or "default"]
     vectors = cache or folder / "inclination-vectors.sqlite"
     systems = _systems([baseline, *(encoders or ())], searches or [], chosen, vectors)
+    comparison = None
     try:
         runs = folder / "inclination-runs"
         outcomes = run_suite(parallel, systems, runs, together=together, seed=seed)
+        if reranked:
+            tasks = [t for group in plan_tasks(parallel, together, seed).values() for t in group]
+            search = SearchSystem(chosen.encoder or "default", chosen, vectors)
+            queries = sample_queries(parallel, tasks, reranked, seed)
+            comparison = compare_reranked(parallel, queries, search)
     except (OSError, sqlite3.Error) as error:
         raise InputError(f"Cannot write ({error}). Check --out, --cache and free space.") from None
     facts = {
@@ -84,11 +99,14 @@ def inclination(
         "Seed": str(seed),
     }
     report = build_report(parallel, outcomes, facts, tuning)
+    if comparison:
+        report = with_comparison(report, comparison)
     _, page = write_report(report, folder, "inclination")
     if as_json:
         print_json(report.to_dict())
     else:
-        print_grid(report.sections[0].grids[0])
+        for section in report.sections[: 2 if comparison else 1]:
+            print_grid(section.grids[0])
     err().print(plain(f"Report: {page}"), soft_wrap=True)
 
 

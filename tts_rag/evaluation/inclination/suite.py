@@ -31,12 +31,17 @@ class Outcome:
 Outcomes = Mapping[str, Mapping[str, Sequence[Outcome]]]  # by system, then by pooled languages
 
 
+def plan_tasks(data: Parallel, together: bool, seed: int) -> dict[str, list[Task]]:
+    """By pooled languages."""
+    groups = [data.targets] if together else [[language] for language in data.targets]
+    return {"+".join(group): list(tasks(data, group, seed)) for group in groups}
+
+
 def run_suite(
     data: Parallel, systems: Mapping[str, System], runs: Path, *, together: bool, seed: int
 ) -> Outcomes:
     """Pool each target language with English, or all `together`. TREC files go into `runs`."""
-    groups = [data.targets] if together else [[language] for language in data.targets]
-    plan = {"+".join(group): list(tasks(data, group, seed)) for group in groups}
+    plan = plan_tasks(data, together, seed)
     outcomes: dict[str, dict[str, list[Outcome]]] = {}
     with Progress() as progress:
         for name, system in systems.items():

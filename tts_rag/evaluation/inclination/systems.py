@@ -20,7 +20,7 @@ from tts_rag.index import Index
 from tts_rag.index.build import build_generation
 from tts_rag.index.folder import sole_writer
 from tts_rag.ingest.passages import split_passages
-from tts_rag.records import Source
+from tts_rag.records import Hit, Source
 from tts_rag.settings import DEFAULT_ENCODER, Settings
 
 BASE = "base"  # the default encoder as published
@@ -81,6 +81,11 @@ class SearchSystem:
 
     @contextmanager
     def open(self, pool: Sequence[Source], questions: Sequence[str]) -> Iterator[Searcher]:
+        with self.index_of(pool) as index:
+            yield lambda *asked: _cut(_source_ids(hits_reaching(index, *asked)), asked[1])
+
+    @contextmanager
+    def index_of(self, pool: Sequence[Source]) -> Iterator[Index]:
         settings = self.settings.model_copy(update={"encoder": _encoder_name(self.model)})
         with tempfile.TemporaryDirectory(prefix="tts-rag-", ignore_cleanup_errors=True) as folder:
             with sole_writer(Path(folder)):
@@ -89,20 +94,25 @@ class SearchSystem:
                     Path(folder), [], pool, settings, aligned=aligned, shared_cache=self.cache
                 )
             with Index.open(folder, settings=settings) as index:
-                yield lambda *asked: _search_deep_enough(index, *asked)
+                yield index
 
 
-def _search_deep_enough(
+def hits_reaching(
     index: Index, question: str, relevant: set[str], withheld: str | None
-) -> list[str]:
+) -> list[Hit]:
+    """Search deep enough to find ten sources and every relevant one."""
     where = {"not": {"id": withheld}} if withheld else None
     depth = _FIRST_DEPTH
     while True:
         hits = index.search(question, depth, where)
-        ranking = list(dict.fromkeys(hit.source_id for hit in hits))
+        ranking = _source_ids(hits)
         if len(hits) < depth or (len(ranking) >= CUTOFF and relevant.issubset(ranking)):
-            return _cut(ranking, relevant)
+            return hits
         depth *= 6
+
+
+def _source_ids(hits: Sequence[Hit]) -> list[str]:
+    return list(dict.fromkeys(hit.source_id for hit in hits))
 
 
 def _cut(ranking: list[str], relevant: set[str]) -> list[str]:
