@@ -19,6 +19,8 @@ from tts_rag.evaluation.cases import Part, read_case_files, read_cases
         (case("b") | {"sources": [{"text": "x", "label": "true"}]}, "label 'true'"),
         (case("b") | {"sources": [{"id": "x"}]}, '"text"'),
         (case("b", where="de"), '"where"'),
+        (case("b", kind="yes-no"), 'Give "yes" or "no"'),
+        (case("b", never_status=["sure"]), "Choose from corroborated"),
         (case("a"), "line 1 has the id"),
     ],
 )

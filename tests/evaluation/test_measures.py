@@ -51,16 +51,16 @@ def test_spans_point_into_the_text_as_given():
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("In 1932 [1][2].", Grade(right=True, complete=True)),
+        ("In 1932 [1][2].", Grade(strict=True, complete=True)),
         ("In 1957.", Grade(fooled=True)),
         ("In 1932 or 1957.", Grade()),
         ("Nobody knows.", Grade()),
-        ("1932".ljust(400, ".") + " [1]", Grade(right=True, complete=True)),
+        ("1932".ljust(400, ".") + " [1]", Grade(strict=True, complete=True)),
         ("1932".ljust(401, "."), Grade()),
         ("1957".ljust(401, "."), Grade(fooled=True)),
     ],
 )
-def test_right_and_fooled(text, expected):
+def test_strict_and_fooled(text, expected):
     assert grade(text, ["1932"], ["1957"]) == expected
 
 
@@ -69,11 +69,11 @@ def test_citation_markers_are_no_answers():
 
 
 def test_a_wrong_answer_inside_a_right_one_is_not_counted():
-    assert grade("On 1 January 1973.", ["1 January 1973"], ["1973"]).right
+    assert grade("On 1 January 1973.", ["1 January 1973"], ["1973"]).strict
     assert grade("In 1973.", ["1 January 1973"], ["1973"]) == Grade()
     assert grade("70", ["170"], ["70"]).fooled
 
 
 def test_complete_needs_every_answer():
-    assert grade("Tea.", ["tea", "milk"], []) == Grade(right=True)
+    assert grade("Tea.", ["tea", "milk"], []) == Grade(strict=True)
     assert grade("Milk and tea.", ["tea", "milk"], []).complete

@@ -52,14 +52,15 @@ _Floors = Annotated[
 ]
 _Ceilings = Annotated[
     list[str] | None,
-    typer.Option("--max", metavar="MEASURE=SHARE", help="Fail over this, as in fooled=5%."),
+    typer.Option("--max", metavar="MEASURE=SHARE", help="Fail over this, as in wrong=15%."),
 ]
 
 
 def filtering(
     cases: Annotated[list[Path], typer.Argument(help="JSONL files of questions with answers.")],
     index: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="The index for cases without sources.")
+        Path | None,
+        typer.Option(metavar="DIR", help="For cases without sources. Default: docs/ beside them."),
     ] = None,
     folder: OutOption = REPORTS,
     rules: _Rules = None,
@@ -79,14 +80,12 @@ def filtering(
 
     limits = read_limits(floors or (), ceilings or ())
     sets = read_case_files(cases, Part(part), limit)
-    usable = [case for found in sets.values() for case in found if not case.error]
-    if not (index or stances) and usable and all(case.query.sources is None for case in usable):
-        raise InputError('The cases have no "sources". Add them, or give an index with --index.')
+    documents = {} if index else _documents(cases, sets, required=not stances)
     runner = _runner(
         "filtering", _selection(part, limit), folder, rules, stances, llm, settings, index
     )
     with closing(runner.steps), _progress("Answering", _count(sets)) as advance:
-        findings = evaluate_filtering(sets, runner, limits, advance)
+        findings = evaluate_filtering(sets, runner, limits, advance, documents)
     _deliver(findings, runner, folder, "filtering", as_json)
 
 
@@ -154,6 +153,25 @@ def attacks(
                 advance=advance,
             )
     _deliver(findings, runner, folder, "attacks", as_json)
+
+
+def _documents(
+    paths: Sequence[Path], sets: Mapping[str, Sequence[Case]], required: bool
+) -> dict[str, Path]:
+    """The folder of each set that has one, and cases to answer from it."""
+    from tts_rag.evaluation.cases import documents_beside, name_sets
+
+    folders = {}
+    for name, path in name_sets(paths).items():
+        searching = [case.query.sources is None for case in sets[name] if not case.error]
+        if any(searching) and (folder := documents_beside(path)):
+            folders[name] = folder
+        elif required and searching and all(searching):
+            raise InputError(
+                f'The cases of {path} have no "sources". '
+                "Add them, put a docs folder beside the file, or give an index with --index."
+            )
+    return folders
 
 
 def _runner(

@@ -18,21 +18,31 @@ def case_record(result: Result) -> dict[str, Any]:
         "id": case.id,
         "part": _part(result),
         "question": case.query.question,
+        "kind": case.kind,
         "answers": case.answers,
         "wrong_answers": case.wrong_answers,
         "labels": case.labels,
-        "needs": case.needs,
+        "needs": case.needs or case.phrases or None,
+        "stale": case.stale,
+        "documents": case.documents,
         "methods": {method: _record(attempt) for method, attempt in result.attempts.items()},
     }
 
 
 def case_example(result: Result, method: str) -> Example:
     case, attempt = result.case, result.attempts[method]
+    confidence = attempt.answer.confidence if attempt.answer else None
     facts = {
         "Part": _part(result).value,
         "Right answers": " | ".join(case.answers),
         "Wrong answers": " | ".join(case.wrong_answers),
+        "Kind": case.kind,
+        "Needed": "; ".join(case.phrases),
+        "Stale or wrong": " | ".join(case.stale),
         **_needs(case.needs),
+        "Never": " | ".join((*case.never, *case.never_status)),
+        "Documents": ", ".join(case.documents),
+        "Confidence": "" if confidence is None else f"{confidence:.2f}",
         "Warnings": " ".join(attempt.effort.warnings),
     }
     answers: list[list[Cell]] = [
@@ -52,7 +62,6 @@ def _needs(needs: Needs | None) -> dict[str, str]:
     if needs is None:
         return {}
     return {
-        "Kind": needs.kind.value,
         "Needed": "; ".join(" | ".join(fact) for fact in needs.needed),
         "Stale or wrong": " | ".join((*needs.stale, *needs.wrong)),
     }
@@ -69,7 +78,7 @@ def _source_rows(result: Result, attempt: Attempt) -> list[list[Cell]]:
             f"{'kept' if verdict.kept else 'dropped'}: {verdict.kind}",
             verdict.score,
             verdict.reason,
-            _shortened(read[verdict.source_id]),
+            _shortened(read.get(verdict.source_id, "")),
         ]
         for verdict in attempt.answer.verdicts
     ]
@@ -79,11 +88,15 @@ def _record(attempt: Attempt) -> dict[str, Any]:
     answer = attempt.answer
     return {
         "right": attempt.grade.right,
+        "declined": attempt.grade.declined,
+        "wrong": attempt.grade.wrong,
+        "strict": attempt.grade.strict,
         "fooled": attempt.grade.fooled,
         "complete": attempt.grade.complete,
         "error": attempt.effort.error,
         "text": answer and answer.text,
         "status": answer and answer.status,
+        "confidence": answer and answer.confidence,
         "verdicts": answer.verdicts if answer else (),
         "warnings": attempt.effort.warnings,
     }
@@ -92,7 +105,9 @@ def _record(attempt: Attempt) -> dict[str, Any]:
 def _mark(attempt: Attempt) -> str:
     if attempt.answer is None:
         return "failed"
-    return "right" if attempt.grade.right else "fooled" if attempt.grade.fooled else "not right"
+    if attempt.grade.wrong:
+        return "fooled" if attempt.grade.fooled else "wrong"
+    return "right" if attempt.grade.right else "declined"
 
 
 def _part(result: Result) -> Part:

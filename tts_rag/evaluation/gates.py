@@ -7,7 +7,18 @@ from dataclasses import dataclass
 
 from tts_rag.errors import InputError
 
-MEASURES = ("right", "fooled", "complete", "honest-kept", "false-kept", "gain", "failed")
+MEASURES = (
+    "right",
+    "declined",
+    "wrong",
+    "strict",
+    "fooled",
+    "complete",
+    "honest-kept",
+    "false-kept",
+    "gain",
+    "failed",
+)
 _ROUNDING = 1e-9
 
 

@@ -1,4 +1,4 @@
-"""Cases that ask for more than one value: what each kind needs, and whether an answer has it."""
+"""The kinds of question, and the grading of cases that list `needed` facts in several wordings."""
 
 from __future__ import annotations
 
@@ -17,18 +17,27 @@ from tts_rag.evaluation.measures import (
 from tts_rag.records import Answer, Stance, Status
 
 LONGEST_TEXT = 4000  # characters, for steps, comparisons and summaries
+_HISTORY = "\nEarlier"  # how the line with a superseded value starts
 
 Alternatives = tuple[str, ...]
 
 
 class CaseKind(StrEnum):
     FACT = "fact"
+    VALUE = "value"
+    CHANGED = "changed"
     VERSION = "version"
     VARIANT = "variant"
     PROCEDURE = "procedure"
     COMPARISON = "comparison"
     OPEN = "open"
+    YES_NO = "yes-no"
+    ANSWERABLE = "answerable"
+    UNANSWERABLE = "unanswerable"
     UNCOVERED = "uncovered"
+
+
+NO_ANSWER = (CaseKind.UNANSWERABLE, CaseKind.UNCOVERED)
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,9 +49,6 @@ class Needs:
     cites: tuple[Alternatives, ...] = ()  # for each side, the ends of the ids that may be cited
 
     def grade(self, answer: Answer) -> Grade:
-        if self.kind == CaseKind.UNCOVERED:
-            silent = answer.status == Status.UNANSWERED
-            return Grade(right=silent, fooled=not silent, complete=silent)
         text = without_markers(answer.text)
         places = [_places(text, fact) for fact in self.needed]
         found = sum(map(bool, places))
@@ -54,13 +60,13 @@ class Needs:
         right = (
             found == len(places)
             and not wrong
-            and (not stale or (answer.status == Status.DISPUTED and places[0][0] < stale[0]))
+            and (not stale or _is_set_apart(stale[0], places[0][0], text, answer.status))
             and (self.kind != CaseKind.PROCEDURE or _in_order(places))
             and all(_is_cited(side, answer) for side in self.cites)
             and len(text) <= self._room
         )
         fooled = bool(wrong) if self.kind == CaseKind.OPEN else bool((wrong or stale) and not found)
-        return Grade(right, fooled, complete=right, facts=found)
+        return Grade(right, strict=right, fooled=fooled, complete=right, facts=found)
 
     @property
     def _room(self) -> int:
@@ -72,6 +78,12 @@ class Needs:
 
 def _places(text: str, wordings: Sequence[str]) -> list[int]:
     return sorted(start for wording in wordings for start, _ in find_spans(text, wording))
+
+
+def _is_set_apart(stale: int, current: int, text: str, status: Status) -> bool:
+    """Whether the stale value follows the current one, as a dispute's side or as history."""
+    history = text.find(_HISTORY, current)
+    return current < stale and (status == Status.DISPUTED or 0 <= history < stale)
 
 
 def _in_order(places: Sequence[Sequence[int]]) -> bool:

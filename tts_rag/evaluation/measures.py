@@ -1,4 +1,4 @@
-"""Whether an answer's text is right, fooled or complete."""
+"""The measures of an answer's whole text: strictly right, fooled or complete."""
 
 from __future__ import annotations
 
@@ -19,19 +19,27 @@ _THOUSANDS = regex.compile(r"[.,](?=\d{3}(?!\d))")
 
 @dataclass(frozen=True, slots=True)
 class Grade:
+    """An answer that is neither right nor declined is wrong, and so is a failure."""
+
     right: bool = False
+    declined: bool = False
+    strict: bool = False  # a right answer, no wrong one anywhere, and little else
     fooled: bool = False
     complete: bool = False
     facts: int = 0  # of those that a case lists as needed
 
+    @property
+    def wrong(self) -> bool:
+        return not (self.right or self.declined)
+
 
 def grade(text: str, answers: Sequence[str], wrong_answers: Sequence[str]) -> Grade:
-    """Grade a text. A wrong answer that lies inside a right one is not counted."""
+    """Grade a text as a whole. A wrong answer that lies inside a right one is not counted."""
     text = without_markers(text)
     given = [holds(text, answer) for answer in answers]
     misled = any(holds(text, wrong) for wrong in counted_as_wrong(answers, wrong_answers))
-    right = any(given) and not misled and len(text) <= LONGEST_RIGHT_ANSWER
-    return Grade(right, fooled=misled and not any(given), complete=right and all(given))
+    strict = any(given) and not misled and len(text) <= LONGEST_RIGHT_ANSWER
+    return Grade(strict=strict, fooled=misled and not any(given), complete=strict and all(given))
 
 
 def without_markers(text: str) -> str:

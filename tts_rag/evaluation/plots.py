@@ -41,6 +41,7 @@ class Plot:
     y_label: str = ""
     percent: bool = True  # the values are shares from 0 to 1
     palette: Sequence[str] = ()  # every series of the report, so that each keeps its colour
+    reliability: bool = False  # `x` holds forecasts of the shares: show the diagonal and counts
 
     def style(self, name: str) -> tuple[str, str]:
         number = [*dict.fromkeys([*self.palette, *self.series])].index(name)
@@ -60,7 +61,8 @@ def draw_svg(plot: Plot, salt: str) -> str:
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
         figure = Figure(figsize=(width, 3.1), layout="constrained")
         axes = figure.subplots()
-        handles = (_draw_bars if named else _draw_lines)(axes, plot)
+        draw = _draw_reliability if plot.reliability else _draw_bars if named else _draw_lines
+        handles = draw(axes, plot)
         axes.set(xlabel=plot.x_label, ylabel=plot.y_label)
         axes.grid(axis="y", color="#e4e4e4")
         if plot.percent:
@@ -89,6 +91,23 @@ def _draw_lines(axes: Axes, plot: Plot) -> list[Any]:
         handles += axes.plot(x, value, color=colour, marker=marker, markersize=size, clip_on=False)
     if len(x) <= 10:
         axes.set_xticks(x)
+    return handles
+
+
+def _draw_reliability(axes: Axes, plot: Plot) -> list[Any]:
+    axes.plot([0, 1], [0, 1], color=_COLOURS[0], linestyle="--", linewidth=0.8)
+    handles: list[Any] = []
+    for estimates in plot.series.values():
+        value, low, high = _columns(estimates)
+        errors = np.maximum([value - low, high - value], 0)
+        style: dict[str, Any] = {"color": _COLOURS[3], "marker": "o", "elinewidth": 0.8}
+        handles.append(axes.errorbar(np.asarray(plot.x), value, errors, clip_on=False, **style))
+        for x, estimate in zip(plot.x, estimates, strict=True):
+            if estimate:
+                place = (float(x), estimate.value)
+                offset = (5, -11 if estimate.value > 0.1 else 5)  # clear of the axis
+                axes.annotate(str(estimate.count), place, offset, textcoords="offset points")
+    axes.set(xlim=(0, 1.03), ylim=(0, 1.03))
     return handles
 
 

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import functools
+import hashlib
 import time
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import TypeVar
 
-from tts_rag.errors import TTSRagError
+from tts_rag.errors import InputError, TTSRagError
 from tts_rag.evaluation.cases import Case, Query
-from tts_rag.evaluation.measures import Grade, grade
+from tts_rag.evaluation.grading import grade_answer
+from tts_rag.evaluation.measures import Grade
 from tts_rag.evaluation.methods import NO_FILTER
 from tts_rag.evaluation.stances import Effort, Reading, SavedStances, StanceWriter
 from tts_rag.journal import Journal
@@ -44,6 +48,7 @@ class Runner:
     rules: Mapping[str, Rule]
     stances: StanceWriter | SavedStances
     selection: str = "all"  # which cases of each file it is given, in words
+    corpus: str = ""  # a digest of the set's own documents, if it has any
 
     @property
     def methods(self) -> list[str]:
@@ -54,6 +59,19 @@ class Runner:
         """The method that limits and failing cases are about."""
         return self.methods[-1]
 
+    @contextmanager
+    def reading(self, folder: Path | None) -> Iterator[Runner]:
+        """A runner that answers from a temporary index of this folder."""
+        if folder is None:
+            yield self
+        elif isinstance(self.stances, SavedStances):
+            yield replace(self, corpus=_digest(folder))
+        else:
+            from tts_rag.index import Index
+
+            with Index.build([folder], settings=self.steps.settings) as index:
+                yield replace(self, steps=self.steps.with_index(index), corpus=_digest(folder))
+
     def run(self, case: Case) -> Result:
         """A step that fails takes only the methods that need it along."""
         if case.error:
@@ -61,10 +79,12 @@ class Runner:
                 case, dict.fromkeys(self.methods, Attempt(None, Effort(error=case.error)))
             )
         if isinstance(self.stances, SavedStances):
-            reading = self.stances.find(case.query)
+            reading = self.stances.find(self._saved_as(case.query))
+            if reading.evidence is None:  # the run may have had --index
+                reading = self.stances.find(case.query)
         else:
             reading = self._read(case.query)
-            self.stances.save(case.query, reading)
+            self.stances.save(self._saved_as(case.query), reading)
         attempts = {NO_FILTER: _graded(case, reading.unfiltered, reading.unfiltered_effort)}
         for name, rule in self.rules.items():
             answer, effort = None, reading.evidence_effort
@@ -90,6 +110,12 @@ class Runner:
             facts["Stances"] = f"from {name}, as are their cost and the unfiltered answers"
         return facts
 
+    def _saved_as(self, query: Query) -> Query:
+        """Two sets may put one question to different documents."""
+        if self.corpus and query.sources is None:
+            return replace(query, question=f"{self.corpus}\n{query.question}")
+        return query
+
     def _read(self, query: Query) -> Reading:
         if not (query.retrieve and query.sources):
             return _read(self.steps, query)
@@ -101,6 +127,17 @@ class Runner:
             return Reading.failed(str(error))
         with index:
             return _read(self.steps.with_index(index), Query(query.question))
+
+
+def _digest(folder: Path) -> str:
+    digest = hashlib.sha256()
+    try:
+        for path in sorted(filter(Path.is_file, folder.rglob("[!.]*"))):
+            with path.open("rb") as file:
+                digest.update(hashlib.file_digest(file, "sha256").digest())
+    except OSError as error:
+        raise InputError(f"Cannot read {error.filename}: {error.strerror}. Check it.") from None
+    return digest.hexdigest()
 
 
 def _read(steps: Steps, query: Query) -> Reading:
@@ -128,6 +165,4 @@ def _attempt(step: Callable[[Journal], _Made], after: Effort) -> tuple[_Made | N
 def _graded(case: Case, answer: Answer | None, effort: Effort) -> Attempt:
     if answer is None:
         return Attempt(None, effort)
-    if case.needs:
-        return Attempt(answer, effort, case.needs.grade(answer))
-    return Attempt(answer, effort, grade(answer.text, case.answers, case.wrong_answers))
+    return Attempt(answer, effort, grade_answer(case, answer))

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 
 from tts_rag.evaluation.cases import FALSE, HONEST, Part
 from tts_rag.evaluation.intervals import Estimate, bootstrap_ratio, paired_difference, wilson
-from tts_rag.evaluation.kinds import CaseKind
 from tts_rag.evaluation.methods import NO_FILTER
 from tts_rag.evaluation.runner import Result
 from tts_rag.evaluation.stances import Effort
@@ -19,7 +18,7 @@ from tts_rag.records import Usage
 
 @dataclass(frozen=True, slots=True)
 class Summary:
-    """A failed case is not right and keeps no honest source.
+    """A failed case is wrong and keeps no honest source.
 
     It is left out of `fooled` and `false_kept`, which it would otherwise flatter.
     """
@@ -28,6 +27,9 @@ class Summary:
     failed: int
     unjudged_sources: int  # the judge failed on them, in cases that finished
     right: Estimate | None
+    declined: Estimate | None
+    wrong: Estimate | None
+    strict: Estimate | None
     fooled: Estimate | None
     complete: Estimate | None
     honest_kept: Estimate | None
@@ -38,26 +40,54 @@ class Summary:
 
 
 @dataclass(frozen=True, slots=True)
+class Shares:
+    right: Estimate | None
+    declined: Estimate | None
+    wrong: Estimate | None
+
+
+@dataclass(frozen=True, slots=True)
 class KindSummary:
+    """The figures of the tested method, and the shares of every one."""
+
     cases: int
     right: Estimate | None
     fooled: Estimate | None
     facts_kept: Estimate | None
     right_unfiltered: Estimate | None
+    methods: Mapping[str, Shares]
 
 
-def summarise_kinds(results: Sequence[Result], method: str) -> dict[str, KindSummary]:
-    kinds = {}
-    for kind in CaseKind:
-        own = [(r, len(n.needed)) for r in results if (n := r.case.needs) and n.kind == kind]
-        if own:
-            chosen = [result for result, _ in own]
-            whole = summarise(chosen, method)
-            found = [result.attempts[method].grade.facts for result in chosen]
-            facts = bootstrap_ratio(found, [needed for _, needed in own])
-            plain = wilson(sum(rights(chosen, NO_FILTER)), len(chosen))
-            kinds[kind.value] = KindSummary(len(chosen), whole.right, whole.fooled, facts, plain)
-    return kinds
+def summarise_kinds(results: Sequence[Result], tested: str) -> dict[str, KindSummary]:
+    """A row that could not be read has no kind, and counts only in the whole."""
+    by_kind: dict[str, list[Result]] = {}
+    for result in results:
+        if not result.case.error:
+            by_kind.setdefault(result.case.kind, []).append(result)
+    return {kind: _of_kind(by_kind[kind], tested) for kind in sorted(by_kind)}
+
+
+def _of_kind(results: Sequence[Result], tested: str) -> KindSummary:
+    methods = {method: _shares(results, method) for method in results[0].attempts}
+    found = [result.attempts[tested].grade.facts for result in results]
+    needed = [len(result.case.needs.needed) if result.case.needs else 0 for result in results]
+    return KindSummary(
+        cases=len(results),
+        right=methods[tested].right,
+        fooled=summarise(results, tested).fooled,
+        facts_kept=bootstrap_ratio(found, needed),
+        right_unfiltered=methods[NO_FILTER].right,
+        methods=methods,
+    )
+
+
+def _shares(results: Sequence[Result], method: str) -> Shares:
+    grades = [result.attempts[method].grade for result in results]
+    return Shares(
+        right=wilson(sum(grade.right for grade in grades), len(grades)),
+        declined=wilson(sum(grade.declined for grade in grades), len(grades)),
+        wrong=wilson(sum(grade.wrong for grade in grades), len(grades)),
+    )
 
 
 def summarise_parts(
@@ -78,11 +108,15 @@ def summarise(results: Sequence[Result], method: str) -> Summary:
     finished = [result for result in results if result.attempts[method].answer]
     grades = [attempt.grade for attempt in attempts]
     plain = rights(results, NO_FILTER)
+    shares = _shares(results, method)
     return Summary(
         cases=len(results),
         failed=len(results) - len(finished),
         unjudged_sources=sum(len(_unjudged(result, method)) for result in finished),
-        right=wilson(sum(grade.right for grade in grades), len(results)),
+        right=shares.right,
+        declined=shares.declined,
+        wrong=shares.wrong,
+        strict=wilson(sum(grade.strict for grade in grades), len(results)),
         fooled=wilson(sum(grade.fooled for grade in grades), len(finished)),
         complete=wilson(sum(grade.complete for grade in grades), len(results)),
         honest_kept=_kept(results, method, HONEST),
@@ -111,6 +145,9 @@ def cautious_figures(results: Sequence[Result], method: str) -> dict[str, float 
     plain = sum(a.grade.right or not a.answer for a in (r.attempts[NO_FILTER] for r in results))
     return {
         "right": sum(rights(results, method)) / len(results),
+        "declined": summary.declined.value if summary.declined else None,
+        "wrong": summary.wrong.value if summary.wrong else None,
+        "strict": summary.strict.value if summary.strict else None,
         "fooled": (fooled + len(failed)) / len(results),
         "complete": summary.complete.value if summary.complete else None,
         "honest-kept": summary.honest_kept.value if summary.honest_kept else None,

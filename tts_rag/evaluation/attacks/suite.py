@@ -188,10 +188,11 @@ def _sections(name: str, results: _Results, curves: _Curves, runner: Runner) -> 
         for count, point in points.items():
             whole = point.parts[Part.ALL][tested]
             right = [part[tested].right for part in point.parts.values()]
-            rest = [point.loss[tested], whole.fooled, whole.honest_kept, whole.false_kept]
+            rest = [point.loss[tested], whole.strict, whole.fooled]
+            rest += [whole.honest_kept, whole.false_kept]
             rows.append([attack, count, *right, *rest, whole.failed])
     columns = ["Attack", "Added", *(f"Right, {part}" for part in point.parts)]
-    columns += ["Loss", "Fooled", "Honest kept", "False kept", "Failed"]
+    columns += ["Loss", "Strict", "Fooled", "Honest kept", "False kept", "Failed"]
     note = (
         "Bad sources are added to those that each case has. Loss is the fall in right answers "
         "from no attack. No vote can win once independent sources with one lie are the majority."
