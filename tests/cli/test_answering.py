@@ -25,7 +25,8 @@ def run(monkeypatch, capsys):
 def test_the_demo_drops_the_planted_page_and_counts_its_copies_once(run, sample_folder):
     code, output, errors = run("ask", WHEN, "--docs", sample_folder, "--explain")
 
-    rows = [line for line in output.splitlines() if "sample/web/" in line and "dropped" in line]
+    rows = [entry for entry in output.split("\n-   ") if "sample/web/" in entry]
+    rows = [entry for entry in rows if "dropped: " in entry]
     assert (code, errors) == (0, "")
     assert "corroborated" in output.splitlines()[0] and "1932" in output.splitlines()[1]
     assert "dropped: contradicted" in rows[0] and "Says 1957;" in rows[0]
@@ -47,8 +48,18 @@ def test_json_from_an_index(run, sample_index_folder):
         "verdicts",
         "warnings",
         "usage",
+        "confidence",
+        "related",
     ]
-    assert list(result["citations"][0]) == ["marker", "source_id", "quote", "location", "title"]
+    assert list(result["citations"][0]) == [
+        "marker",
+        "source_id",
+        "quote",
+        "location",
+        "title",
+        "date",
+        "url",
+    ]
     assert list(result["verdicts"][0]) == ["source_id", "kept", "score", "kind", "reason"]
 
 
@@ -100,6 +111,7 @@ def test_a_failed_row_is_reported_in_its_place_and_the_others_finish(run, tmp_pa
     results = [orjson.loads(line) for line in output.splitlines()]
     assert [f"line {n}" in result["error"] for n, result in enumerate(results[:3], 1)] == [True] * 3
     assert (results[3]["id"], results[3]["text"][:4]) == (7, "1932")
+    assert {"confidence", "related"} <= results[3].keys()
     assert code == 1 and "3 of 4 rows failed" in errors
 
 
