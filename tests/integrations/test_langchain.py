@@ -147,6 +147,7 @@ def test_every_form_of_the_runnable_gives_the_same_message(pipeline, server):
     joined = functools.reduce(operator.add, runnable.stream(asked))
 
     assert message.response_metadata["tts_rag"] == pipeline.answer(ASKED, sources=SOURCES).to_dict()
+    assert {"confidence", "related"} <= message.response_metadata["tts_rag"].keys()
     assert message == awaited
     assert (joined.text, joined.response_metadata) == (message.text, message.response_metadata)
     assert joined.usage_metadata == message.usage_metadata

@@ -112,10 +112,23 @@ def test_a_document_s_text_stays_text(page, endpoint):
 
     ask(page, markup)
 
-    for place in ("mark", ".reason", "h3", "tbody th", "#grid li span", "#filtered .warning"):
+    expect(page.locator("mark")).to_have_text("&<script>alert(1)</script>")
+    for place in (".reason", "h3", "tbody th", "#grid li span", "#filtered .warning"):
         expect(page.locator(place)).to_have_text(markup)
     expect(page.locator("main :is(img, script, #made, a:not([href^='#']))")).to_have_count(0)
     assert "script-src 'self'" in endpoint.http.get("/").headers["content-security-policy"]
+
+
+def test_a_superseded_source_is_shown_with_its_quote_free_of_markup(page, endpoint):
+    one_source(endpoint, r"It **opened** in [1932](/history)\.")
+    verdict = Verdict("a", False, None, Kind.SUPERSEDED, "It has a later edition.")
+    endpoint.pipeline.result = replace(endpoint.pipeline.result, verdicts=(verdict,))
+
+    ask(page)
+
+    expect(page.locator(".source.aside .badge")).to_have_text("superseded")
+    expect(page.locator("blockquote")).to_have_text("… It opened in 1932. …")
+    expect(page.locator("mark")).to_have_text("It opened in 1932.")
 
 
 def test_right_to_left_text_runs_right_to_left_even_after_a_latin_word(page, endpoint):

@@ -16,6 +16,7 @@ from tts_rag.serving.open_webui import reply_without_llm
 from tts_rag.serving.reloading import LivePipeline
 from tts_rag.serving.tasks import Inquiry, Job
 from tts_rag.settings import Settings
+from tts_rag.text.markup import plain
 
 if TYPE_CHECKING:
     from tts_rag.pipeline import Pipeline
@@ -84,7 +85,7 @@ class Answerer:
     ) -> dict[str, Any]:
         if task.filter:
             self._metrics.count_result(result)
-        return result.to_dict() | (_explanation(journal) if task.explain else {})
+        return result.to_dict() | (_explanation(result, journal) if task.explain else {})
 
 
 def _pieces(pipeline: Pipeline, task: Inquiry, journal: Journal) -> Iterator[str | Answer]:
@@ -102,7 +103,7 @@ def _pieces(pipeline: Pipeline, task: Inquiry, journal: Journal) -> Iterator[str
         yield from (answer.text, answer)
 
 
-def _explanation(journal: Journal) -> dict[str, Any]:
+def _explanation(result: Answer | Selection, journal: Journal) -> dict[str, Any]:
     """What was read. Metadata stays out: it may hold what a key is bound by."""
     sources = [
         {
@@ -112,9 +113,18 @@ def _explanation(journal: Journal) -> dict[str, Any]:
             "url": web_address(source),
             "date": source.date and str(source.date),
             "trust": float(source.trust),
-            "passages": [asdict(passage) for passage in journal.passages.get(source.id, ())],
+            "passages": [
+                asdict(passage) | {"plain": plain(passage.text)}
+                for passage in journal.passages.get(source.id, ())
+            ],
         }
         for source in journal.sources.values()
     ]
     seconds = {step: round(spent, 3) for step, spent in journal.seconds.items()}
-    return {"question": journal.question, "sources": sources, "seconds": seconds}
+    cited = result.citations if isinstance(result, Answer) else ()
+    return {
+        "question": journal.question,
+        "sources": sources,
+        "plain_quotes": [plain(citation.quote) for citation in cited],
+        "seconds": seconds,
+    }

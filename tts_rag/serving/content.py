@@ -7,10 +7,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from tts_rag.records import Answer, Citation, Kind, Source
+from tts_rag.text.markup import plain
 
 _SOURCES, _SET_ASIDE, _NOTES = "Sources:", "Set aside:", "Notes:"
 _APPENDIX = re.compile(rf"\n\n(?:{_SOURCES}|{_SET_ASIDE}|{_NOTES})\n- ")
-_WORTH_TELLING = (Kind.CONTRADICTED, Kind.LOW_SCORE, Kind.NOT_JUDGED)
+_WORTH_TELLING = (Kind.CONTRADICTED, Kind.LOW_SCORE, Kind.SUPERSEDED, Kind.NOT_JUDGED)
 _LONGEST_LINE_PART = 300  # characters
 _MOST_SET_ASIDE = 8
 # Where Markdown would begin an image, a link, a link's definition or an HTML tag.
@@ -76,10 +77,9 @@ def _reference(citation: Citation, source: Source | None) -> str:
     name = _short(citation.source_id)
     if citation.title and citation.title not in (citation.source_id, *_places(citation)):
         name = f"{_short(citation.title)} ({name})"
-    details = [
-        _short(str(detail)) for detail in (citation.location, source and source.date) if detail
-    ]
-    line = f"[{citation.marker}] {', '.join([name, *details])}: “{_short(citation.quote)}”"
+    date = citation.date or (source and source.date)
+    details = [_short(str(detail)) for detail in (citation.location, date) if detail]
+    line = f"[{citation.marker}] {', '.join([name, *details])}: “{_short(plain(citation.quote))}”"
     url = web_address(source)
     return f"{line} {url}" if url and url != citation.source_id else line
 

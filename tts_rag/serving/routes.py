@@ -12,12 +12,14 @@ from fastapi import APIRouter, Depends, Request, Response
 from fastapi.security import HTTPBearer
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
+from tts_rag.records import Selection
 from tts_rag.serving.answering import Result
 from tts_rag.serving.bodies import ChatBody, ResponsesBody, SelectBody
 from tts_rag.serving.chat import ChatFormat
 from tts_rag.serving.delivery import Delivery, Stream
 from tts_rag.serving.guard import KeyedRoute
 from tts_rag.serving.refusals import Refusal
+from tts_rag.serving.replies import Reply
 from tts_rag.serving.responses import ResponsesFormat
 from tts_rag.serving.tasks import Inquiry, Job, TaskReader
 
@@ -35,7 +37,7 @@ keyed = APIRouter(
 )
 
 
-@keyed.post("/v1/chat/completions")
+@keyed.post("/v1/chat/completions", responses={200: {"model": Reply}})
 async def chat_completions(body: ChatBody, request: Request) -> Response:
     """Answer the last user message. The full result is in the reply's `tts_rag` field."""
     include_usage = bool(body.stream_options and body.stream_options.include_usage)
@@ -43,14 +45,14 @@ async def chat_completions(body: ChatBody, request: Request) -> Response:
     return _deliver(request, _reader(request).chat(body), wire.whole, wire if body.stream else None)
 
 
-@keyed.post("/v1/responses")
+@keyed.post("/v1/responses", responses={200: {"model": Reply}})
 async def responses(body: ResponsesBody, request: Request) -> Response:
     """The same in the Responses format: text only, and nothing is stored."""
     task, wire = _reader(request).responses(body), ResponsesFormat(request.state.id, MODEL)
     return _deliver(request, task, wire.whole, wire if body.stream else None)
 
 
-@keyed.post("/v1/select")
+@keyed.post("/v1/select", responses={200: {"model": Selection}})
 async def select(body: SelectBody, request: Request) -> Response:
     """Return the claims and a verdict for each source, without an answer."""
     return _deliver(request, _reader(request).select(body), lambda result: result.details)

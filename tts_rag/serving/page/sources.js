@@ -47,12 +47,13 @@ export function showSources(section, result, kept) {
 
 function tone({ kept, kind }) {
   if (kept) return kind === "disputed" ? "disputed" : "kept";
-  return kind in FOLDED ? "aside" : "dropped";
+  return kind in FOLDED || kind === "superseded" ? "aside" : "dropped";
 }
 
 function sourceCard(result, verdict, position) {
   const source = result.sources.find(({ id }) => id === verdict.source_id) ?? { passages: [] };
-  const unplaced = new Set(result.citations.filter((c) => c.source_id === verdict.source_id));
+  const cited = result.citations.map((c, number) => ({ ...c, quote: result.plain_quotes[number] }));
+  const unplaced = new Set(cited.filter((c) => c.source_id === verdict.source_id));
   const passages = source.passages.map((passage) =>
     passageView(untitled(passage, source), unplaced),
   );
@@ -88,10 +89,9 @@ function sourceCard(result, verdict, position) {
 }
 
 // The card's heading already gives the title.
-function untitled(passage, { title }) {
-  const [first, ...rest] = passage.text.split("\n");
-  const text = rest.join("\n").trimStart();
-  return text && first === `# ${title}` ? { ...passage, text } : passage;
+function untitled({ text, plain, location }, { title }) {
+  const rest = plain.split("\n").slice(1).join("\n").trimStart();
+  return { text: rest && text.startsWith(`# ${title}\n`) ? rest : plain, location };
 }
 
 // Marks the citations that this passage holds, and takes them out of `unplaced`.
