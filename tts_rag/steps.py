@@ -132,7 +132,7 @@ class Steps:
         """Return each question of the message, with its excerpts."""
         journal.question = message = checked_question(message)
         with journal.timing("retrieve"):
-            corpus = self._corpus(sources, where)
+            corpus = self.corpus(sources, where)
             parts = [
                 retrieve(question, corpus, self.toolkit, self.settings, journal)
                 for question in self._plan(message, language_in(corpus, message))
@@ -162,7 +162,7 @@ class Steps:
             for each in plans
         ]
 
-    def _corpus(self, sources: Iterable[Source] | None, where: Where) -> Corpus:
+    def corpus(self, sources: Iterable[Source] | None, where: Where) -> Corpus:
         if sources is not None and where:
             raise InputError("`where` narrows an index search. Leave it out, or `sources`.")
         if sources is not None:

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from tts_rag.cli import align, answering, audit, evaluate, inclination, indexing, serve
+from tts_rag.cli import align, answering, audit, evaluate, fit, inclination, indexing, serve
 from tts_rag.cli.common import err, plain
 from tts_rag.errors import TTSRagError
 
@@ -21,6 +21,7 @@ app.command()(indexing.search)
 app.command()(audit.audit)
 app.command()(serve.serve)
 app.command()(align.align)
+app.command()(fit.fit)
 
 suites = typer.Typer(no_args_is_help=True, help="Measure the filter or the retriever.")
 suites.command()(evaluate.filtering)

@@ -6,7 +6,7 @@ import json
 import sqlite3
 import threading
 import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -51,6 +51,7 @@ CREATE TEMP VIEW passages AS SELECT *, NULL headings, NULL terms, NULL subwords 
 _SOURCE = ", ".join(SourceRow._fields)
 _PASSAGE = ", ".join(PassageRow._fields)
 _PAGE = 512
+_RARE_NAME = 8  # files
 JOINED = "sources s JOIN passages p ON s.number = p.source"
 
 
@@ -171,6 +172,12 @@ class Catalog:
         sql = "SELECT id, title FROM sources WHERE id GLOB '*[/.]*' AND id NOT GLOB '*://*'"
         titles = (row for page in self.pages(f"{sql} AND id NOT GLOB '*#*'") for row in page)
         return Editions(titles, self._page, settings)
+
+    def files_named(self, words: Iterable[str]) -> list[str]:
+        """The ids that hold one of the words, of those words that only a few ids hold."""
+        sql = "SELECT id FROM sources WHERE instr(lower(id), ?) AND NOT instr(id, '#') LIMIT ?"
+        found = (self.query(sql, word, _RARE_NAME + 1) for word in dict.fromkeys(words))
+        return [source_id for rows in found if len(rows) <= _RARE_NAME for (source_id,) in rows]
 
     def _page(self, source_id: str) -> tuple[Source, Sequence[Passage]] | None:
         stored = next(self.stored("s.id = ?", [source_id]), None)

@@ -108,7 +108,7 @@ class Index:
             raise InputError(f"Cannot delete {repr(strays[0])[:60]}. Give source ids.")
         return self._update(deleted=functools.partial(_known_ids, wanted))
 
-    # The next four serve the pipeline, the audit and the server. They are not public.
+    # From here to `close`, these serve the pipeline, the audit and the server. They are not public.
 
     def stored_source(self, source_id: str, where: Where | None = None) -> StoredSource | None:
         return next(self.stored_sources(both({"id": source_id}, where)), None)
@@ -119,6 +119,13 @@ class Index:
 
     def editions(self, settings: Settings) -> Editions:
         return self._generation.editions(settings)
+
+    def files_named(self, words: Iterable[str]) -> list[str]:
+        return self._generation.catalog.files_named(words)
+
+    @property
+    def encoder_name(self) -> str:
+        return self._generation.manifest.encoder
 
     def is_superseded(self) -> bool:
         """Whether a build has published another generation since this one was opened."""

@@ -91,11 +91,11 @@ def _told(question: Question, excerpt: Excerpt) -> list[Statement]:
 
 def _other_facts(excerpt: Excerpt, readings: Sequence[Reading]) -> list[Statement]:
     answering = " ".join(reading.claim.sentence for reading in readings[:1])
-    return [fact for fact in _facts(excerpt) if fact.sentence not in answering][:_OTHER_FACTS]
+    return [fact for fact in facts_of(excerpt) if fact.sentence not in answering][:_OTHER_FACTS]
 
 
 @functools.lru_cache(maxsize=1024)
-def _facts(excerpt: Excerpt) -> list[Statement]:
+def facts_of(excerpt: Excerpt) -> list[Statement]:
     """Short sentences with a figure, on which peers can check the source."""
     return [
         Statement(text, excerpt.language, Role.CONTEXT, quote=each, scope=m.scope, extracted=True)

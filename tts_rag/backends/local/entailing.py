@@ -9,7 +9,7 @@ from tts_rag.retrieve.context import in_context
 from tts_rag.scoring.table import Role
 from tts_rag.text.markup import plain
 from tts_rag.text.sentences import split_sentences
-from tts_rag.text.values.quantities import gives_figures
+from tts_rag.text.values.compare import gives_figures
 
 ENTAILED, CONTRADICTED = 0.7, 0.9  # the NLI model's own chances
 

@@ -97,17 +97,22 @@ def fact_features(toolkit: Toolkit, one: Statement, other: Statement) -> Feature
     }
 
 
-def are_near(toolkit: Toolkit, one: Statement, other: Statement) -> bool:
+def are_comparable(toolkit: Toolkit, one: Statement, other: Statement) -> bool:
+    """Whether both sentences have a value of one kind, and are near enough to ask about."""
+    own, theirs = (find_mentions(claim.text, claim.language) for claim in (one, other))
+    return any(a.is_like(b) for a in own for b in theirs) and _are_near(toolkit, one, other)
+
+
+def _are_near(toolkit: Toolkit, one: Statement, other: Statement) -> bool:
     return _frame_cosine(toolkit, one, other) >= _NEAR
 
 
 def _of_sentences(toolkit: Toolkit, one: Statement, other: Statement) -> Stance:
-    own, theirs = (find_mentions(claim.text, claim.language) for claim in (one, other))
-    comparable = any(a.is_like(b) for a in own for b in theirs)
-    if ((own or theirs) and not comparable) or not are_near(toolkit, one, other):
+    if not any(find_mentions(claim.text, claim.language) for claim in (one, other)):
+        near = _are_near(toolkit, one, other)
+        return _entailment(toolkit, one.text, other.text) if near else UNRELATED
+    if not are_comparable(toolkit, one, other):
         return UNRELATED
-    if not comparable:
-        return _entailment(toolkit, one.text, other.text)
     if toolkit.calibration.same_fact(fact_features(toolkit, one, other)) < _LIKELY:
         return UNRELATED
     if any(_differing(other, one)):
@@ -119,7 +124,7 @@ def _of_procedures(toolkit: Toolkit, one: Statement, other: Statement) -> Stance
     """A retelling has as many steps in its own words. A revision changes a few of the same."""
     if is_rewrite(one.text, other.text, ""):
         return RIVAL
-    if not are_near(toolkit, one, other):
+    if not _are_near(toolkit, one, other):
         return RIVAL if min(one.confidence, other.confidence) >= _LIKELY else UNRELATED
     own, theirs = (
         [Statement(text, claim.language) for text in split_sentences(claim.text, claim.language)]
@@ -162,7 +167,7 @@ def _reverses(toolkit: Toolkit, one: Value, other: Value) -> bool:
     """Whether words around one figure turn it over, as "not", "under" or "BC" can."""
     longer, shorter = sorted((one.text, other.text), key=lambda text: (-len(text), text))
     names = longer.istitle() and shorter.istitle() and not one.mentions
-    if names or one.date or one.language != other.language or fold(longer) == fold(shorter):
+    if names or one.is_day or one.language != other.language or fold(longer) == fold(shorter):
         return False
     levelled = _levelled(Statement(shorter, one.language), Statement(longer, one.language))
     respelt = one.mentions and not set(_FIGURE.findall(shorter)) <= set(_FIGURE.findall(longer))

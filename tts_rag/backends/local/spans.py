@@ -76,7 +76,7 @@ def _mark(source: Source, passage: Passage, language: str, span: Span, odds: flo
 def _is_dateline(opening: str, language: str) -> bool:
     """A date that stands alone at the top says when the page was written."""
     text = opening.strip(". …")
-    return len(word_spans(text)) <= 3 and read_value(text, language).date is not None
+    return len(word_spans(text)) <= 3 and read_value(text, language).is_day
 
 
 def _whole_words(text: str, start: int, end: int) -> tuple[int, int]:

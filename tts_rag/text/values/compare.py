@@ -26,6 +26,11 @@ class Value:
     words: tuple[str, ...]
     mentions: tuple[Mention, ...]
 
+    @property
+    def is_day(self) -> bool:
+        """Whether it has a date that is more exact than a year."""
+        return any(isinstance(m.value, PartialDate) and m.value.month for m in self.mentions)
+
 
 @functools.lru_cache(maxsize=16384)
 def read_value(text: str, language: str) -> Value:
