@@ -89,6 +89,7 @@ PERMIT, FARE = "How much does a parking permit cost?", "How much is the fare for
         ),
         ("駐車許可証はいくらですか？", "昼食は？", "昼食はいくらですか？"),
         ("大人のフェリー料金はいくらですか？", "子供は？", "子供のフェリー料金はいくらですか？"),
+        ("Quanto costa il biglietto?", "E il pranzo?", "Quanto costa il pranzo?"),
         ("停车证多少钱？", "午餐呢？", "午餐多少钱？"),
         ("成人船票多少钱？", "儿童呢？", "儿童船票多少钱？"),
     ],

@@ -74,18 +74,16 @@ class Wording:
     def phrase_around(self, word: Word) -> Sequence[Word]:
         """The noun phrase: "parking permit", "permiso de aparcamiento"."""
 
-        of, the = self.embed(["of", "the"])
+        lists = lexicon(self.language)
 
         def names(at: int) -> bool:
             if not 0 <= at < len(self.words) or not self.words[at].specific:
                 return False
-            return not lexicon(self.language).question_words.search(self._written(self.words[at]))
+            return not lists.question_words.search(self._written(self.words[at]))
 
         def belongs(at: int) -> bool:
-            word = self.words[at]
-            links = not word.meaningful and word.vector @ of > word.vector @ the
-            if links and names(at - 1) and names(at + 1):
-                return not self.preposition_of(self.words[at + 1])
+            if lists.genitives.fullmatch(self._written(self.words[at])):
+                return names(at - 1) and names(at + 1)
             return names(at)
 
         return self._around(word, belongs)

@@ -30,6 +30,7 @@ def test_a_plain_question_is_searched_for_as_it_is():
         ("en", f"{CANTEEN[:-1]} and {PERMIT.lower()}", [CANTEEN, PERMIT.lower()]),
         ("en", f"I am new. {CANTEEN} {PERMIT}", [f"I am new. {CANTEEN}", f"I am new. {PERMIT}"]),
         ("en", f"{CANTEEN} Is it ok to bring a dog?", [CANTEEN, "Is it ok to bring a dog?"]),
+        ("en", f"Summarise the IT handbook. {PERMIT}", ["Summarise the IT handbook.", PERMIT]),
         ("en", f"{CANTEEN} {CANTEEN}", [CANTEEN]),
         (
             "de",
@@ -56,12 +57,17 @@ def test_a_part_that_leans_on_an_earlier_one_has_it_as_context(later):
         "Can I choose my desk and when I work?",
         'Who sang "Where Is the Love?" in 2003?',
         "Who directed What Ever Happened to Baby Jane? in 1962?",
+        "What did the ECDC and WHO ask of each country?",
         "Who runs the canteen??",
         "Who runs the canteen? Thanks!",
     ],
 )
 def test_one_question_stays_whole(message):
     assert texts(message) == [message]
+
+
+def test_a_question_word_after_a_chinese_conjunction_opens_no_question():
+    assert texts("这个事件和哪一个民族有关？", "zh") == ["这个事件和哪一个民族有关？"]
 
 
 def test_questions_beyond_the_fourth_share_its_part():

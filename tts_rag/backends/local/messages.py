@@ -8,7 +8,7 @@ import regex
 
 from tts_rag.text.lexicon import lexicon
 from tts_rag.text.sentences import QUESTION_MARKS, split_sentences
-from tts_rag.text.words import content_words, word_spans
+from tts_rag.text.words import SPACELESS, content_words, word_spans
 
 # The sentence splitter takes the reply "No." for the abbreviation of "number".
 _MISSED_END = regex.compile(r"(?<=\bNo\.)\s+(?=\p{Lu}\p{L}*\b)|(?<=[?؟])\s+|(?<=？)(?=\w)")
@@ -36,10 +36,14 @@ def clauses_of(question: str, language: str) -> Iterator[str]:
     start = 0
     for joint in words.conjunctions.finditer(question):
         first, rest = question[start : joint.start()].strip(", "), question[joint.end() :].lstrip()
+        opening = words.question_words.match(rest)
+        # "WHO" is a name. In Chinese and Japanese a question word opens no clause.
+        if not opening or opening[0].isupper() or SPACELESS.match(rest):
+            continue
         # In "Who decides what is paid and what is not?" the conjunction joins two inner clauses.
-        nested = any(word.start() > 1 for word in words.question_words.finditer(first))
-        whole = min(len(word_spans(first)), len(word_spans(rest))) >= _SHORTEST_CLAUSE
-        if whole and not nested and words.question_words.match(rest):
+        if any(word.start() > 1 for word in words.question_words.finditer(first)):
+            break
+        if min(len(word_spans(first)), len(word_spans(rest))) >= _SHORTEST_CLAUSE:
             yield f"{first}?"
             start = len(question) - len(rest)
     yield question[start:]

@@ -10,6 +10,7 @@ from tts_rag.backends.local.messages import clauses_of, is_question, leans_on_ea
 from tts_rag.backends.local.queries import sides_of, topic_of
 from tts_rag.parts import Form
 from tts_rag.settings import Settings
+from tts_rag.text.lexicon import lexicon
 
 _MOST_PARTS = 4
 _MOST_AFTERTHOUGHTS = 3  # sentences after the last question, such as "Thanks!"
@@ -27,7 +28,7 @@ class Plan:
 def plan(text: str, language: str, settings: Settings) -> list[Plan]:
     """Return a plan for each question that the message leaves open. A lone one keeps its text."""
     sentences = sentences_of(text, language) or [text]
-    start, end = _open_questions(sentences, settings)
+    start, end = _open_questions(sentences, language, settings)
     questions = [clause for s in sentences[start:end] for clause in clauses_of(s, language)]
     if len(questions) == 1:
         return [_plan(text, questions[0], language, settings)]
@@ -42,7 +43,7 @@ def plan(text: str, language: str, settings: Settings) -> list[Plan]:
     return list(dict.fromkeys(plans))
 
 
-def _open_questions(sentences: Sequence[str], settings: Settings) -> tuple[int, int]:
+def _open_questions(sentences: Sequence[str], language: str, settings: Settings) -> tuple[int, int]:
     """The bounds of the last run of questions. The message itself has answered earlier ones."""
     ends = range(len(sentences), 0, -1)[: _MOST_AFTERTHOUGHTS + 1]
     asking = (
@@ -52,9 +53,16 @@ def _open_questions(sentences: Sequence[str], settings: Settings) -> tuple[int, 
     )
     end = next(asking, len(sentences))
     start = end - 1
-    while start and is_question(sentences[start - 1]):
+    while start and _is_request(sentences[start - 1], language, settings):
         start -= 1
     return start, end
+
+
+def _is_request(sentence: str, language: str, settings: Settings) -> bool:
+    """Without a question mark it takes framing, such as "Summarise", and the probe's word."""
+    words = lexicon(language)
+    framed = words.summary_framing.match(sentence) or words.comparison_framing.match(sentence)
+    return is_question(sentence) or bool(framed and _asks(sentence, settings) in _FORMS)
 
 
 def _plan(text: str, question: str, language: str, settings: Settings) -> Plan:

@@ -23,6 +23,7 @@ class Lexicon:
     question_words: regex.Pattern[str]
     conjunctions: regex.Pattern[str]
     prepositions: regex.Pattern[str]
+    genitives: regex.Pattern[str]
     pronouns: regex.Pattern[str]
     summary_framing: regex.Pattern[str]
     comparison_framing: regex.Pattern[str]
