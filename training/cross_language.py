@@ -30,7 +30,9 @@ def cases(xquad: Path) -> Iterator[dict[str, Any]]:
         written = [
             own if chance.random() < _IN_OWN_LANGUAGE else chance.choice(languages) for _ in chosen
         ]
-        [row] = [row for row in paragraphs[written[0]][chosen[0]]["qas"] if row["id"] == asked["id"]]
+        [row] = [
+            row for row in paragraphs[written[0]][chosen[0]]["qas"] if row["id"] == asked["id"]
+        ]
         yield {
             "id": f"xquad-{number}",
             "question": asked["question"],

@@ -1,7 +1,7 @@
 import pytest
+from tts_rag.evidence.embedded.judge import ReadingJudge
 
 from tts_rag import Settings, Source
-from tts_rag.evidence.embedded.judge import ReadingJudge
 from tts_rag.journal import Journal
 from tts_rag.models.toolkit import Toolkit
 from tts_rag.parts import Excerpt, Question, Statement

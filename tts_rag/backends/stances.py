@@ -75,5 +75,3 @@ def _frame(claim: Statement) -> str:
     """The claim without its value: what it is about."""
     before, found, after = claim.text.rpartition(" ".join((claim.value or "").split()) or "\0")
     return before + after if found else claim.text
-
-

@@ -49,7 +49,9 @@ def fit(
         fits = fit_calibration(lessons, steps.toolkit, _track)
     file.write_text(steps.toolkit.calibration.model_dump_json(indent=1) + "\n", "utf-8")
     for name, done in fits.items():
-        result = f"{done.examples} examples, AUC {done.auc:.2f}" if done else "too few examples; kept"
+        result = (
+            f"{done.examples} examples, AUC {done.auc:.2f}" if done else "too few examples; kept"
+        )
         out().print(f"{name:12}{result}")
     out().print(plain(f"Wrote {file}. Name it in the setting `calibration`."), soft_wrap=True)
 

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 
 # Each family of sibling names, such as the products or the plans, is one more axis.
 COUNTRY = "country"
-PERIOD = "period"  # a season or quarter; years make versions, not scopes
 
 
 @dataclass(frozen=True, slots=True, order=True)

@@ -44,7 +44,9 @@ def answer(lesson: Lesson) -> Iterator[Example]:
 def exactness(lesson: Lesson) -> Iterator[Example]:
     question, found = lesson.readings()
     if lesson.case.answers and not question.yes_no:
-        yield from ((r.reading.features, r.exact) for r in found if r.answers and r.reading.features)
+        yield from (
+            (r.reading.features, r.exact) for r in found if r.answers and r.reading.features
+        )
 
 
 def verdict(lesson: Lesson) -> Iterator[Example]:

@@ -14,7 +14,6 @@ from numpy.typing import NDArray
 from tts_rag.encoding.encoder import Encoder, load_encoder
 from tts_rag.loading import Precision, loaded_once
 from tts_rag.models.calibration import load_calibration
-from tts_rag.models.yes_no import load_yes_no
 from tts_rag.models.entailment import Inference, load_entailment
 from tts_rag.models.reader import (
     ENGLISH_READER,
@@ -23,6 +22,7 @@ from tts_rag.models.reader import (
     pretrained_reader,
 )
 from tts_rag.models.reranker import load_reranker
+from tts_rag.models.yes_no import load_yes_no
 from tts_rag.settings import DEFAULT_ENCODER, Settings
 
 

@@ -20,8 +20,8 @@ from tts_rag.retrieve.ranking import Candidate
 from tts_rag.retrieve.rows import rows_in
 from tts_rag.retrieve.searching import SEARCHED, Search
 from tts_rag.settings import Settings
-from tts_rag.text.languages import detect_language
 from tts_rag.text.copies import echoes
+from tts_rag.text.languages import detect_language
 
 _READ = 0.05  # of the best passage's relevance, from which a passage is read for a value
 _TOLD = 0.3  # and from which it is told as it stands
@@ -109,9 +109,7 @@ def _procedures(
     return [each for procedure in found.values() for each in procedure] or None
 
 
-def _computed(
-    question: Question, search: Search, journal: Journal
-) -> list[Candidate] | None:
+def _computed(question: Question, search: Search, journal: Journal) -> list[Candidate] | None:
     """A count or an extreme is worked out over a whole table, and never read off one row."""
     best = next((each for each in search.found if each.source.trust), None)
     if not (best and rows_in(best.passage) and asks_aggregate(question.text, question.language)):

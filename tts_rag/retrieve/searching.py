@@ -22,8 +22,8 @@ from tts_rag.retrieve.places import Places
 from tts_rag.retrieve.ranking import Candidate, best_first, scored
 from tts_rag.retrieve.rows import fitting_rows
 from tts_rag.settings import Settings
-from tts_rag.text.markup import plain
 from tts_rag.text.copies import is_copy
+from tts_rag.text.markup import plain
 
 SEARCHED = 64  # passages
 _DEEPEST_SEARCH = 4096

@@ -57,5 +57,3 @@ def is_rewrite(one: str, other: str, question: str) -> bool:
         and LCSseq.normalized_similarity(*beyond) >= _SHARED_PHRASING
         and (LCSseq.similarity(*beyond) >= _FEWEST_SHARED_WORDS or short in long)
     )
-
-

@@ -37,7 +37,9 @@ def cast_ballots(
 
     # Of its several readings for one scope, a source keeps the one that peers find too.
     exactness = np.array([claim.exactness for claim in claims])
-    by_voter = {v: (same * (chances * exactness)[voters == v].max(axis=0)).max(axis=1) for v in voters}
+    by_voter = {
+        v: (same * (chances * exactness)[voters == v].max(axis=0)).max(axis=1) for v in voters
+    }
     total = np.sum(list(by_voter.values()), axis=0)
     merits = chances * (1 + exactness * (total - np.array([by_voter[v] for v in voters])))
     for scope in dict.fromkeys(claim.scope for claim in claims):

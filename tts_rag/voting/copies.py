@@ -2,20 +2,16 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 import regex
 from numpy.typing import NDArray
-from rapidfuzz.distance import LCSseq
 
 from tts_rag.parts import Excerpt, Question
 from tts_rag.text.copies import is_copy
 from tts_rag.text.sentences import split_sentences
-from tts_rag.text.words import fold, split_words
+from tts_rag.text.words import split_words
 
 Embed = Callable[[Sequence[str]], NDArray[np.float32]]
 
@@ -30,10 +26,7 @@ def is_translation(one: Excerpt, other: Excerpt, embed: Embed) -> bool:
     """
     if one.language == other.language or _figures(one.text) != _figures(other.text):
         return False
-    if (
-        min(len(split_words(excerpt.text)) for excerpt in (one, other))
-        < _FEWEST_TRANSLATED_WORDS
-    ):
+    if min(len(split_words(excerpt.text)) for excerpt in (one, other)) < _FEWEST_TRANSLATED_WORDS:
         return False
     own, theirs = (embed(split_sentences(e.text, e.language)) for e in (one, other))
     cosines = own @ theirs.T

@@ -68,7 +68,11 @@ def _upgraded(saved: dict[str, Any]) -> dict[str, Any]:
         return old | (old.get("bearing") or {}) | new
 
     excerpts = [old | {"matches": old.get("bearings", ())} for old in saved["excerpts"]]
-    return saved | {"excerpts": excerpts, "claims": list(map(claim, saved["claims"])), "further": []}
+    return saved | {
+        "excerpts": excerpts,
+        "claims": list(map(claim, saved["claims"])),
+        "further": [],
+    }
 
 
 _RECORD_TYPES: dict[str, Any] = {

@@ -4,21 +4,21 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
-from functools import cached_property
-from tts_rag.models.calibration import Features, Logistic, load_calibration, log_odds
-from tts_rag.text.copies import echoes
-from tts_rag.voting.ballots import FIRM
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import compress
 
 import numpy as np
 
 from tts_rag.errors import InputError
 from tts_rag.filing.countries import describe
+from tts_rag.models.calibration import Features, Logistic, load_calibration, log_odds
 from tts_rag.parts import Excerpt, Form, Statement
 from tts_rag.records import Claim, Status
 from tts_rag.scoring.ballot import Tally, hold_ballot
 from tts_rag.scoring.table import ABSTAIN, Decision, Flags, Floats, Role, Rule
+from tts_rag.text.copies import echoes
+from tts_rag.voting.ballots import FIRM
 from tts_rag.voting.evidence import Evidence
 from tts_rag.voting.gathering import STANCE_CODES
 
@@ -53,7 +53,9 @@ class Outcome:
         everyone = hold_ballot(table, prefer_newest=prefer_newest)
         final = hold_ballot(table, kept.astype(float), prefer_newest)
         scores = np.asarray(decision.scores, dtype=float)
-        return cls(evidence, kept, scores, everyone, final, load_calibration(calibration).confidence)
+        return cls(
+            evidence, kept, scores, everyone, final, load_calibration(calibration).confidence
+        )
 
     def answers(self, chosen: Flags) -> list[int]:
         """One claim for each value among the chosen answers, those with most votes first."""

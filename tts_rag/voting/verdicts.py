@@ -81,7 +81,10 @@ def _why_kept(outcome: Outcome, row: int, standing: Sequence[int]) -> tuple[Kind
     for claim in outcome.answers(outcome.everyone.backing[row] > 0):
         winners = outcome.answers(outcome.everyone.rivals[claim] & final.standing)
         if winners and outcome.evidence.table.divisible and not final.standing[claim]:
-            return Kind.SUPPORTED, f"Kept but for one claim. {_clash(outcome, row, claim, winners[0])}"
+            return (
+                Kind.SUPPORTED,
+                f"Kept but for one claim. {_clash(outcome, row, claim, winners[0])}",
+            )
     claim = standing[0]
     says = f"Says {_wording(outcome, claim, row)}"
     if others := _backers(outcome, claim, leave_out=voters[row]):

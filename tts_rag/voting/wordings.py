@@ -55,7 +55,9 @@ def _alike(one: Statement, other: Statement) -> bool:
         return False
     if one.negates and other.negates:
         return _alike(one.negates, other.negates)
-    if one.extracted and other.extracted and one.value and other.value:  # both answer the whole question
+    if (
+        one.extracted and other.extracted and one.value and other.value
+    ):  # both answer the whole question
         values = read_value(one.value, one.language), read_value(other.value, other.language)
         return compatible(*values)
     return _words(one.text) == _words(other.text)
@@ -68,5 +70,3 @@ def _words(text: str) -> tuple[str, ...]:
 
 def _stems(claim: Statement) -> set[str]:
     return stems(content_words(claim.text, claim.language))
-
-

@@ -11,13 +11,13 @@ from tts_rag.backends.llm.fragments import stand_alone
 from tts_rag.errors import TTSRagError
 from tts_rag.journal import Journal
 from tts_rag.parts import Excerpt, Judge, Question, Statement
-from tts_rag.records import Citation, Passage, Stance
+from tts_rag.records import Passage, Stance
 from tts_rag.text.languages import detect_language
 from tts_rag.text.sentences import sentence_spans
 from tts_rag.text.words import content_words, fold, split_words
 from tts_rag.writing.brief import Brief, Witness, Written
-from tts_rag.writing.quotes import citation_of
 from tts_rag.writing.markers import Part, Sentence, read_sentences
+from tts_rag.writing.quotes import citation_of
 
 _ENDING = regex.compile(r"[\p{Sentence_Terminal}\s]*\Z")
 

@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-import dataclasses
 from collections.abc import Container
-
-import regex
 
 from tts_rag.journal import Journal
 from tts_rag.writing.brief import Brief, Finding, Written
 from tts_rag.writing.extracts import by_matter, point_lines
 from tts_rag.writing.labels import scope_labels
 from tts_rag.writing.quotes import Bibliography
-
 
 
 def completed(brief: Brief, written: Written, cited: Container[int], journal: Journal) -> Written:

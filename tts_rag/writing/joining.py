@@ -47,4 +47,6 @@ def _telling(verdicts: Iterable[Verdict]) -> tuple[Verdict, ...]:
     by_id: dict[str, list[Verdict]] = {}
     for verdict in verdicts:
         by_id.setdefault(verdict.source_id, []).append(verdict)
-    return tuple(max(own, key=lambda v: (v.kept, v.kind != Kind.OFF_TOPIC)) for own in by_id.values())
+    return tuple(
+        max(own, key=lambda v: (v.kept, v.kind != Kind.OFF_TOPIC)) for own in by_id.values()
+    )

@@ -38,7 +38,9 @@ class QuotingWriter:
     def write(self, brief: Brief, journal: Journal) -> Written:
         if not brief.findings:
             return UNANSWERED
-        written = _write_values(brief) if brief.question.form == Form.VALUE else write_extracts(brief)
+        written = (
+            _write_values(brief) if brief.question.form == Form.VALUE else write_extracts(brief)
+        )
         opening = f"{ONLY_SUPERSEDED}\n" * brief.is_outdated
         return Written(opening + written.text, written.citations)
 

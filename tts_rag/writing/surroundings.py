@@ -44,7 +44,11 @@ def list_of(witness: Witness, is_sure: bool) -> list[Passage]:
         first -= 1
     end = next((n for n in range(first + 1, len(lines)) if not _is_listed(lines[n][1])), len(lines))
     is_detail = is_sure and 2 * len(claim.value or "") < len(marked)
-    if is_detail or not opens_list(lines[first][1]) or not any(ITEM.match(line) for _, line in lines[first + 1 : end]):
+    if (
+        is_detail
+        or not opens_list(lines[first][1])
+        or not any(ITEM.match(line) for _, line in lines[first + 1 : end])
+    ):
         return []
     runs = groupby(lines[first:end], key=lambda line: line[0])
     slices = [Passage("".join(line for _, line in run).strip(), p.location) for p, run in runs]

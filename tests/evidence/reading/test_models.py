@@ -4,9 +4,9 @@ import dataclasses
 
 import numpy as np
 import pytest
+from tts_rag.evidence.reading.yes_no import EXAMPLES
 
 from tts_rag.errors import ModelError
-from tts_rag.evidence.reading.yes_no import EXAMPLES
 from tts_rag.models import published, tuned
 from tts_rag.models.entailment import Entailment
 from tts_rag.models.reader import ENGLISH_READER, Reader

@@ -74,7 +74,9 @@ class LocalBackend:
         if any(reading.claim == subject and not reading.denied for reading in readings):
             asserts, excludes = True, False
         else:
-            found = {(relation(self._toolkit, question, r.claim, subject), r.denied) for r in readings}
+            found = {
+                (relation(self._toolkit, question, r.claim, subject), r.denied) for r in readings
+            }
             asserts = (SAME, False) in found
             excludes = not found.isdisjoint({(SAME, True), (RIVAL, False)})
         if claim.negates:

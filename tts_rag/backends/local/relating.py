@@ -15,12 +15,12 @@ from tts_rag.parts import Form, Question, Statement
 from tts_rag.records import Stance
 from tts_rag.retrieve.procedures import step_numbers
 from tts_rag.scoring.table import Role
+from tts_rag.text.copies import is_rewrite
 from tts_rag.text.markup import plain
 from tts_rag.text.sentences import split_sentences
 from tts_rag.text.values.compare import Value, compatible, read_value, same_figures, same_kind
 from tts_rag.text.values.mentions import find_mentions
 from tts_rag.text.words import content_words, fold, split_words, stems
-from tts_rag.text.copies import is_rewrite
 
 SAME, RIVAL, UNRELATED = Stance.SUPPORT, Stance.CONTRADICT, Stance.ABSTAIN
 
@@ -41,7 +41,9 @@ def relation(toolkit: Toolkit, question: Question, one: Statement, other: Statem
         if same_value(toolkit, question, one, other):
             return SAME
         rivalry = toolkit.calibration.rivalry(rivalry_features(toolkit, question, one, other))
-        return RIVAL if rivalry >= _LIKELY and not are_namesakes(question, one, other) else UNRELATED
+        return (
+            RIVAL if rivalry >= _LIKELY and not are_namesakes(question, one, other) else UNRELATED
+        )
     if _words(one.text) == _words(other.text):
         return SAME
     if question.form == Form.STEPS and one.role == Role.ANSWER:

@@ -18,7 +18,9 @@ from tts_rag.text.values.compare import read_value
 from tts_rag.text.words import SPACELESS, content_words, word_spans
 
 _FROM_LONE_BRACKET = regex.compile(r"^((?:[^()（）]|[(（][^()（）]*[)）])*+).*", regex.S)
-_EDGE = regex.compile(r"^(?:[\s,;:!?，。；：、·\]|*_#›]|[.-](?!\d))+|[\s,.;:!?，。；：、·\[|*_›-]+$")
+_EDGE = regex.compile(
+    r"^(?:[\s,;:!?，。；：、·\]|*_#›]|[.-](?!\d))+|[\s,.;:!?，。；：、·\[|*_›-]+$"
+)
 
 
 @dataclass(frozen=True, slots=True)
