@@ -6,7 +6,7 @@ from babel.dates import format_date
 from tts_rag.ingest.dates import read_date
 from tts_rag.text.values.dates import Context, PartialDate, find_dates
 
-LANGUAGES = "en de fr es it pt nl ca ru uk pl cs fi hu lt lv el tr sv ar hi id vi ja zh ko"
+LANGUAGES = "en de fr es it pt nl ca ru uk pl cs fi hu lt lv el tr sv ar he hi id vi ja zh ko"
 
 
 @pytest.mark.parametrize("language", LANGUAGES.split())
@@ -46,3 +46,10 @@ def test_the_country_decides_whether_the_day_comes_first(language, iso):
 @pytest.mark.parametrize("written", ["1 марта 2024", "1. maaliskuuta 2024", "1 Mart 2024"])
 def test_a_field_may_be_in_another_language_than_its_text(written):
     assert read_date(written, "en") == "2024-03-01"
+
+
+@pytest.mark.parametrize(
+    "written", ["Fri Mar  1 09:30:00 2024 +1000", "01/Mar/2024:09:30:00", "2024-Mar-01"]
+)
+def test_a_field_as_programs_write_it(written):
+    assert read_date(written) == "2024-03-01"

@@ -16,6 +16,7 @@ from tts_rag.text.values.dates import Context, find_dates
 
 _TELLS_ITS_LANGUAGE = 40  # characters
 _ODD_SPACE = re.compile(r"[^\S\n]{2,}|[^\S\n ]")
+_TIME_ZONE = regex.compile(r"(?<=\d:\d\d.*) ?[+-][01]\d[034][05]\b")  # "+1000" is no year
 # Seconds or milliseconds since 1970, as pandas and many APIs write a date.
 _UNIX_TIME = re.compile(r"(1\d{9})(?:\d{3})?(?:\.\d+)?")
 
@@ -32,7 +33,7 @@ def read_date(written: str, language: str | None = None, context: str = "") -> s
         pass
     else:
         return written
-    written = normalise(written[:200])
+    written = _TIME_ZONE.sub("", normalise(written[:200]))
     language = language or language_of(context)
     date = _only_date(written, language, Context.LABEL)
     if date is None and regex.search(r"\d{4}", written) and regex.search(r"\p{L}{3}", written):

@@ -25,10 +25,11 @@ _COMMON_LANGUAGES = ("en", "de", "fr", "es", "it", "pt", "nl")
 _ABBREVIATION = 3  # letters
 
 _YEAR = r"(?P<year>[12]\d{3})"
-_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|er|°|o)?"
+_DAY = r"(?P<day>3[01]|[0-2]?\d)(?:st|nd|rd|th|er|°|o)?"
 _MONTH = r"(?P<month>\d\d?)"
 _NAME = (
-    r"(?<![\p{L}\p{M}])(?:(?P<name>\L<names>)|(?P<name>\L<stems>)(?P<ending>\p{L}{1,3}))"
+    r"(?<![\p{L}\p{M}])ב?"  # Hebrew joins "in" to the name
+    r"(?:(?P<name>\L<names>)|(?P<name>\L<stems>)(?P<ending>\p{L}{1,3}))"
     r"(?![\p{L}\p{M}])"
 )
 _OF = r"(?:[ -](?:of|del?|พ\.ศ\.)| d')?"
@@ -54,15 +55,17 @@ _ANYWHERE, _LABELS, _PROSE = set(Context), set(Context) - {Context.PROSE}, {Cont
 _FORMS = (  # the more exact first
     (_ANYWHERE, rf"{_HAN_YEAR}(?: ?\([^()]{{2,8}}\))?(?: ?{_HAN_MONTH})?"),
     (_ANYWHERE, rf"{_ERA_OR_YEAR}(?P<mark>[-/._]) ?{_MONTH}(?P=mark) ?{_DAY}"),
-    (_ANYWHERE, rf"(?:{_DAY} )?thang {_MONTH},? (?:nam )?{_YEAR}"),
+    (_ANYWHERE, rf"(?:{_DAY} )?(?:thang|thg) {_MONTH},? (?:nam )?{_YEAR}"),
     (_ANYWHERE, rf"(?P<one>\d\d?)(?P<mark>[-/._]) ?(?P<other>\d\d?)(?P=mark) ?{_YEAR}"),
     (
         _ANYWHERE,
         r"(?<!\d\.)(?P<one>\d\d)(?P<mark>[./])(?P<other>\d\d)(?P=mark)(?P<year>\d\d)(?!\.\d)",
     ),
     (_LABELS, r"(?P<year>(?:19|20)\d\d)(?P<month>\d\d)(?P<day>\d\d)"),
-    (_ANYWHERE, rf"{_DAY}\.?{_OF}[ _-]?{_NAME}\.?,?{_OF}[ _-]?{_YEAR}"),
-    (_ANYWHERE, rf"{_NAME}\.?[ _-]{_DAY}(?: ?, ?|[ _-]){_YEAR}"),
+    (_ANYWHERE, rf"{_DAY}\.?{_OF}[ _/-]?{_NAME}\.?,?{_OF}[ _/-]?{_YEAR}"),
+    (_ANYWHERE, rf"{_NAME}\.?(?: the)?[ _/-]{_DAY}(?: ?, ?|\. |[ _/-]){_YEAR}"),
+    (_LABELS, rf"{_NAME} {_DAY},? \d\d?:\d\d(?::\d\d)?(?: [a-z]{{2,4}}| [+-]\d{{4}})? {_YEAR}"),
+    (_LABELS, rf"{_YEAR}(?:, |[_/-]){_NAME}[ _/-]{_DAY}"),
     (_ANYWHERE, rf"{_YEAR}\.?(?: m\.| gada)? (?:{_NAME}\.? {_DAY}|{_DAY}\. {_NAME})"),
     (_ANYWHERE, rf"{_NAME}\.?,?{_OF}[ _-]?{_YEAR}"),
     (_LABELS, rf"{_YEAR}[-/._](?P<month>\d\d)(?![-/._]\d)"),
