@@ -4,6 +4,7 @@ import pytest
 
 from tests.retrieve.sheets import DEPOTS, NAMES, passages, sheet
 from tts_rag.retrieve.aggregates import Declined, asks_aggregate, over_table
+from tts_rag.retrieve.rows import fitting_rows
 
 SOUTH = [row for row in DEPOTS if row[1] == "South"]
 SOUTH_NAMES, SOUTH_VANS = ", ".join(row[0] for row in SOUTH), str(sum(row[2] for row in SOUTH))
@@ -157,3 +158,23 @@ def test_random_tables_agree_with_plain_arithmetic(tmp_path, seed):
 
     assert most.value.split(", ") == [name for name in vans if vans[name] == max(vans.values())]
     assert total.value == str(sum(vans.values()))
+
+
+def test_any_question_gets_verbatim_rows_or_none(tmp_path):
+    chance = random.Random(0)
+    header = ",Depot,Added,Total,Price (EUR)"
+    rows = [
+        ("A-1", "Ash", "2024-04-09", 3, "1.5"),
+        ("-", "in", "", "", "2"),
+        ("7", "?", "x", 1, ""),
+    ]
+    table = sheet(tmp_path, header, rows)
+    words = "which|how many|list all|most|total|mean|depot|Ash|in|A-1|A-9|7|price|9 April|Zed|?"
+
+    for _ in range(2000):
+        question = " ".join(chance.choices(words.split("|"), k=chance.randrange(6)))
+        computed = over_table(question, "en", table)
+        fitting = fitting_rows(question, "en", chance.choice(table), lambda: table)
+
+        for row in (*getattr(computed, "rows", ()), *(fitting or ())):
+            assert any(row.text in passage.text for passage in table)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -50,9 +51,11 @@ def read_figures(cells: Sequence[str], language: str) -> Figures | str:
     marks = {match[1] for cell in cells for match in _DECIMAL.finditer(cell)}
     notation = _LANGUAGE_OF_MARK[marks.pop()] if len(marks) == 1 else language
     numbers: list[Number] = []
+    units = set()
     for cell in cells:
         read = read_numbers(cell, notation) if _FIGURE.fullmatch(cell) else []
-        if len(read) != 1 or _unit(read[0], language) != _unit((numbers or read)[0], language):
+        units.update(_unit(number.before, number.after, language) for number in read)
+        if len(read) != 1 or len(units) > 1:
             return cell
         numbers += read
     # The largest has the unit in its plural.
@@ -63,6 +66,7 @@ def read_figures(cells: Sequence[str], language: str) -> Figures | str:
     return Figures([number.value for number in numbers], step, before, after, language)
 
 
-def _unit(number: Number, language: str) -> tuple[str, str | None, str]:
-    unit, taken = unit_after(number.after, language)
-    return number.before.strip("+ "), unit, number.after[taken:].strip()
+@functools.lru_cache(maxsize=1024)
+def _unit(before: str, after: str, language: str) -> tuple[str, str | None, str]:
+    unit, taken = unit_after(after, language)
+    return before.strip("+ "), unit, after[taken:].strip()
