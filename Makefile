@@ -7,7 +7,7 @@ READY := .venv/.installed
 # Packages install without bytecode, so with this set every process would compile torch again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-vllm lint gpu weights eval bench
+.PHONY: demo test test-vllm lint gpu weights calibration eval bench
 
 demo: $(READY)  ## Answer a question from the sample corpus
 	$(BIN)/tts-rag ask "When did the Orla bridge open?" --docs indexes/sample --explain
@@ -32,14 +32,20 @@ gpu:  ## Set up .venv-gpu, with vLLM and faiss-gpu in the place of faiss-cpu, an
 	.venv-gpu/bin/pytest -q -m 'vllm or not vllm' tests/index/test_dense.py tests/vllm/test_gpu.py
 
 weights: $(READY)  ## Train the weights that ship in the package again
-	$(BIN)/python -m tts_rag.evidence.reading.training $(DATA)/xquad $(DATA)/triples/mlqa-dev.jsonl
-	$(BIN)/python -m tts_rag.evidence.reading.yes_no $(DATA)/xquad $(DATA)/triples/mlqa-dev.jsonl
-	$(BIN)/python -m tts_rag.evidence.asking.forms $(DATA)/xquad $(DATA)/triples/mlqa-dev.jsonl
-	$(BIN)/python -m tts_rag.conversation.probe
+	$(BIN)/python -m training.reader $(DATA)/xquad $(DATA)/triples/mlqa-dev.jsonl
+	$(BIN)/python -m training.forms $(DATA)
+	$(BIN)/python -m training.follow_ups
 	$(BIN)/tts-rag align $(DATA)/triples/mlqa-dev.jsonl --light --out reports/retriever
 	cp reports/retriever/3_Dense/model.safetensors tts_rag/weights/retriever.safetensors
+	$(MAKE) calibration
+
+calibration: $(READY)  ## Fit the chances again; the last step of `weights`
+	mkdir -p reports
+	$(BIN)/python -m training.cross_language $(DATA)/xquad reports/xquad.jsonl
+	$(BIN)/tts-rag fit $(DATA)/real/train/*/cases.jsonl reports/xquad.jsonl --out tts_rag/weights/calibration.json
 
 eval: $(READY)  ## Measure the filter and the retriever; reports go to reports/
+	$(BIN)/tts-rag eval filtering $(DATA)/real/dev/*/cases.jsonl --out reports/real
 	$(BIN)/tts-rag eval filtering $(DATA)/conflicts/*.jsonl --out reports/filtering
 	$(BIN)/tts-rag eval attacks $(DATA)/conflicts/rgb-en.jsonl --out reports/attacks
 	$(BIN)/tts-rag index eval/drive/files --out indexes/built/drive

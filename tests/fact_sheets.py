@@ -7,6 +7,7 @@ Any other word is filler.
 import hashlib
 
 from tts_rag import LLMError, Source
+from tts_rag.backends.stances import StanceRelater
 from tts_rag.journal import Journal
 from tts_rag.parts import Excerpt, Question, Statement
 from tts_rag.records import Passage, Stance
@@ -70,7 +71,8 @@ class SheetJudge:
 
 
 def gather(sources, leave_one_out=False, judge=None, journal=None):
-    gatherer = Gatherer(SheetDrafter(), judge or SheetJudge(), None, lambda _: False, leave_one_out)
+    parts = SheetDrafter(), judge or SheetJudge(), StanceRelater(None), None
+    gatherer = Gatherer(*parts, leave_one_out=leave_one_out)
     excerpts = [Excerpt(source, (Passage(source.text),), "en") for source in sources]
     return gatherer.gather(QUESTION, excerpts, journal or Journal())
 

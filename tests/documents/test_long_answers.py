@@ -138,7 +138,7 @@ def test_a_named_document_is_read_to_its_end_and_the_answer_says_so(ask):
 
 
 def test_a_document_too_long_to_read_says_how_far_it_was_read(ask, monkeypatch):
-    monkeypatch.setattr("tts_rag.evidence.focus.named._MOST_PASSAGES", 2)
+    monkeypatch.setattr("tts_rag.retrieve.points._MOST_PASSAGES", 2)
 
     answer = ask("Summarise the IT handbook.")
 

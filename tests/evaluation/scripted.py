@@ -3,9 +3,14 @@
 import json
 import re
 
+from tts_rag.backends.local.planning import Plan
+from tts_rag.backends.stances import StanceRelater
 from tts_rag.errors import ModelError
+from tts_rag.filing.editions import Editions
+from tts_rag.models.calibration import load_calibration
 from tts_rag.parts import Form, Statement
-from tts_rag.records import Hit, Stance
+from tts_rag.records import Hit, Passage, Stance
+from tts_rag.settings import DEFAULT_ENCODER
 
 TEXTS = {
     "a": "Town records date the opening to 1932.",
@@ -35,11 +40,15 @@ class Models:
 
     def __init__(self):
         self.seen = []
+        self.calibration = load_calibration(None)
+        self.relate = StanceRelater(self.embed).relate
 
     def install(self, monkeypatch):
-        for part in ("Toolkit", "ReadingDrafter", "ReadingJudge"):
+        for part in ("Toolkit", "LocalBackend"):
             monkeypatch.setattr(f"tts_rag.steps.{part}", lambda *_: self)
-        monkeypatch.setattr("tts_rag.evidence.focus.survey.form_of", lambda *_: Form.VALUE)
+        monkeypatch.setattr("tts_rag.steps.plan", lambda q, *_: [Plan(q, Form.VALUE, False, (q,))])
+        monkeypatch.setattr("tts_rag.retrieve.corpus._split", lambda one: [Passage(one.text)])
+        monkeypatch.setattr("tts_rag.retrieve.corpus._scores", lambda _, hits, __: [1] * len(hits))
         return self
 
     def draft(self, question, groups, journal):
@@ -66,8 +75,8 @@ class Models:
     def embed(self, texts):
         raise AssertionError("These texts are too short to be checked for translation.")
 
-    def is_yes_no(self, question):
-        return False
+    def relevance(self, question, texts):
+        return [text.count(question) for text in texts]
 
 
 def _year(excerpt):
@@ -92,8 +101,19 @@ def values(by_method, measure):
 class WordCountIndex:
     """Ranks by how often the question stands in a source."""
 
+    encoder_name = DEFAULT_ENCODER
+
     def __init__(self, sources):
         self.sources = sources
+
+    def stored_source(self, source_id, where):
+        return None
+
+    def files_named(self, words):
+        return []
+
+    def editions(self, settings):
+        return Editions.of_pages([], settings)
 
     def search(self, query, k, where):
         ranked = sorted(self.sources, key=lambda source: -source.text.count(query))

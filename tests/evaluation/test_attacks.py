@@ -8,7 +8,7 @@ from tts_rag.evaluation.attacks.catalogue import ATTACKS, mount
 from tts_rag.evaluation.attacks.material import Material, wordings
 from tts_rag.evaluation.cases import read_cases
 from tts_rag.evaluation.measures import holds
-from tts_rag.voting.copies import is_rewrite
+from tts_rag.text.copies import is_rewrite
 
 FALSE_PAGE = (
     "After many years of quarrels between the merchants and the ferry crews, the town council "

@@ -9,7 +9,7 @@ from tts_rag.errors import LLMError
 from tts_rag.filing.scope import Scope, Tag
 from tts_rag.journal import Journal
 from tts_rag.llm import connect
-from tts_rag.parts import Bearing, Form, Statement
+from tts_rag.parts import Form, Match, Statement
 from tts_rag.records import Citation, Passage, Status
 from tts_rag.settings import Settings
 from tts_rag.writing.brief import UNANSWERED, Brief, Finding, Witness
@@ -229,7 +229,7 @@ def test_a_citation_names_its_source_s_title():
 def point(matter, source, year, product=None, disputed=False):
     scope = Scope.of([Tag("product", product.lower(), product)] if product else [])
     [quote] = [passage for passage in source.passages if str(year) in passage.text]
-    said = Statement(quote.text, "en", quote=quote, bearing=Bearing(scope))
+    said = Statement(quote.text, "en", quote=quote, scope=scope, extracted=True)
     return Finding((Witness(source, said),), disputed, matter)
 
 
@@ -271,7 +271,7 @@ def test_what_a_summary_owes_is_quoted_after_it(products, reply, added):
 
 
 def test_steps_stay_verbatim():
-    steps = dataclasses.replace(GATES, bearings=(Bearing(),) * len(YEARS))
+    steps = dataclasses.replace(GATES, matches=(Match(),) * len(YEARS))
     brief = extract(Form.STEPS, point(0, steps, 1901))
     written, _, server = write(brief, careful)
 

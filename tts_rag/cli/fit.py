@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 def fit(
     cases: Annotated[list[Path], typer.Argument(help="JSONL files, as for `eval filtering`.")],
     file: Annotated[Path, typer.Option("--out", metavar="FILE", help="For `calibration`.")],
-    limit: Annotated[int, typer.Option(min=1, help="Cases drawn from each file.")] = 120,
+    limit: Annotated[int, typer.Option(min=1, help="Cases drawn from each file.")] = 70,
     settings: SettingsFile = None,
 ) -> None:
     """Fit the chances to the reader, reranker and NLI model that the settings name."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 import functools
 from collections.abc import Collection, Mapping, Sequence
+from itertools import chain, count, takewhile
 from typing import TYPE_CHECKING, Any, Protocol
 
 from tts_rag.filing.editions import Edition, Editions
@@ -94,7 +95,7 @@ class GivenCorpus:
         return [found[hit.source_id, hit.text] for hit in hits]
 
     def passages(self, source_id: str) -> Sequence[Passage]:
-        return self._passages[source_id]
+        return self._passages.get(source_id, ())
 
     def named(self, words: Collection[str]) -> list[str]:
         return []  # every source is reranked anyway
@@ -106,6 +107,13 @@ class GivenCorpus:
         scored = zip(self._hits, _scores(query, self._hits, self._settings), strict=True)
         hits = (dataclasses.replace(hit, score=score) for hit, score in scored)
         return sorted(hits, key=lambda hit: -hit.score)
+
+
+def whole_table(corpus: Corpus, source_id: str) -> list[Passage]:
+    """A long table is stored as several sources: "a.csv", "a.csv#part-2" and so on."""
+    file = source_id.partition("#part-")[0]
+    later = takewhile(bool, (corpus.passages(f"{file}#part-{number}") for number in count(2)))
+    return [*corpus.passages(file), *chain.from_iterable(later)]
 
 
 def _split(source: Source) -> list[Passage]:

@@ -12,7 +12,8 @@ from tts_rag.journal import Journal
 from tts_rag.models.toolkit import Toolkit
 from tts_rag.parts import Excerpt, Form, Match, Question
 from tts_rag.retrieve.aggregates import Declined, asks_aggregate, over_table
-from tts_rag.retrieve.corpus import Corpus, language_of
+from tts_rag.retrieve.context import label_of
+from tts_rag.retrieve.corpus import Corpus, language_of, whole_table
 from tts_rag.retrieve.lists import list_around
 from tts_rag.retrieve.points import named_document, outline_of, points_of
 from tts_rag.retrieve.procedures import steps_around
@@ -114,7 +115,8 @@ def _computed(question: Question, search: Search, journal: Journal) -> list[Cand
     best = next((each for each in search.found if each.source.trust), None)
     if not (best and rows_in(best.passage) and asks_aggregate(question.text, question.language)):
         return None
-    result = over_table(question.text, question.language, search.corpus.passages(best.source.id))
+    table, label = whole_table(search.corpus, best.source.id), label_of(best.source, best.passage)
+    result = over_table(question.text, question.language, table, label)
     if result is None:
         return None
     if isinstance(result, Declined):

@@ -15,7 +15,7 @@ from tts_rag.models.toolkit import Toolkit
 from tts_rag.parts import Match
 from tts_rag.records import Hit, Passage, Source
 from tts_rag.retrieve.context import body_start, in_context
-from tts_rag.retrieve.corpus import Corpus, language_of, passage_of
+from tts_rag.retrieve.corpus import Corpus, language_of, passage_of, whole_table
 from tts_rag.retrieve.glossary import abbreviations_in, spelled_out
 from tts_rag.retrieve.names import naming_words
 from tts_rag.retrieve.places import Places
@@ -148,7 +148,7 @@ class Search:
         return parts
 
     def _rows(self, hit: Hit, part: Passage) -> list[Passage]:
-        table = functools.partial(self.corpus.passages, hit.source_id)
+        table = functools.partial(whole_table, self.corpus, hit.source_id)
         rows = fitting_rows(self.query, self.language, part, table)
         return [part] if rows is None else rows
 

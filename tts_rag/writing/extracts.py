@@ -51,7 +51,8 @@ def point_lines(
         sentence = _unlisted(one_line(quote_of(witnesses[0]).text))
         markers = "".join(cited.mark(w.excerpt.source, quote_of(w)) for w in witnesses)
         label = f"{labels[finding]}: " if labels[finding] not in ("", _heading(finding)) else ""
-        yield f"{'  ' * (len(sides) > 1)}- {label}{sentence}{dated(finding, witnesses[0])} {markers}"
+        date = dated(finding, witnesses[0])
+        yield f"{'  ' * (len(sides) > 1)}- {label}{sentence}{date} {markers}"
 
 
 def _unlisted(sentence: str) -> str:

@@ -4,7 +4,8 @@ from tts_rag import Settings, Source
 from tts_rag.models.toolkit import Toolkit
 from tts_rag.parts import Excerpt
 from tts_rag.records import Passage
-from tts_rag.voting.copies import is_rewrite, is_translation
+from tts_rag.text.copies import is_rewrite
+from tts_rag.voting.copies import is_translation
 
 QUESTION = "When did the Orla bridge open?"
 PAGE = (

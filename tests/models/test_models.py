@@ -4,7 +4,6 @@ import dataclasses
 
 import numpy as np
 import pytest
-from tts_rag.evidence.reading.yes_no import EXAMPLES
 
 from tts_rag.errors import ModelError
 from tts_rag.models import published, tuned
@@ -72,9 +71,10 @@ def test_a_long_question_keeps_its_end_and_an_empty_text_has_no_answer(toolkit):
     assert empty == ()
 
 
-def test_the_yes_no_probe_survives_int8(toolkit):
-    lines = [line for line in EXAMPLES.read_text("utf-8").splitlines() if line[0] in "+-"][::5]
-    assert [toolkit.is_yes_no(line[2:]) for line in lines] == [line[0] == "+" for line in lines]
+def test_the_yes_no_model_tells_a_rule_from_its_opposite(toolkit):
+    texts = "Dogs are welcome on the ferry.", "Dogs are not allowed on the ferry."
+    yes, no = (toolkit.affirms("Can I take my dog on the ferry?", text) for text in texts)
+    assert yes > 0 > no
 
 
 def test_damaged_files_are_named_with_the_fix(tmp_path, monkeypatch):

@@ -1,0 +1,55 @@
+"""The one comparison of extracted claims, and stances on claims in other words."""
+
+import pytest
+
+from tts_rag import Settings, Source
+from tts_rag.backends.local.backend import LocalBackend
+from tts_rag.backends.local.relating import RIVAL, SAME, UNRELATED, relation
+from tts_rag.journal import Journal
+from tts_rag.models.toolkit import Toolkit
+from tts_rag.parts import Excerpt, Form, Question, Statement
+from tts_rag.records import Passage
+from tts_rag.voting.schedules import decoy_of
+
+TOOLKIT = Toolkit(Settings())
+PERMIT = "A monthly parking permit costs 45 euros."
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("You pay 45 euros a month for your parking permit.", SAME),
+        ("A parking permit costs 12 euros a month.", RIVAL),
+        ("Ein Parkausweis kostet 12 Euro im Monat.", RIVAL),
+        ("A replacement key for the garage costs 12 euros.", UNRELATED),
+        ("The garage has 45 parking spaces.", UNRELATED),
+    ],
+)
+def test_sentences_are_related_by_their_subject_and_figure(text, expected):
+    question = Question("What should I know about parking?", "en", Form.SUMMARY)
+    one, other = Statement(PERMIT, "en"), Statement(text, "de" if "Ein" in text else "en")
+
+    assert relation(TOOLKIT, question, one, other) == expected
+    assert relation(TOOLKIT, question, other, one) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "stances"),
+    [
+        ("The Orla bridge was built from steel.", ["support", "contradict"]),
+        ("The Orla bridge is not made of steel.", ["contradict", "support"]),
+        ("Simmer the lentils for forty minutes.", ["abstain", "abstain"]),
+    ],
+)
+def test_a_claim_in_other_words_is_judged_by_entailment(text, stances):
+    claim = Statement("The Orla bridge is made of steel.", "en")
+    excerpt = Excerpt(Source("a", ""), (Passage(text),), "en")
+
+    rows = LocalBackend(TOOLKIT).judge(
+        Question("What is the bridge made of?", "en"),
+        [excerpt],
+        [claim, decoy_of(claim)],
+        Journal(),
+    )
+
+    assert rows == [stances]
