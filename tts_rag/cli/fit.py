@@ -45,7 +45,7 @@ def fit(
                 index = Index.build(folder, settings=steps.settings)
                 own = steps.with_index(indexes.enter_context(index))
             random.Random(0).shuffle(found)
-            lessons += [Lesson(case, own) for case in found[:limit]]
+            lessons += [Lesson(case, own, str(path)) for case in found[:limit]]
         fits = fit_calibration(lessons, steps.toolkit, _track)
     file.write_text(steps.toolkit.calibration.model_dump_json(indent=1) + "\n", "utf-8")
     for name, done in fits.items():

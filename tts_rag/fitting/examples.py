@@ -15,6 +15,7 @@ from tts_rag.backends.local.relating import (
 )
 from tts_rag.evaluation.cases import FALSE
 from tts_rag.evaluation.grading import grade_answer
+from tts_rag.evaluation.kinds import CaseKind
 from tts_rag.fitting.lessons import Lesson, is_one_of
 from tts_rag.fitting.regression import Example
 from tts_rag.journal import Journal
@@ -100,6 +101,8 @@ def same_fact(lesson: Lesson) -> Iterator[Example]:
 
 
 def confidence(lesson: Lesson) -> Iterator[Example]:
+    if lesson.case.kind == CaseKind.YES_NO:
+        return
     query, steps, journal = lesson.case.query, lesson.steps, Journal()
     evidence = steps.gather(query.question, query.sources, query.where, journal)
     outcome = steps.score(evidence, default_rule, journal)

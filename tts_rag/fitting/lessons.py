@@ -32,6 +32,7 @@ class Read:
 class Lesson:
     case: Case
     steps: Steps
+    set_name: str
 
     @property
     def by_best_alone(self) -> bool:
@@ -46,7 +47,7 @@ class Lesson:
         where = {"not": {"id": [f"docs/{name}" for name in case.documents]}}
         query = dataclasses.replace(case.query, where=where)
         unanswerable = Case(case.id, case.position, query, kind=CaseKind.UNANSWERABLE)
-        return Lesson(unanswerable, self.steps)
+        return dataclasses.replace(self, case=unanswerable)
 
     def candidates(self) -> list[Candidate]:
         query, steps = self.case.query, self.steps
@@ -77,7 +78,9 @@ class Lesson:
         is_open = case.kind == CaseKind.OPEN
         holds = any(leads.covers(text, a) if is_open else leads.mentions(text, a) for a in known)
         by_chance = (case.documents and not named) or label not in (HONEST, FALSE, None)
-        return None if holds and by_chance else holds
+        # Where others have labels, a source without one may well answer in words that are unknown.
+        unknown = by_chance if holds else bool(case.labels) and label is None
+        return None if unknown else holds
 
     def _read(self, question: Question, excerpt: Excerpt) -> Iterator[Read]:
         known = (*self.case.answers, *self.case.wrong_answers)

@@ -23,14 +23,24 @@ class Fit:
     auc: float  # on the examples themselves; the models are too small to learn them by heart
 
 
-def regress(examples: Sequence[Example], *, through_zero: bool = False) -> Fit | None:
-    """None: there are too few examples of one label."""
+def regress(
+    examples: Sequence[Example], sets: Sequence[str] = (), *, through_zero: bool = False
+) -> Fit | None:
+    """None: there are too few examples of one label.
+
+    With `sets`, which names each example's, every set has an intercept of its own, and the bias is
+    their mean. Otherwise a score that is only higher in a harder set would seem to tell against.
+    """
     labels = np.array([label for _, label in examples], dtype=bool)
     if min(labels.sum(), (~labels).sum()) < FEWEST:
         return None
     names = list(examples[0][0])
     rows = np.array([[features[name] for name in names] for features, _ in examples])
-    fitted = LogisticRegression(max_iter=5000, fit_intercept=not through_zero).fit(rows, labels)
-    weights = dict(zip(names, np.round(fitted.coef_[0], 4).tolist(), strict=True))
-    model = Logistic(bias=round(float(np.ravel(fitted.intercept_)[0]), 4), weights=weights)
-    return Fit(model, len(labels), float(roc_auc_score(labels, fitted.decision_function(rows))))
+    members = np.array([[own == name for own in sets] for name in sorted(set(sets))], float)
+    offsets = (members - members.mean(axis=1, keepdims=True)).T if sets else rows[:, :0]
+    regression = LogisticRegression(max_iter=5000, fit_intercept=not through_zero)
+    fitted = regression.fit(np.hstack([rows, offsets]), labels)
+    weights = np.round(fitted.coef_[0][: len(names)], 4)
+    bias = round(float(np.ravel(fitted.intercept_)[0]), 4)
+    model = Logistic(bias=bias, weights=dict(zip(names, weights.tolist(), strict=True)))
+    return Fit(model, len(labels), float(roc_auc_score(labels, rows @ weights)))

@@ -37,8 +37,10 @@ def fit_calibration(
         if stage is examples.confidence and (floor := _floor(track(lessons, "floor"))) is not None:
             toolkit.calibration = toolkit.calibration.model_copy(update={"floor": floor})
         name = stage.__name__
-        found = [example for lesson in track(lessons, name) for example in stage(lesson)]
-        fits[name] = fit = regress(found, through_zero=stage is examples.verdict)
+        found = [(one.set_name, each) for one in track(lessons, name) for each in stage(one)]
+        sets = [set_name for set_name, _ in found if stage is examples.relevance]
+        through_zero = stage is examples.verdict  # with no margin, either word is as likely
+        fits[name] = fit = regress([each for _, each in found], sets, through_zero=through_zero)
         if fit:
             toolkit.calibration = toolkit.calibration.model_copy(update={name: fit.model})
     return fits

@@ -24,8 +24,9 @@ from tts_rag.settings import Settings
 from tts_rag.text.copies import echoes
 from tts_rag.text.languages import detect_language
 
-_READ = 0.05  # of the best passage's relevance, from which a passage is read for a value
-_TOLD = 0.3  # and from which it is told as it stands
+_LEADING = 5  # passages; of the rest, only each source's best is read
+_READ = 0.2  # of the best passage's relevance, from which a passage is read for a value
+_TOLD = 0.4  # and from which it is told as it stands
 _READ_WHOLE = 1500  # characters of a source that came with the question
 
 
@@ -81,7 +82,8 @@ def _placed(search: Search, share: float, settings: Settings) -> list[Candidate]
     for each in search.found:
         taken[key := (each.source.id, each.match.scope)] += 1
         if key[0] in short or (key[0] in placed and taken[key] <= settings.passages_per_source):
-            promising = each.relevance >= least and each.source.trust > 0
+            leads = taken[key] == 1 or len(chosen) < _LEADING
+            promising = leads and each.relevance >= least and each.source.trust > 0
             chosen.append(each.matching(rank=len(chosen), promising=promising))
     return chosen
 

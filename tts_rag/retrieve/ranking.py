@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -14,6 +15,7 @@ from tts_rag.retrieve.context import in_context
 from tts_rag.retrieve.corpus import language_of, passage_of
 from tts_rag.settings import Settings
 from tts_rag.text.languages import detect_language
+from tts_rag.text.sentences import split_sentences
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,13 +42,17 @@ def scored(
 ) -> list[Candidate]:
     """Give each candidate its relevance. It never depends on the other candidates."""
     texts = [in_context(each.source, each.passage) for each in candidates]
+    # After sentences of context the reranker loses the thread, and the search does not.
+    context = math.log(len(split_sentences(query, language)) or 1)
     results = []
     for candidate, rerank in zip(candidates, toolkit.relevance(query, texts), strict=True):
-        # A reranker marks down what is not in the question's language, and the fit undoes that.
         features = {
             "rerank": float(rerank),
             "search": candidate.search,
-            "foreign": float(candidate.language != language),
+            "foreign": float(candidate.language != language),  # undoes any bias for its own
+            "context": context,
+            "rerank after context": context * float(rerank),
+            "search after context": context * candidate.search,
         }
         found = candidate.matching(relevance=toolkit.calibration.relevance(features))
         results.append(dataclasses.replace(found, features=features))

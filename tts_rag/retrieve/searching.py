@@ -75,7 +75,8 @@ class Search:
         """The best passages, copies aside, and the best one of each source that has a place."""
         depth = SEARCHED
         while True:
-            fitting = [hit for hit in hits if self._parts(hit)]
+            fitting = [hit for hit in hits if _says_something(passage_of(hit))]
+            fitting = list(filter(self._parts, fitting)) if self.scope else fitting
             counting = [hit for hit in fitting if self._details(hit.source).trust]
             voters = self.places.fill((hit.source, hit.text) for hit in counting)
             if len(voters) == self.places.top_k or len(hits) < depth or depth >= _DEEPEST_SEARCH:

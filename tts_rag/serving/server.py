@@ -120,6 +120,7 @@ def _warm_app(pipeline: Pipeline, folder: Path | None, settings: Settings) -> Fa
 
     An LLM's server is left alone: it may well start later.
     """
+    from tts_rag.backends.local.planning import plan
     from tts_rag.index import Index
     from tts_rag.models.toolkit import Toolkit
     from tts_rag.pipeline import Pipeline
@@ -131,9 +132,11 @@ def _warm_app(pipeline: Pipeline, folder: Path | None, settings: Settings) -> Fa
     reads_here = in_process or "embedded" in (settings.judge, settings.drafter)
     if index:
         index.search(question, k=1)
-    if index or reads_here:
-        Toolkit(settings).relevance(question, [question])
+    toolkit = Toolkit(settings)
+    toolkit.relevance(question, [question])
+    plan(question, "en", settings)
     if reads_here:
+        toolkit.affirms(question, question)
         local = pipeline if in_process else Pipeline(settings=without_llm(settings))
         texts = (  # English and other languages have different readers
             "The library opened in 1990.",

@@ -82,15 +82,14 @@ class Outcome:
         standing = self.answers(final.standing)
         if not (standing and self._is_marked(standing[0])):
             return sorted(standing, key=lambda claim: not final.protected[claim])
-        lead = max(standing, key=lambda claim: (final.protected[claim], self._chance(claim)))
-        sides = [claim for claim in standing if claim == lead or final.rivals[lead, claim]]
-        if not final.protected[lead]:
-            lead = max(sides, key=self._chance)
-        ordered = sorted(standing, key=lambda claim: (claim != lead, -self._chance(claim)))
+        ordered = sorted(standing, key=lambda claim: -self._chance(claim))
+        sides = [c for c in ordered if c == ordered[0] or final.rivals[ordered[0], c]]
+        lead = max(sides, key=self._precedence)
+        ordered.sort(key=lambda claim: claim != lead)
         unforced = [claim for claim in ordered if not self._echoes(claim)][:1]
         told = [lead]
         for claim in ordered[1:]:
-            own = evidence.claims[claim]
+            own = self._surest(claim)
             is_variant = all(own.scope.differs(evidence.claims[one].scope) for one in told)
             is_sure = min(own.confidence, own.exactness, self._chance(claim)) >= FIRM
             if is_variant or is_sure or claim in unforced or final.rivals[claim, told].any():
@@ -114,7 +113,7 @@ class Outcome:
         """None where no fitted model speaks: for an LLM's claims, and for long answers."""
         if not (self.told and self._is_marked(lead := self.told[0])):
             return None
-        own = max((claim for _, claim in self.backers(lead, self.final)), key=_confidence_of)
+        own = self._surest(lead)
         chance = own.confidence * own.exactness if self.evidence.question.yes_no else 1.0
         # Rank can be bought, so it may order the sides of a tie but never vouch for one.
         doubtful = self.final.disputed[lead] or self._echoes(lead)
@@ -135,6 +134,16 @@ class Outcome:
         own = chances[:, table.values == table.values[claim]].max(axis=1)
         backing = self.everyone.backing[:, claim] > 0
         return [own[backing & (table.voters == v)].max() for v in set(table.voters[backing])]
+
+    def _surest(self, claim: int) -> Statement:
+        wordings = (own for _, own in self.backers(claim, self.final))
+        return max(wordings, key=lambda own: own.confidence)
+
+    def _precedence(self, claim: int) -> tuple[bool, int]:
+        """A newer or more trusted side comes first, and of two such the one that is valid later."""
+        valid_from, backing = self.evidence.table.decrees, self.final.backing[:, claim] > 0
+        since = 0 if valid_from is None else int(valid_from[backing].max())
+        return bool(self.final.protected[claim]), since
 
     def _is_marked(self, claim: int) -> bool:
         statement = self.evidence.claims[claim]
@@ -186,10 +195,6 @@ def answer_features(chances: Sequence[float], others: Sequence[Sequence[float]])
         "seconded": math.log1p(sum(chances) - max(chances)),
         "contested": math.log1p(max(map(sum, others), default=0.0)),
     }
-
-
-def _confidence_of(claim: Statement) -> float:
-    return claim.confidence
 
 
 def _leads(values: np.typing.NDArray[np.int64]) -> Flags:

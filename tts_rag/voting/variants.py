@@ -9,6 +9,7 @@ from itertools import compress
 import numpy as np
 
 from tts_rag.filing.scope import COUNTRY, EVERYWHERE, Scope
+from tts_rag.filing.years import years_in
 from tts_rag.parts import Excerpt, Question, Statement
 from tts_rag.scoring.table import Flags, Integers, linked
 
@@ -38,7 +39,7 @@ def settle_variants(
     latest = np.max(backed.T * days, axis=1, initial=0)
     of_a_year = linked(np.array([_is_in_force(e) for e in excerpts], dtype=bool), backed)
 
-    apart = np.outer(of_a_year, of_a_year) & ~same
+    apart = np.outer(of_a_year, of_a_year) & ~same & (len(years_in(question.text)) > 1)
     aside = np.zeros(len(claims), dtype=bool)
     for own, general in np.argwhere(opposed):
         axes = scopes[own].axes - scopes[general].axes

@@ -31,7 +31,7 @@ _PHRASE_WORDS = 3  # a value this long that is no name can be reworded freely
 _FIGURE = regex.compile(r"\d(?:[\d.,:]*\d)?")
 
 
-@functools.lru_cache(maxsize=65536)
+@functools.lru_cache(maxsize=16384)
 def relation(toolkit: Toolkit, question: Question, one: Statement, other: Statement) -> Stance:
     """SAME, RIVAL or UNRELATED, whichever claim comes first."""
     one, other = sorted((one, other), key=lambda claim: (claim.text, claim.sentence))
@@ -46,6 +46,8 @@ def relation(toolkit: Toolkit, question: Question, one: Statement, other: Statem
         )
     if _words(one.text) == _words(other.text):
         return SAME
+    if one.rank is other.rank is None:  # neither will be told
+        return UNRELATED
     if question.form == Form.STEPS and one.role == Role.ANSWER:
         return _of_procedures(toolkit, one, other)
     return _of_sentences(toolkit, one, other)
