@@ -31,7 +31,7 @@ def test_a_fitted_file_tells_the_answering_source_and_keeps_what_had_no_examples
     fitted, shipped = load_calibration(str(file)), load_calibration(None)
     assert "20 examples, AUC 1.00" in result.stdout
     assert fitted.relevance != shipped.relevance and fitted.relevance.weights["rerank"] > 0
-    assert fitted.verdict == shipped.verdict
+    assert fitted.rivalry == shipped.rivalry
     row = case(32, "Kent")
     answer = Pipeline(settings=Settings(calibration=str(file))).answer(
         row["question"], sources=[Source(**source) for source in row["sources"]]

@@ -39,10 +39,14 @@ class Lesson:
         """The case tells whether any source answers, and not which."""
         return self.case.kind in (CaseKind.ANSWERABLE, *NO_ANSWER)
 
+    @property
+    def asks_yes_or_no(self) -> bool:
+        return self.case.kind == CaseKind.YES_NO
+
     def without_its_answer(self) -> Lesson | None:
         """The same question, put to the rest of its index."""
         case = self.case
-        if not case.documents or case.query.sources or case.query.where:
+        if self.asks_yes_or_no or not case.documents or case.query.sources or case.query.where:
             return None
         where = {"not": {"id": [f"docs/{name}" for name in case.documents]}}
         query = dataclasses.replace(case.query, where=where)
@@ -71,7 +75,7 @@ class Lesson:
         if self.by_best_alone:
             return case.kind == CaseKind.ANSWERABLE
         named = any(source_id.endswith(f"/{name}") for name in case.documents)
-        if case.kind == CaseKind.YES_NO:
+        if self.asks_yes_or_no:
             return named if case.documents else None
         label = case.labels.get(source_id)
         known = (*case.answers, *(case.wrong_answers if label == FALSE else ()))
@@ -88,9 +92,9 @@ class Lesson:
             claim = reading.claim
             passage = next(each for each in excerpt.passages if claim.sentence in each.text)
             around = f"{claim.value} {plain(widened(passage, claim.sentence, excerpt.language))}"
-            exact = is_one_of(str(claim.value), self.case.answers if question.yes_no else known)
+            exact = _is_one_of(str(claim.value), known)
             yield Read(excerpt, reading, self.answers(excerpt.source.id, around), exact)
 
 
-def is_one_of(value: str, answers: Sequence[str]) -> bool:
+def _is_one_of(value: str, answers: Sequence[str]) -> bool:
     return any(leads.mentions(value, answer) or leads.covers(answer, value) for answer in answers)

@@ -23,9 +23,7 @@ class Fit:
     auc: float  # on the examples themselves; the models are too small to learn them by heart
 
 
-def regress(
-    examples: Sequence[Example], sets: Sequence[str] = (), *, through_zero: bool = False
-) -> Fit | None:
+def regress(examples: Sequence[Example], sets: Sequence[str] = ()) -> Fit | None:
     """None: there are too few examples of one label.
 
     With `sets`, which names each example's, every set has an intercept of its own, and the bias is
@@ -38,9 +36,8 @@ def regress(
     rows = np.array([[features[name] for name in names] for features, _ in examples])
     members = np.array([[own == name for own in sets] for name in sorted(set(sets))], float)
     offsets = (members - members.mean(axis=1, keepdims=True)).T if sets else rows[:, :0]
-    regression = LogisticRegression(max_iter=5000, fit_intercept=not through_zero)
-    fitted = regression.fit(np.hstack([rows, offsets]), labels)
+    fitted = LogisticRegression(max_iter=5000).fit(np.hstack([rows, offsets]), labels)
     weights = np.round(fitted.coef_[0][: len(names)], 4)
-    bias = round(float(np.ravel(fitted.intercept_)[0]), 4)
+    bias = round(float(fitted.intercept_[0]), 4)
     model = Logistic(bias=bias, weights=dict(zip(names, weights.tolist(), strict=True)))
     return Fit(model, len(labels), float(roc_auc_score(labels, rows @ weights)))

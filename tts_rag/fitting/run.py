@@ -6,10 +6,9 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from tts_rag.evaluation.kinds import NO_ANSWER
 from tts_rag.fitting import examples
 from tts_rag.fitting.lessons import Lesson
-from tts_rag.fitting.regression import FEWEST, Fit, regress
+from tts_rag.fitting.regression import Fit, regress
 from tts_rag.models.toolkit import Toolkit
 
 Track = Callable[[Sequence[Lesson], str], Iterator[Lesson]]
@@ -18,11 +17,10 @@ _STAGES = (
     examples.relevance,
     examples.answer,
     examples.exactness,
-    examples.verdict,
     examples.rivalry,
-    examples.same_fact,
     examples.confidence,
 )
+_GIVEN_UP = 0.02  # of the right answers fall under the floor
 _UNANSWERED_EVERY = 3  # of the cases over an index, this many give one that it does not cover
 
 
@@ -34,28 +32,23 @@ def fit_calibration(
     lessons = [*lessons, *filter(None, uncovered)]
     fits = {}
     for stage in _STAGES:
-        if stage is examples.confidence and (floor := _floor(track(lessons, "floor"))) is not None:
+        if stage is not examples.relevance:  # no reader has a say on yes and no
+            lessons = [lesson for lesson in lessons if not lesson.asks_yes_or_no]
+        if stage is examples.rivalry and (floor := _floor(track(lessons, "floor"))) is not None:
             toolkit.calibration = toolkit.calibration.model_copy(update={"floor": floor})
         name = stage.__name__
         found = [(one.set_name, each) for one in track(lessons, name) for each in stage(one)]
         sets = [set_name for set_name, _ in found if stage is examples.relevance]
-        through_zero = stage is examples.verdict  # with no margin, either word is as likely
-        fits[name] = fit = regress([each for _, each in found], sets, through_zero=through_zero)
+        fits[name] = fit = regress([each for _, each in found], sets)
         if fit:
             toolkit.calibration = toolkit.calibration.model_copy(update={name: fit.model})
     return fits
 
 
 def _floor(lessons: Iterator[Lesson]) -> float | None:
-    """The one at which most cases are right, by an answer or by declining."""
-    rows = [
-        (best.reading.claim.confidence, bool(best.answers), lesson.case.kind in NO_ANSWER)
-        for lesson in lessons
-        for best in lesson.readings()[1][:1]
-    ]
-    if sum(uncovered for *_, uncovered in rows) < FEWEST:
+    """A low one: questions as people type them score below those of any training set."""
+    best = (read for lesson in lessons for read in lesson.readings()[1][:1])
+    chances = [read.reading.claim.confidence for read in best if read.answers]
+    if len(chances) * _GIVEN_UP < 1:
         return None
-    chances, answers, uncovered = map(np.array, zip(*rows, strict=True))
-    floors = np.arange(1, 20) / 20
-    right = [np.where(chances >= floor, answers, uncovered).sum() for floor in floors]
-    return float(floors[np.argmax(right)])
+    return round(float(np.quantile(chances, _GIVEN_UP)), 3)

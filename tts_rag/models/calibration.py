@@ -26,7 +26,7 @@ class Logistic(BaseModel):
 
     def __call__(self, features: Features) -> float:
         terms = (self.weights.get(name, 0.0) * value for name, value in features.items())
-        return (1 + math.tanh((self.bias + sum(terms)) / 2)) / 2
+        return chance_of(self.bias + sum(terms))
 
 
 class Calibration(BaseModel):
@@ -35,11 +35,17 @@ class Calibration(BaseModel):
     relevance: Logistic  # a passage answers, before it is read
     answer: Logistic  # the words around a reader's mark answer
     exactness: Logistic  # the mark itself is the answer, given that they do
-    verdict: Logistic  # a "Yes" or "No" is right
     rivalry: Logistic  # two different marks are about the same thing
-    same_fact: Logistic  # two sentences are about the same thing
     confidence: Logistic  # an answer is right
     floor: float  # a question whose best chance is below this is declined
+
+    def unread(self, relevance: float) -> float:
+        """The chance that a passage answers, where no reader has a say."""
+        return self.answer({"relevance": log_odds(relevance)})
+
+
+def chance_of(odds: float) -> float:
+    return (1 + math.tanh(odds / 2)) / 2
 
 
 def log_odds(chance: float) -> float:

@@ -19,7 +19,7 @@ from tts_rag.runtime.memo import Memo
 
 MODEL = "google/flan-t5-base"
 
-_PROMPT = "{text}\n\nAnswer the following yes/no question. {question}"
+_PROMPT = "Answer this yes/no question from the text.\n\nText: {text}\n\nQuestion: {question}"
 _MAX_TOKENS = 512
 
 

@@ -16,7 +16,7 @@ from tts_rag.retrieve.context import label_of
 from tts_rag.retrieve.corpus import Corpus, language_of, whole_table
 from tts_rag.retrieve.lists import list_around
 from tts_rag.retrieve.points import named_document, outline_of, points_of
-from tts_rag.retrieve.procedures import steps_around
+from tts_rag.retrieve.procedures import section_from, steps_around
 from tts_rag.retrieve.ranking import Candidate
 from tts_rag.retrieve.rows import rows_in
 from tts_rag.retrieve.searching import SEARCHED, Search
@@ -43,7 +43,10 @@ def retrieve(
     search = searches[0]
     scope = Scope.of(tag for each in searches for tag in each.scope.tags)
     question = dataclasses.replace(question, scope=scope)
-    floor = toolkit.calibration.floor
+    calibration = toolkit.calibration
+
+    def answers(candidate: Candidate) -> bool:
+        return calibration.unread(candidate.relevance) >= calibration.floor
 
     chosen = _computed(question, search, journal)
     if chosen is not None:
@@ -52,23 +55,25 @@ def retrieve(
         question = dataclasses.replace(question, document=document.id)
         chosen = outline_of(document, search, toolkit, journal)
     elif question.form in (Form.SUMMARY, Form.COMPARISON):
-        sides = [_placed(each, _TOLD, settings) for each in searches]
+        sides = [_placed(each, _TOLD, settings, reach=2) for each in searches]
         for query, side in zip(queries, sides, strict=True):
-            if not any(candidate.relevance >= floor for candidate in side):
+            if not any(map(answers, side)):
                 side.clear()
                 if len(sides) > 1:
                     journal.warn(f"Nothing was found for one side of the comparison: {query}.")
         chosen = points_of(sides, search)
     elif question.form == Form.STEPS:
-        chosen = _procedures(_placed(search, _TOLD, settings), corpus, floor)
-    if chosen is None:  # without a list of steps, a passage may still answer
+        chosen = _procedures(list(filter(answers, _placed(search, _TOLD, settings))), search)
+    if chosen is None:
         question = dataclasses.replace(question, form=Form.VALUE)
-        chosen = list(_with_lists(_placed(search, _READ, settings), corpus))
+        chosen = list(
+            _with_lists(_placed(search, _TOLD if question.yes_no else _READ, settings), corpus)
+        )
     return question, _excerpts(chosen, searches, settings)
 
 
-def _placed(search: Search, share: float, settings: Settings) -> list[Candidate]:
-    """The best passages of the sources that get a place, best first."""
+def _placed(search: Search, share: float, settings: Settings, reach: int = 1) -> list[Candidate]:
+    """The best passages of the sources that get a place, best first. `reach` multiplies them."""
     counting = [each for each in search.found if each.source.trust]
     voters = search.places.fill((each.source, each.passage.text) for each in counting)
     placed = {source.id for source in search.corpus.given}.union(*voters)
@@ -81,8 +86,10 @@ def _placed(search: Search, share: float, settings: Settings) -> list[Candidate]
     chosen = []
     for each in search.found:
         taken[key := (each.source.id, each.match.scope)] += 1
-        if key[0] in short or (key[0] in placed and taken[key] <= settings.passages_per_source):
-            leads = taken[key] == 1 or len(chosen) < _LEADING
+        if key[0] in short or (
+            key[0] in placed and taken[key] <= reach * settings.passages_per_source
+        ):
+            leads = taken[key] == 1 or len(chosen) < reach * _LEADING
             promising = leads and each.relevance >= least and each.source.trust > 0
             chosen.append(each.matching(rank=len(chosen), promising=promising))
     return chosen
@@ -98,17 +105,18 @@ def _with_lists(candidates: Sequence[Candidate], corpus: Corpus) -> Iterator[Can
             yield known.get((source.id, passage), filler).matching(rank=candidate.match.rank)
 
 
-def _procedures(
-    candidates: Sequence[Candidate], corpus: Corpus, floor: float
-) -> list[Candidate] | None:
-    """Each source's procedure, if the best passage is in one or opens one."""
+def _procedures(candidates: Sequence[Candidate], search: Search) -> list[Candidate] | None:
+    """Each source's procedure. If the best passage is in none, the rest of its section is one."""
     found: dict[tuple[str, Scope], list[Candidate]] = {}
-    for each in (each for each in candidates if each.match.promising and each.relevance >= floor):
-        if steps := steps_around(each.passage.text, corpus.passages(each.source.id)):
-            passages = [dataclasses.replace(each, passage=passage) for passage in steps[0]]
-            found.setdefault((each.source.id, each.match.scope), passages)
-        elif not found:
-            return None
+    for each in sorted(candidates, key=search.is_outdated):
+        if not each.match.promising:
+            continue
+        passages = search.corpus.passages(each.source.id)
+        steps = steps_around(each.passage.text, passages)
+        if steps or not found:
+            own = steps[0] if steps else section_from(each.passage, passages)
+            told = [dataclasses.replace(each, passage=passage) for passage in own]
+            found.setdefault((each.source.id, each.match.scope), told)
     return [each for procedure in found.values() for each in procedure] or None
 
 

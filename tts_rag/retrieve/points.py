@@ -20,7 +20,7 @@ from tts_rag.text.sentences import QUESTION_MARKS, sentence_spans
 from tts_rag.text.values.names import name_words
 from tts_rag.text.words import fold
 
-_TOLD = 1500  # characters, shared by the sides of a comparison
+_TOLD = 1900  # characters, shared by the sides of a comparison
 _MOST_POINTS = 24  # of a named document
 _MOST_PASSAGES = 300
 _NOT_WORDS = regex.compile(r"[_.-]|\bv?\d+\b")
@@ -32,10 +32,12 @@ def points_of(sides: Sequence[Sequence[Candidate]], search: Search) -> list[Cand
     checking: list[Candidate] = []
     for candidates in sides:
         current = [each for each in candidates if not search.is_outdated(each)] or candidates
-        room = _TOLD // len(sides) ** 2
+        room = whole = _TOLD // len(sides)
         for candidate in candidates:
-            tells = room > 0 and candidate in current and candidate.match.promising
-            room -= len(plain(candidate.passage.text)) * tells
+            length = len(plain(candidate.passage.text))
+            fits = length <= room or room == whole
+            tells = fits and candidate in current and candidate.match.promising
+            room -= length * tells
             (told if tells else checking).extend(_points(candidate))
     ranked = [point.matching(rank=rank) for rank, point in enumerate(told)]
     return [*ranked, *(point.matching(rank=None) for point in checking)]

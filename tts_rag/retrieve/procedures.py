@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Sequence
 from enum import Enum
-from itertools import groupby
+from itertools import groupby, takewhile
 
 import regex
 
@@ -24,6 +24,7 @@ _SEQUENCE = regex.compile(
 )
 _HEADING = regex.compile(r"\s*#+ ([^\n]*)\n\s*")
 _LONGEST = 60  # passages
+_PROSE_AFTER = 2
 
 
 class Style(Enum):
@@ -48,6 +49,13 @@ def steps_around(text: str, passages: Sequence[Passage]) -> tuple[list[Passage],
     if chapters and (named or len(chapters) == len({passage.headings for passage in chapters})):
         return _opened(chapters, own[0].headings[:-1]), Style.NUMBERED if named else Style.WORDED
     return None
+
+
+def section_from(passage: Passage, passages: Sequence[Passage]) -> list[Passage]:
+    """The passage, and the next few under its headings."""
+    later = passages[passages.index(passage) + 1 :] if passage in passages else ()
+    own = takewhile(lambda each: each.headings == passage.headings, later[:_PROSE_AFTER])
+    return _opened([passage, *own], passage.headings)
 
 
 def step_numbers(text: str) -> list[int]:

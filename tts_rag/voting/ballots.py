@@ -11,8 +11,8 @@ from tts_rag.scoring.table import Flags, Floats, Integers
 
 FIRM = 0.5  # the chance from which a reading corroborates, and its source's peers are scored on it
 
-HEARD = 0.3  # a value this likely is on the ballot, however sure its rivals are
-_NEAR_BEST = 0.7  # and so is one with this share of the best chance
+_HEARD = 0.3  # a value this likely is on the ballot, however sure its rivals are
+NEAR_BEST = 0.7  # and so is one with this share of the best chance
 _LEAST_VOTE = 0.85  # nearly a whole one: confident wording must not buy a liar weight
 
 
@@ -32,7 +32,7 @@ def cast_ballots(
         return others
     same = values[:, None] == values
     # A page that repeats the question does not set the bar for the others.
-    bar = max(floor, min(HEARD, _NEAR_BEST * chances[~echoing].max(initial=0)))
+    bar = max(floor, min(_HEARD, NEAR_BEST * chances[~echoing].max(initial=0)))
     chances *= (same * chances.max(axis=0)).max(axis=1) >= bar
 
     # Of its several readings for one scope, a source keeps the one that peers find too.

@@ -47,7 +47,8 @@ class Brief:
     @property
     def is_outdated(self) -> bool:
         excerpts = [w.excerpt for finding in self.findings for w in finding.witnesses]
-        return bool(excerpts) and all(e.edition and e.edition.superseded for e in excerpts)
+        superseded = all(each.edition and each.edition.superseded for each in excerpts)
+        return bool(excerpts and self.status) and superseded
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,6 +14,7 @@ from tts_rag.parts import Drafter, Excerpt, Form, Question, Statement
 from tts_rag.records import Citation
 from tts_rag.scoring.table import Role
 from tts_rag.text.markup import plain
+from tts_rag.voting.ballots import NEAR_BEST
 from tts_rag.voting.outcome import Outcome, answer_features
 from tts_rag.writing.brief import ONLY_SUPERSEDED, Brief, Finding, Witness
 from tts_rag.writing.quotes import citation_of
@@ -120,6 +121,7 @@ def _earlier(outcome: Outcome, findings: Sequence[Finding]) -> Iterator[Witness]
     witnesses = [witness for finding in findings for witness in finding.witnesses]
     families = {w.excerpt.edition.family for w in witnesses if w.excerpt.edition}
     said = plain(" ".join(witness.excerpt.text for witness in witnesses))
+    least = NEAR_BEST * max((witness.statement.confidence for witness in witnesses), default=0)
     seen = set(table.values[outcome.told])
     by_id = {excerpt.source.id: excerpt for excerpt in evidence.excerpts}
     for source_id in (each for each in evidence.ranking if each in evidence.earlier):
@@ -127,7 +129,8 @@ def _earlier(outcome: Outcome, findings: Sequence[Finding]) -> Iterator[Witness]
         claim, edition = evidence.claims[at], excerpt.edition
         if not (edition and edition.superseded) or table.values[at] in seen:
             continue
-        replaced = claim.value and edition.family in families and claim.value not in said
+        answered = claim.value and claim.confidence >= least and not evidence.question.yes_no
+        replaced = answered and edition.family in families and str(claim.value) not in said
         if replaced or table.rivals[at, outcome.told].any():
             seen.add(table.values[at])
             yield Witness(excerpt, claim)

@@ -25,8 +25,8 @@ from tts_rag.writing.labels import dated, scope_labels
 from tts_rag.writing.quotes import Bibliography, as_text, one_line, quote_of
 from tts_rag.writing.surroundings import list_of, rows_of, with_neighbours
 
-_SURE = 0.8  # the chance that the marked words are the answer, from which they are asserted
-_SURE_VERDICT = 0.55
+# The marked words are asserted from these chances: if their passage answers, and all in all.
+_EXACT, _SURE = 0.85, 0.55
 _SHORTEST_QUOTE = 160  # characters
 _FULL_NAME = 3  # words
 _MOST_CITED = 4  # sources for one finding
@@ -107,11 +107,13 @@ def _lines(finding: Finding, label: str, brief: Brief, cited: Bibliography) -> I
 def _is_sure(finding: Finding, brief: Brief) -> bool:
     claims = [witness.statement for witness in finding.witnesses]
     if brief.question.yes_no:
-        return claims[0].exactness >= _SURE_VERDICT
+        return claims[0].exactness >= _SURE
     # A heading's words are not in the quote, and words that two sources share are no accident.
     in_heading = str(claims[0].value) not in as_text(claims[0].sentence)
     seconded = sum(min(claim.confidence, claim.exactness) >= FIRM for claim in claims) > 1
-    return in_heading or seconded or claims[0].exactness >= _SURE
+    exactness = claims[0].exactness
+    sure = exactness >= _EXACT and claims[0].confidence * exactness >= _SURE
+    return in_heading or seconded or sure
 
 
 def _best_worded(finding: Finding, brief: Brief) -> Witness:

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from tts_rag.backends.local.spans import Mark, marks_in
-from tts_rag.backends.local.yes_no import yes_or_no
+from tts_rag.backends.local.yes_no import NO, YES, yes_or_no
 from tts_rag.models.calibration import Features, log_odds
 from tts_rag.models.toolkit import Toolkit
 from tts_rag.parts import Excerpt, Match, Question, Statement
@@ -42,9 +42,15 @@ def readings_for(toolkit: Toolkit, question: Question) -> Memo[Excerpt, list[Rea
 
 def _read(toolkit: Toolkit, question: Question, excerpts: Sequence[Excerpt]) -> list[list[Reading]]:
     found = [[r for r in marked(toolkit, question, e) if _is_heard(r)] for e in excerpts]
-    worded = [r.claim for own in found for r in own if "reader" in r.features]
-    denied = _denied(toolkit, question, [claim for claim in worded if claim.exactness >= _DENIED])
+    worded = [r.claim for own in found for r in own if r.features]
+    likely = [claim for claim in worded if is_likely(toolkit, claim)]
+    denied = _denied(toolkit, question, likely)
     return [[dataclasses.replace(r, denied=r.claim in denied) for r in own] for own in found]
+
+
+def is_likely(toolkit: Toolkit, claim: Statement) -> bool:
+    """Whether its words could answer at all. Others are not worth a further model's time."""
+    return claim.confidence * claim.exactness >= toolkit.calibration.floor
 
 
 def _is_heard(reading: Reading) -> bool:
@@ -66,9 +72,10 @@ def marked(toolkit: Toolkit, question: Question, excerpt: Excerpt) -> Iterator[R
                 found = claim(mark.value, mark.quote, *(chance(features) for chance in chances))
                 yield Reading(found, features=features)
         elif decided := yes_or_no(toolkit, question, excerpt, passage):
-            value, quote, features = decided
-            sureness = toolkit.calibration.verdict(features)
-            yield Reading(claim(value, quote, match.relevance, sureness), features=features)
+            quote, yes = decided
+            sureness, value = max((yes, YES), (1 - yes, NO))
+            chance = toolkit.calibration.unread(match.relevance)
+            yield Reading(claim(value, quote, chance, sureness))
 
 
 def _claim(

@@ -9,6 +9,7 @@ import regex
 
 from tts_rag.backends.local.entailing import CONTRADICTED, ENTAILED
 from tts_rag.backends.local.namesakes import are_namesakes
+from tts_rag.backends.local.reading import is_likely
 from tts_rag.models.calibration import Features, log_odds
 from tts_rag.models.toolkit import Toolkit
 from tts_rag.parts import Form, Question, Statement
@@ -20,13 +21,13 @@ from tts_rag.text.markup import plain
 from tts_rag.text.sentences import split_sentences
 from tts_rag.text.values.compare import Value, compatible, read_value, same_figures, same_kind
 from tts_rag.text.values.mentions import find_mentions
-from tts_rag.text.words import content_words, fold, split_words, stems
+from tts_rag.text.words import fold, split_words
 
 SAME, RIVAL, UNRELATED = Stance.SUPPORT, Stance.CONTRADICT, Stance.ABSTAIN
 
 _LIKELY = 0.5
 _SAME_MEANING = 0.93  # cosine of two values; "Munich" and "Hamburg" reach 0.8
-_NEAR = 0.6  # below this cosine, entailment is not worth asking about
+_NEAR = 0.7  # below this cosine, entailment is not worth asking about
 _PHRASE_WORDS = 3  # a value this long that is no name can be reworded freely
 _FIGURE = regex.compile(r"\d(?:[\d.,:]*\d)?")
 
@@ -38,6 +39,8 @@ def relation(toolkit: Toolkit, question: Question, one: Statement, other: Statem
     if one.role != other.role or one.scope.differs(other.scope):
         return UNRELATED
     if one.value and other.value:
+        if not (is_likely(toolkit, one) and is_likely(toolkit, other)):
+            return SAME if compatible(_value(one), _value(other)) else UNRELATED
         if same_value(toolkit, question, one, other):
             return SAME
         rivalry = toolkit.calibration.rivalry(rivalry_features(toolkit, question, one, other))
@@ -86,42 +89,22 @@ def rivalry_features(
     }
 
 
-def fact_features(toolkit: Toolkit, one: Statement, other: Statement) -> Features:
-    """Given the same figures, two sentences on one fact entail each other."""
-    own, theirs = one.text, _levelled(other, one)
-    inferences = toolkit.infer_many([(own, theirs), (theirs, own)])
-    words = [stems(content_words(text, one.language)) for text in (own, theirs)]
-    foreign = one.language != other.language
-    return {
-        "entailment": log_odds(max(each.entails for each in inferences)),
-        "contradiction": log_odds(max(each.contradicts for each in inferences)),
-        "cosine": _frame_cosine(toolkit, one, other),
-        "overlap": 0.0 if foreign else len(words[0] & words[1]) / (len(words[0] | words[1]) or 1),
-        "foreign": float(foreign),
-    }
-
-
-def are_comparable(toolkit: Toolkit, one: Statement, other: Statement) -> bool:
-    """Whether both sentences have a value of one kind, and are near enough to ask about."""
-    own, theirs = (find_mentions(claim.text, claim.language) for claim in (one, other))
-    return any(a.is_like(b) for a in own for b in theirs) and _are_near(toolkit, one, other)
-
-
 def _are_near(toolkit: Toolkit, one: Statement, other: Statement) -> bool:
-    return _frame_cosine(toolkit, one, other) >= _NEAR
+    """Two short sentences that differ only in a figure are far apart to an encoder."""
+    return _cosine(toolkit, _FIGURE.sub("10", one.text), _FIGURE.sub("10", other.text)) >= _NEAR
 
 
 def _of_sentences(toolkit: Toolkit, one: Statement, other: Statement) -> Stance:
-    if not any(find_mentions(claim.text, claim.language) for claim in (one, other)):
-        near = _are_near(toolkit, one, other)
-        return _entailment(toolkit, one.text, other.text) if near else UNRELATED
-    if not are_comparable(toolkit, one, other):
+    """Given the same figures, one of two sentences on one fact entails the other."""
+    own, theirs = (find_mentions(claim.text, claim.language) for claim in (one, other))
+    comparable = not (own or theirs) or any(a.is_like(b) for a in own for b in theirs)
+    if not (comparable and _are_near(toolkit, one, other)):
         return UNRELATED
-    if toolkit.calibration.same_fact(fact_features(toolkit, one, other)) < _LIKELY:
-        return UNRELATED
-    if any(_differing(other, one)):
-        return RIVAL
-    return _entailment(toolkit, one.text, other.text)
+    levelled = _levelled(other, one)
+    found = _entailment(toolkit, one.text, levelled)
+    if levelled == other.text:
+        return found
+    return RIVAL if found == SAME else UNRELATED
 
 
 def _of_procedures(toolkit: Toolkit, one: Statement, other: Statement) -> Stance:
@@ -180,11 +163,6 @@ def _reverses(toolkit: Toolkit, one: Value, other: Value) -> bool:
 
 def _same_kind(one: Value, other: Value) -> bool:
     return bool(one.mentions) == bool(other.mentions) and same_kind(one, other)
-
-
-def _frame_cosine(toolkit: Toolkit, one: Statement, other: Statement) -> float:
-    """Two short sentences that differ only in a figure are far apart to an encoder."""
-    return _cosine(toolkit, _FIGURE.sub("10", one.text), _FIGURE.sub("10", other.text))
 
 
 def _cosine(toolkit: Toolkit, one: str, other: str) -> float:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tts_rag.models.calibration import Features, log_odds
+from tts_rag.models.calibration import chance_of
 from tts_rag.models.toolkit import Toolkit
 from tts_rag.parts import Excerpt, Question
 from tts_rag.records import Passage
@@ -15,17 +15,20 @@ YES, NO = "Yes", "No"
 
 def yes_or_no(
     toolkit: Toolkit, question: Question, excerpt: Excerpt, passage: Passage
-) -> tuple[str, Passage, Features] | None:
-    """English goes to a model that follows instructions, and the rest to entailment."""
+) -> tuple[Passage, float] | None:
+    """Return the sentence, and the chance of "Yes".
+
+    English goes to a model that follows instructions, and the rest to entailment.
+    """
     source, sentences = excerpt.source, sentences_in(passage, excerpt.language)
     if not sentences:
         return None
     texts = [in_context(source, sentence) for sentence in sentences]
     deciding = int(toolkit.relevance(question.text, texts).argmax()) if len(texts) > 1 else 0
+    asked = split_sentences(question.text, question.language)
     if question.language == excerpt.language == "en":
         odds = toolkit.affirms(question.text, in_context(source, passage))
-    else:
-        statement = split_sentences(question.text, question.language)[-1].strip("¿?？؟ ") + "."
-        inference = toolkit.infer(texts[deciding], statement)
-        odds = log_odds((1 + inference.entails - inference.contradicts) / 2)
-    return YES if odds > 0 else NO, sentences[deciding], {"margin": abs(odds)}
+        # The more that it is told of the asker, the less this model's odds are worth.
+        return sentences[deciding], chance_of(odds / len(asked))
+    inference = toolkit.infer(texts[deciding], asked[-1].strip("¿?？؟ ") + ".")
+    return sentences[deciding], (1 + inference.entails - inference.contradicts) / 2
