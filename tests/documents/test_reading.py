@@ -38,7 +38,7 @@ def ask(tmp_path_factory):
         ("What is the price of part VK-4411?", "53"),
         ("Which depot has the most vans?", "Quinstead"),
         ("What is the monthly price of the Otter tariff?", "39"),
-        ("How much is the WOA?", "85"),
+        ("How much is the WOA?", ("85", "“The winter overtime allowance is 85")),
         ("I have a small dog. Can I bring it into the canteen?", "No: "),
     ],
 )

@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 
 import regex
 
 from tts_rag.filing.paths import path_of
+from tts_rag.ingest.outline import MARKER
 from tts_rag.records import Passage, Source
 from tts_rag.text.markup import plain
-from tts_rag.text.sentences import sentence_spans
+from tts_rag.text.sentences import Span, sentence_spans
 from tts_rag.text.words import fold, split_words
 
 QUOTED = 380  # characters, which a reader in a hurry still takes in
 
 _OPENING_HEADINGS = regex.compile(r"(?:\s*#{1,6} [^\n]*\n)*\s*")
+_BEFORE_ITEM = regex.compile(rf"\n(?=[ \t]*{MARKER})")
 _NAMING = regex.compile(r"\p{L}{2}|\d{4}\D\d\d")  # "1674" and "s1" name nothing
 _LONGEST_NAME = 100  # characters
 
@@ -35,12 +37,22 @@ def body_start(passage: Passage) -> int:
     return opening.end() if opening else 0
 
 
+def statement_spans(text: str, language: str) -> list[Span]:
+    """Sentences, of which none runs on into a list's next item."""
+    starts = [0, *(item.end() for item in _BEFORE_ITEM.finditer(text))]
+    return [
+        (start + left, start + right)
+        for start, end in pairwise([*starts, len(text)])
+        for left, right in sentence_spans(text[start:end], language)
+    ]
+
+
 def widened(passage: Passage, sentence: str, language: str, room: int = QUOTED) -> str:
     """The sentence with as many of its neighbours as fit, the later one first."""
     body = passage.text[body_start(passage) :]
     if (start := body.find(sentence)) < 0:
         return sentence
-    end, spans = start + len(sentence), sentence_spans(body, language)
+    end, spans = start + len(sentence), statement_spans(body, language)
     later, earlier = [b for _, b in spans if b > end], [a for a, _ in spans if a < start][::-1]
     for right, left in zip_longest(later, earlier):
         if right is not None and len(plain(body[start:right])) <= room:

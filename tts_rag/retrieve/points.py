@@ -12,11 +12,11 @@ import regex
 from tts_rag.journal import Journal
 from tts_rag.models.toolkit import Toolkit
 from tts_rag.records import Passage, Source
-from tts_rag.retrieve.context import body_start
+from tts_rag.retrieve.context import body_start, statement_spans
 from tts_rag.retrieve.ranking import Candidate
 from tts_rag.retrieve.searching import Search
 from tts_rag.text.markup import plain
-from tts_rag.text.sentences import QUESTION_MARKS, sentence_spans
+from tts_rag.text.sentences import QUESTION_MARKS
 from tts_rag.text.values.names import name_words
 from tts_rag.text.words import fold
 
@@ -84,7 +84,7 @@ def outline_of(
 def sentences_in(passage: Passage, language: str) -> list[Passage]:
     """Those that state something: no headings, and no questions."""
     body = passage.text[body_start(passage) :]
-    texts = (body[start:end] for start, end in sentence_spans(body, language))
+    texts = (body[start:end] for start, end in statement_spans(body, language))
     return [
         dataclasses.replace(passage, text=text)
         for text in texts

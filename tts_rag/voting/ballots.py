@@ -9,9 +9,9 @@ import numpy as np
 from tts_rag.parts import Statement
 from tts_rag.scoring.table import Flags, Floats, Integers
 
-FIRM = 0.5  # the chance from which a reading corroborates, and its source's peers are scored on it
+FIRM = 0.5  # the chance from which a reading is firm: its source's peers are scored on it
 
-_HEARD = 0.3  # a value this likely is on the ballot, however sure its rivals are
+HEARD = 0.3  # a value this likely is on the ballot, however sure its rivals are
 NEAR_BEST = 0.7  # and so is one with this share of the best chance
 _LEAST_VOTE = 0.85  # nearly a whole one: confident wording must not buy a liar weight
 
@@ -32,10 +32,10 @@ def cast_ballots(
         return others
     same = values[:, None] == values
     # A page that repeats the question does not set the bar for the others.
-    bar = max(floor, min(_HEARD, NEAR_BEST * chances[~echoing].max(initial=0)))
+    bar = max(floor, min(HEARD, NEAR_BEST * chances[~echoing].max(initial=0)))
     chances *= (same * chances.max(axis=0)).max(axis=1) >= bar
 
-    # Of its several readings for one scope, a source keeps the one that peers find too.
+    # Of its best readings for one scope, a source keeps the one that peers find too.
     exactness = np.array([claim.exactness for claim in claims])
     by_voter = {
         v: (same * (chances * exactness)[voters == v].max(axis=0)).max(axis=1) for v in voters
@@ -44,6 +44,8 @@ def cast_ballots(
     merits = chances * (1 + exactness * (total - np.array([by_voter[v] for v in voters])))
     for scope in dict.fromkeys(claim.scope for claim in claims):
         in_scope = np.array([claim.scope == scope for claim in claims], dtype=bool)
-        chances *= ~in_scope | same[(merits * in_scope).argmax(axis=1)]
+        own = chances * in_scope
+        contenders = own >= NEAR_BEST * own.max(axis=1, keepdims=True)
+        chances *= ~in_scope | same[(merits * in_scope * contenders).argmax(axis=1)]
     votes = np.minimum(chances / bar, 1) * (_LEAST_VOTE + (1 - _LEAST_VOTE) * chances)
     return np.asarray(others + votes)

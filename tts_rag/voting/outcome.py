@@ -18,7 +18,7 @@ from tts_rag.records import Claim, Status
 from tts_rag.scoring.ballot import Tally, hold_ballot
 from tts_rag.scoring.table import ABSTAIN, Decision, Flags, Floats, Role, Rule
 from tts_rag.text.copies import echoes
-from tts_rag.voting.ballots import FIRM
+from tts_rag.voting.ballots import FIRM, HEARD, NEAR_BEST
 from tts_rag.voting.evidence import Evidence
 from tts_rag.voting.gathering import STANCE_CODES
 
@@ -87,12 +87,15 @@ class Outcome:
         lead = max(sides, key=self._precedence)
         ordered.sort(key=lambda claim: claim != lead)
         unforced = [claim for claim in ordered if not self._echoes(claim)][:1]
-        told = [lead]
+        told, chance = [lead], self._surest(lead).confidence
         for claim in ordered[1:]:
             own = self._surest(claim)
             is_variant = all(own.scope.differs(evidence.claims[one].scope) for one in told)
             is_sure = min(own.confidence, own.exactness, self._chance(claim)) >= FIRM
-            if is_variant or is_sure or claim in unforced or final.rivals[claim, told].any():
+            # Where the lead is in doubt, a close second is told too.
+            is_close = told == [lead] and chance < FIRM and own.confidence >= NEAR_BEST * chance
+            another = (is_sure or is_close) and not evidence.question.yes_no
+            if is_variant or another or claim in unforced or final.rivals[claim, told].any():
                 told.append(claim)
         return told
 
@@ -156,7 +159,7 @@ class Outcome:
     def _is_corroborated(self, claim: int) -> bool:
         chances = sorted(self._chances(claim))
         # A faint reading of the same words may be about something else.
-        firm = not self._is_marked(claim) or min(chances[-2:]) >= FIRM
+        firm = not self._is_marked(claim) or min(chances[-2:]) >= HEARD
         outweighs = self.everyone.rivals[claim].any() and self.final.votes[claim] > 1
         return bool(firm and (self.final.voters[claim] > 1 or outweighs))
 

@@ -37,7 +37,7 @@ def _explain(outcome: Outcome, row: int) -> tuple[Kind, str]:
     if source.trust == 0:
         return Kind.LOW_SCORE, "Its trust is 0."
     if evidence.excerpts[row].elsewhere:
-        return Kind.OFF_TOPIC, "Is about another country, product or day."
+        return Kind.OFF_TOPIC, "Is about another country, product or period."
     if source.id in evidence.earlier:
         return Kind.SUPERSEDED, _why_outdated(outcome, row)
     if source.id in evidence.not_in_force and evidence.question.form == Form.VALUE:

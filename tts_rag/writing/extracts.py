@@ -5,17 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-import regex
-
-from tts_rag.ingest.outline import MARKER
 from tts_rag.parts import Form
 from tts_rag.records import Passage
 from tts_rag.writing.brief import DISAGREE, Brief, Finding, Witness, Written
 from tts_rag.writing.labels import dated, scope_labels
-from tts_rag.writing.quotes import Bibliography, as_text, one_line, quote_of
+from tts_rag.writing.quotes import Bibliography, as_text, one_line, quote_of, unlisted
 
 _MOST_CITED = 3
-_LIST_MARK = regex.compile(rf"^{MARKER}\s*")
 
 
 def write_extracts(brief: Brief) -> Written:
@@ -48,18 +44,11 @@ def point_lines(
         yield f"- {DISAGREE}"
     for finding in sides:
         witnesses = finding.witnesses[:_MOST_CITED]
-        sentence = _unlisted(one_line(quote_of(witnesses[0]).text))
+        sentence = unlisted(one_line(quote_of(witnesses[0]).text))
         markers = "".join(cited.mark(w.excerpt.source, quote_of(w)) for w in witnesses)
         label = f"{labels[finding]}: " if labels[finding] not in ("", _heading(finding)) else ""
         date = dated(finding, witnesses[0])
         yield f"{'  ' * (len(sides) > 1)}- {label}{sentence}{date} {markers}"
-
-
-def _unlisted(sentence: str) -> str:
-    """A bare "2.1.3" stays, which may be a version or a date, and so does the minus in "– 5"."""
-    if regex.match(r"– ?\d", sentence):
-        return sentence
-    return _LIST_MARK.sub(lambda m: m[0] if m[0].strip()[-1].isdecimal() else "", sentence)
 
 
 def _procedure(finding: Finding, label: str, cited: Bibliography) -> str:

@@ -22,12 +22,13 @@ from tts_rag.writing.brief import (
 from tts_rag.writing.citations import wording
 from tts_rag.writing.extracts import write_extracts
 from tts_rag.writing.labels import dated, scope_labels
-from tts_rag.writing.quotes import Bibliography, as_text, one_line, quote_of
+from tts_rag.writing.quotes import Bibliography, as_text, one_line, quote_of, unlisted
 from tts_rag.writing.surroundings import list_of, rows_of, with_neighbours
 
 # The marked words are asserted from these chances: if their passage answers, and all in all.
 _EXACT, _SURE = 0.85, 0.55
 _SHORTEST_QUOTE = 160  # characters
+_LONGEST_VALUE = 6  # content words; a longer one reads better in its sentence
 _FULL_NAME = 3  # words
 _MOST_CITED = 4  # sources for one finding
 
@@ -51,7 +52,7 @@ def with_earlier(written: Written, brief: Brief) -> Written:
     lines = [written.text]
     for witness in brief.earlier if written.answered else ():
         source, quote = witness.excerpt.source, quote_of(witness)
-        said = _clip(one_line(quote.text), witness.statement.value or "", _SHORTEST_QUOTE)
+        said = _clip(unlisted(one_line(quote.text)), witness.statement.value or "", _SHORTEST_QUOTE)
         date = f" ({source.date})" if source.date else ""
         lines.append(f"Earlier{date}: “{said}” {cited.mark(source, quote)}")
     return Written("\n".join(lines), cited.citations, written.answered)
@@ -67,7 +68,9 @@ def _write_values(brief: Brief) -> Written:
 
 def _lines(finding: Finding, label: str, brief: Brief, cited: Bibliography) -> Iterator[str]:
     leader = _best_worded(finding, brief)
-    value = one_line(leader.statement.value or "") if _is_sure(finding, brief) else ""
+    is_variant = label and leader.statement.exactness >= FIRM  # told apart by their values
+    is_sure = is_variant or rows_of(leader) or _is_sure(finding, brief)
+    value = one_line(leader.statement.value or "") if is_sure else ""
     witnesses = _by_quotability(finding, leader, brief) if value else list(finding.witnesses)
     if finding.disputed:  # a side is as recent as its latest source
         witnesses.sort(key=lambda witness: str(witness.excerpt.source.day or ""), reverse=True)
@@ -90,8 +93,9 @@ def _lines(finding: Finding, label: str, brief: Brief, cited: Bibliography) -> I
     room = room if finding is brief.findings[0] else max(room // 2, _SHORTEST_QUOTE)
     is_brief = value and not brief.question.yes_no
     quote = quote_of(quoted) if is_brief else with_neighbours(quoted, room)
-    whole = one_line(quote.text)
-    said = _clip(whole, one_line(quoted.statement.value or ""), max(room, _SHORTEST_QUOTE))
+    said = whole = unlisted(one_line(quote.text))
+    if len(one_line(quoted.statement.sentence)) > room:
+        said = _clip(whole, one_line(quoted.statement.value or ""), max(room, _SHORTEST_QUOTE))
     markers = cited.mark(source, quote)
     markers += "".join(cited.mark(w.excerpt.source, quote_of(w)) for w in others)
     if not value:
@@ -113,7 +117,8 @@ def _is_sure(finding: Finding, brief: Brief) -> bool:
     seconded = sum(min(claim.confidence, claim.exactness) >= FIRM for claim in claims) > 1
     exactness = claims[0].exactness
     sure = exactness >= _EXACT and claims[0].confidence * exactness >= _SURE
-    return in_heading or seconded or sure
+    is_short = len(content_words(str(claims[0].value), claims[0].language)) <= _LONGEST_VALUE
+    return in_heading or ((seconded or sure) and is_short) or not claims[0].extracted
 
 
 def _best_worded(finding: Finding, brief: Brief) -> Witness:

@@ -17,9 +17,12 @@ _MOST_ROWS = 20
 
 
 def with_neighbours(witness: Witness, room: int) -> Passage:
+    """The sentence stands within `room`. The rest of its passage follows, if that is short."""
     quote, excerpt = quote_of(witness), witness.excerpt
     passage = next(each for each in excerpt.passages if quote.text in each.text)
-    return dataclasses.replace(quote, text=widened(passage, quote.text, excerpt.language, room))
+    around = widened(passage, quote.text, excerpt.language, room)
+    onward = passage.text[passage.text.index(around) :].rstrip()
+    return dataclasses.replace(quote, text=onward if len(plain(onward)) <= 2 * room else around)
 
 
 def rows_of(witness: Witness) -> list[Passage]:

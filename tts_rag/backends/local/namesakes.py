@@ -6,23 +6,34 @@ import functools
 
 import regex
 
+from tts_rag.models.toolkit import Toolkit
 from tts_rag.parts import Question, Statement
+from tts_rag.text.markup import plain
 from tts_rag.text.words import fold, split_words, stop_words
 
 _NAME_OR_YEAR = regex.compile(r"(?<=[\w,(] ?)\b\p{Lu}\p{L}{2,}|\b\d{4}\b")
 _CAPITALISES_NOUNS = ("de", "lb")
 _FEWEST_NAMES = 6
 _SHARED_NAMES = 0.25
+_SURE, _STILL_CONTRADICTS = 0.7, 0.2
 
 
-def are_namesakes(question: Question, one: Statement, other: Statement) -> bool:
-    """Whether both passages are full of names and years, and share next to none."""
+def are_namesakes(toolkit: Toolkit, question: Question, one: Statement, other: Statement) -> bool:
     if question.yes_no or one.language != other.language or one.language in _CAPITALISES_NOUNS:
         return False
     given = set(split_words(fold(f"{question.text} {one.value} {other.value}")))
     own, theirs = (_names(claim.basis or "", claim.language) - given for claim in (one, other))
-    fewest = min(len(own), len(theirs))
-    return fewest >= _FEWEST_NAMES and len(own & theirs) <= _SHARED_NAMES * fewest
+    if (fewest := min(len(own), len(theirs))) >= _FEWEST_NAMES:
+        return len(own & theirs) <= _SHARED_NAMES * fewest
+    # Each sentence names something of its own. If they clash even with one value, they are two.
+    pairs = ((one, theirs), (other, own))
+    if not all(_names(claim.sentence, claim.language) - given - rest for claim, rest in pairs):
+        return False
+    if min(one.confidence, other.confidence) < _SURE:
+        return False
+    first, second = (plain(c.sentence).replace(str(c.value), str(one.value)) for c in (one, other))
+    inferences = toolkit.infer_many([(first, second), (second, first)])
+    return min(each.contradicts for each in inferences) >= _STILL_CONTRADICTS
 
 
 @functools.lru_cache(maxsize=1024)

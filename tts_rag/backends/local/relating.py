@@ -22,12 +22,14 @@ from tts_rag.text.sentences import split_sentences
 from tts_rag.text.values.compare import Value, compatible, read_value, same_figures, same_kind
 from tts_rag.text.values.mentions import find_mentions
 from tts_rag.text.words import fold, split_words
+from tts_rag.voting.ballots import HEARD
 
 SAME, RIVAL, UNRELATED = Stance.SUPPORT, Stance.CONTRADICT, Stance.ABSTAIN
 
 _LIKELY = 0.5
 _SAME_MEANING = 0.93  # cosine of two values; "Munich" and "Hamburg" reach 0.8
 _NEAR = 0.7  # below this cosine, entailment is not worth asking about
+_RELATED = 0.5  # the same for values, and for whole procedures
 _PHRASE_WORDS = 3  # a value this long that is no name can be reworded freely
 _FIGURE = regex.compile(r"\d(?:[\d.,:]*\d)?")
 
@@ -39,14 +41,14 @@ def relation(toolkit: Toolkit, question: Question, one: Statement, other: Statem
     if one.role != other.role or one.scope.differs(other.scope):
         return UNRELATED
     if one.value and other.value:
+        if question.yes_no and one.value == other.value:  # any text gives one word or the other
+            near = _cosine(toolkit, plain(one.sentence), plain(other.sentence)) >= _NEAR
+            return SAME if near else UNRELATED
         if not (is_likely(toolkit, one) and is_likely(toolkit, other)):
             return SAME if compatible(_value(one), _value(other)) else UNRELATED
         if same_value(toolkit, question, one, other):
             return SAME
-        rivalry = toolkit.calibration.rivalry(rivalry_features(toolkit, question, one, other))
-        return (
-            RIVAL if rivalry >= _LIKELY and not are_namesakes(question, one, other) else UNRELATED
-        )
+        return RIVAL if _are_rivals(toolkit, question, one, other) else UNRELATED
     if _words(one.text) == _words(other.text):
         return SAME
     if one.rank is other.rank is None:  # neither will be told
@@ -68,10 +70,23 @@ def same_value(toolkit: Toolkit, question: Question, one: Statement, other: Stat
         return True
     titles = own.text.istitle() or theirs.text.istitle()
     phrases = min(len(own.words), len(theirs.words)) >= _PHRASE_WORDS and not titles
-    if nearness < _NEAR or not (phrases or figures or own.language != theirs.language):
+    if nearness < _RELATED or not (phrases or figures or own.language != theirs.language):
         return False
     lead = f"{question.text} " if phrases else ""
     return _entailment(toolkit, lead + own.text, lead + theirs.text) == SAME
+
+
+def _are_rivals(toolkit: Toolkit, question: Question, one: Statement, other: Statement) -> bool:
+    if toolkit.calibration.rivalry(rivalry_features(toolkit, question, one, other)) >= _LIKELY:
+        return not are_namesakes(toolkit, question, one, other)
+    # However faint the readings, one statement with another value in it is a rival.
+    own, theirs = plain(one.sentence), plain(other.sentence)
+    levelled = theirs.replace(str(other.value), str(one.value))
+    exact = min(one.exactness, other.exactness) >= _LIKELY
+    swapped = exact and levelled != theirs and _same_kind(_value(one), _value(other))
+    if not swapped or str(other.value) in own or _cosine(toolkit, own, levelled) < _NEAR:
+        return False
+    return _entailment(toolkit, own, levelled) == SAME
 
 
 def rivalry_features(
@@ -111,8 +126,10 @@ def _of_procedures(toolkit: Toolkit, one: Statement, other: Statement) -> Stance
     """A retelling has as many steps in its own words. A revision changes a few of the same."""
     if is_rewrite(one.text, other.text, ""):
         return RIVAL
-    if not _are_near(toolkit, one, other):
-        return RIVAL if min(one.confidence, other.confidence) >= _LIKELY else UNRELATED
+    counts = {len(step_numbers(claim.text)) for claim in (one, other)}
+    if len(counts) > 1 or _cosine(toolkit, one.text, other.text) < _RELATED:
+        both_answer = 0 not in counts and min(one.confidence, other.confidence) >= HEARD
+        return RIVAL if both_answer else UNRELATED
     own, theirs = (
         [Statement(text, claim.language) for text in split_sentences(claim.text, claim.language)]
         for claim in (one, other)
@@ -120,8 +137,7 @@ def _of_procedures(toolkit: Toolkit, one: Statement, other: Statement) -> Stance
     pairs = ((a, b) for a in own for b in theirs if any(_differing(a, b)))
     if any(_of_sentences(toolkit, *pair) == RIVAL for pair in pairs):
         return RIVAL
-    as_many = len(step_numbers(one.text)) == len(step_numbers(other.text)) > 0
-    return SAME if as_many else UNRELATED
+    return UNRELATED if 0 in counts else SAME
 
 
 def _differing(claim: Statement, model: Statement) -> Iterator[tuple[int, int, str]]:

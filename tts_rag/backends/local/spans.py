@@ -11,15 +11,15 @@ import regex
 
 from tts_rag.models.reader import Span
 from tts_rag.records import Passage, Source
-from tts_rag.retrieve.context import body_start, in_context
+from tts_rag.retrieve.context import body_start, in_context, statement_spans
 from tts_rag.text.markup import plain, unmark
-from tts_rag.text.sentences import QUESTION_MARKS, sentence_spans
+from tts_rag.text.sentences import QUESTION_MARKS
 from tts_rag.text.values.compare import read_value
 from tts_rag.text.words import SPACELESS, content_words, word_spans
 
 _FROM_LONE_BRACKET = regex.compile(r"^((?:[^()（）]|[(（][^()（）]*[)）])*+).*", regex.S)
 _EDGE = regex.compile(
-    r"^(?:[\s,;:!?，。；：、·\]|*_#›]|[.-](?!\d))+|[\s,.;:!?，。；：、·\[|*_›-]+$"
+    r"^(?:[\s,;:!?，。；：、·\]|*_#›]|[.+-](?!\d))+|[\s,.;:!?，。；：、·\[|*_›-]+$"
 )
 
 
@@ -65,7 +65,7 @@ def _mark(source: Source, passage: Passage, language: str, span: Span, odds: flo
         return None
     left, right = body.source_span(at, at + len(value)) if at >= 0 else (0, 1)
     # A question asserts nothing, so the sentence after it stands in.
-    sentences = sentence_spans(marked, language)
+    sentences = statement_spans(marked, language)
     stated = [(a, b) for a, b in sentences if not plain(marked[a:b]).endswith(QUESTION_MARKS)]
     after = [(a, b) for a, b in stated if left < b]
     around = [(a, b) for a, b in after if a < right] or after[:1]
