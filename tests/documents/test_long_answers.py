@@ -32,8 +32,8 @@ def test_a_procedure_comes_whole_and_in_order_from_its_own_section(ask, question
 
 def test_two_versions_of_a_procedure_are_both_shown_newest_first():
     sources = [
-        Source("old.md", STEPS.format(10), date="2020"),
-        Source("new.md", STEPS.format(25), date="2026"),
+        Source("wiki/badges.md", STEPS.format(10), date="2020"),
+        Source("desk/badges.md", STEPS.format(25), date="2026"),
     ]
 
     answer = Pipeline().answer("How do I order a badge?", sources=sources)

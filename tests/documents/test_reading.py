@@ -80,10 +80,10 @@ def test_the_text_shows_no_markup_and_the_citation_is_verbatim_and_dated(ask):
 
 
 def test_an_unanswered_question_shows_its_nearest_passages(ask):
-    answer = ask("Who is the canteen's head chef?")
+    answer = ask("Is there a sauna?")
 
     assert (answer.status, answer.citations, answer.confidence) == ("unanswered", (), None)
-    assert answer.related[0].source_id == "site/canteen.md"
+    assert [passage.marker for passage in answer.related] == [1, 2, 3]
 
 
 def test_an_answer_in_a_heading_counts(pipeline):

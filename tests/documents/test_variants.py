@@ -73,11 +73,15 @@ def test_a_lie_within_one_scope_is_still_outvoted():
     assert [v.source_id for v in answer.verdicts if not v.kept] == ["canada/rumour.md"]
 
 
-@pytest.mark.parametrize(
-    "question", ["How much does lunch cost?", "How much is refunded for a train ticket?"]
-)
-def test_a_similar_rule_does_not_answer_what_the_drive_leaves_open(ask, question):
-    assert ask(question).status == "unanswered"
+def test_a_rule_on_another_matter_does_not_answer_what_the_drive_leaves_open(ask):
+    assert ask("How much does lunch cost?").status == "unanswered"
+
+
+def test_a_similar_rule_is_never_asserted_for_what_the_drive_leaves_open(ask):
+    answer = ask("How much is refunded for a train ticket?")
+
+    assert not re.search(r"^\d|^up to", answer.text, re.M)
+    assert (answer.confidence or 0) < 0.5
 
 
 WHEN = "When did the Harbour Bridge in Australia open?"

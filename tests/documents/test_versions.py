@@ -27,8 +27,9 @@ def test_a_newer_dissenter_is_disputed_newest_first_with_dates(ask):
 def test_the_newest_wins_where_the_user_prefers_it(drive):
     answer = Pipeline(drive, settings=Settings(prefer_newest=True)).answer(TAXI)
 
-    assert "55 euros" in answer.text
-    assert "30" not in answer.text
+    today, _, earlier = answer.text.partition("\nEarlier (2021): ")
+    assert "55 euros" in today and "30" not in today
+    assert "30 euros" in earlier
 
 
 @pytest.mark.parametrize(("year", "right", "other"), [(2022, "30", "55"), (2026, "55", "30 e")])

@@ -131,7 +131,9 @@ class Page:
     def _resembles(self, other: Page) -> bool:
         # One shared heading is only the title again.
         outlined = len(self.outline & other.outline) > 1 and _share(self.outline, other.outline)
-        return outlined or _share(self.words, other.words)
+        issued = all("valid_from" in page._source.metadata for page in (self, other))
+        reissued = issued and self.title.words == other.title.words != ()
+        return outlined or reissued or _share(self.words, other.words)
 
 
 def _share(one: Set[str], other: Set[str]) -> bool:

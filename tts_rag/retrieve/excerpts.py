@@ -25,7 +25,7 @@ from tts_rag.text.copies import echoes
 from tts_rag.text.languages import detect_language
 
 _LEADING = 5  # passages; of the rest, only each source's best is read
-_READ = 0.2  # of the best passage's relevance, from which a passage is read for a value
+_READ = 0.05  # of the best passage's relevance, from which a passage is read for a value
 _TOLD = 0.4  # and from which it is told as it stands
 _READ_WHOLE = 1500  # characters of a source that came with the question
 
@@ -43,10 +43,6 @@ def retrieve(
     search = searches[0]
     scope = Scope.of(tag for each in searches for tag in each.scope.tags)
     question = dataclasses.replace(question, scope=scope)
-    calibration = toolkit.calibration
-
-    def answers(candidate: Candidate) -> bool:
-        return calibration.unread(candidate.relevance) >= calibration.floor
 
     chosen = _computed(question, search, journal)
     if chosen is not None:
@@ -57,13 +53,11 @@ def retrieve(
     elif question.form in (Form.SUMMARY, Form.COMPARISON):
         sides = [_placed(each, _TOLD, settings, reach=2) for each in searches]
         for query, side in zip(queries, sides, strict=True):
-            if not any(map(answers, side)):
-                side.clear()
-                if len(sides) > 1:
-                    journal.warn(f"Nothing was found for one side of the comparison: {query}.")
-        chosen = points_of(sides, search)
+            if len(sides) > 1 and not any(each.match.promising for each in side):
+                journal.warn(f"Nothing was found for one side of the comparison: {query}.")
+        chosen = points_of(sides, searches)
     elif question.form == Form.STEPS:
-        chosen = _procedures(list(filter(answers, _placed(search, _TOLD, settings))), search)
+        chosen = _procedures(_placed(search, _TOLD, settings), search)
     if chosen is None:
         question = dataclasses.replace(question, form=Form.VALUE)
         chosen = list(
@@ -78,9 +72,10 @@ def _placed(search: Search, share: float, settings: Settings, reach: int = 1) ->
     voters = search.places.fill((each.source, each.passage.text) for each in counting)
     placed = {source.id for source in search.corpus.given}.union(*voters)
     placed |= {each.source.id for each in search.found[: settings.top_k] if not each.source.trust}
-    # A page that repeats the question tops any ranking, so it does not set the bar.
+    # Neither an old edition nor a page that repeats the question, to top the ranking, sets the bar.
     unforced = (each for each in counting if not echoes(each.passage.text, search.query))
-    least = share * max((each.relevance for each in unforced), default=0.0)
+    least = share * next((each.relevance for each in unforced if not search.is_outdated(each)), 0)
+    covered = any(map(search.could_answer, counting)) or bool(reach > 1 and search.scope)
     short = {source.id for source in search.corpus.given if len(source.text) <= _READ_WHOLE}
     taken: Counter[tuple[str, Scope]] = Counter()
     chosen = []
@@ -90,8 +85,8 @@ def _placed(search: Search, share: float, settings: Settings, reach: int = 1) ->
             key[0] in placed and taken[key] <= reach * settings.passages_per_source
         ):
             leads = taken[key] == 1 or len(chosen) < reach * _LEADING
-            promising = leads and each.relevance >= least and each.source.trust > 0
-            chosen.append(each.matching(rank=len(chosen), promising=promising))
+            promising = covered and leads and each.relevance >= least
+            chosen.append(each.matching(rank=len(chosen), promising=promising and each in counting))
     return chosen
 
 

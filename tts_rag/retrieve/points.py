@@ -26,11 +26,11 @@ _MOST_PASSAGES = 300
 _NOT_WORDS = regex.compile(r"[_.-]|\bv?\d+\b")
 
 
-def points_of(sides: Sequence[Sequence[Candidate]], search: Search) -> list[Candidate]:
+def points_of(sides: Sequence[Sequence[Candidate]], searches: Sequence[Search]) -> list[Candidate]:
     """Each side's best passages are told whole. The others only check them."""
     told: list[Candidate] = []
     checking: list[Candidate] = []
-    for candidates in sides:
+    for candidates, search in zip(sides, searches, strict=True):
         current = [each for each in candidates if not search.is_outdated(each)] or candidates
         room = whole = _TOLD // len(sides)
         for candidate in candidates:

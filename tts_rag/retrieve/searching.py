@@ -10,7 +10,7 @@ from itertools import groupby
 from tts_rag.filing.editions import Edition
 from tts_rag.filing.scopes import ScopeReader
 from tts_rag.filing.trust import with_trust
-from tts_rag.filing.years import years_in
+from tts_rag.filing.years import without_years, years_in
 from tts_rag.models.toolkit import Toolkit
 from tts_rag.parts import Match
 from tts_rag.records import Hit, Passage, Source
@@ -60,9 +60,17 @@ class Search:
             self._add(corpus.search(_wording(self.found[0]), _FOLLOWED), query)
         self._add_current_editions()
 
+    def could_answer(self, candidate: Candidate) -> bool:
+        calibration = self._toolkit.calibration
+        return calibration.unread(candidate.relevance) >= calibration.floor
+
     def is_outdated(self, candidate: Candidate) -> bool:
         edition = self.edition(candidate.source.id)
         return bool(edition and (edition.superseded or edition.premature))
+
+    def _in_force(self, candidate: Candidate) -> bool:
+        edition = self.edition(candidate.source.id)
+        return bool(edition and edition.in_force)
 
     def _edition(self, source_id: str) -> Edition | None:
         return self.corpus.edition(source_id, self._years)
@@ -130,6 +138,11 @@ class Search:
         ]
         if query != self.query:
             candidates = [candidate.matching(query=query) for candidate in candidates]
+        else:  # the edition of a year need not name it
+            timeless = without_years(query)
+            candidates = [
+                c.matching(query=timeless) if self._in_force(c) else c for c in candidates
+            ]
         found = best_first([*self.found, *scored(query, self.language, candidates, self._toolkit)])
         best = {(each.source.id, each.passage): each for each in reversed(found)}
         self.found = best_first(list(best.values()))

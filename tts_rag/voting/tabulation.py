@@ -13,7 +13,6 @@ from tts_rag.filing.paths import path_of
 from tts_rag.parts import Excerpt, Form, Question, Relations, Statement
 from tts_rag.records import Source
 from tts_rag.scoring.table import CONTRADICT, SUPPORT, Flags, Integers, Role, Table, linked
-from tts_rag.text.copies import echoes
 from tts_rag.voting.ballots import FIRM, cast_ballots
 from tts_rag.voting.schedules import Drafts
 from tts_rag.voting.variants import settle_variants
@@ -59,8 +58,7 @@ def tabulate(
     # Lookalikes read alike, so they second nothing. They part only once their ballots are known.
     families = voters_by_text(sources, lookalikes)
     values = number_values(claims, equal, _holders(claims, own, families))
-    echoing = np.array([echoes(e.text, question.text) for e in excerpts], dtype=bool)
-    ballots = cast_ballots(claims, drafted, values, families, echoing, floor)
+    ballots = cast_ballots(question, excerpts, claims, drafted, values, families, floor)
     answering = ((ballots > 0) & answers).any(axis=1)
     outdated = np.array([excerpt.is_outdated for excerpt in excerpts], dtype=bool)
     outdated &= (answering & ~outdated).any()  # alone, an old edition may answer

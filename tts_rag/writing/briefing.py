@@ -121,7 +121,9 @@ def _earlier(outcome: Outcome, findings: Sequence[Finding]) -> Iterator[Witness]
     witnesses = [witness for finding in findings for witness in finding.witnesses]
     families = {w.excerpt.edition.family for w in witnesses if w.excerpt.edition}
     said = plain(" ".join(witness.excerpt.text for witness in witnesses))
-    least = NEAR_BEST * max((witness.statement.confidence for witness in witnesses), default=0)
+    best = max((witness.statement.confidence for witness in witnesses), default=0)
+    if any(w.excerpt.edition and w.excerpt.edition.in_force for w in witnesses):
+        return  # one year was asked about
     seen = set(table.values[outcome.told])
     by_id = {excerpt.source.id: excerpt for excerpt in evidence.excerpts}
     for source_id in (each for each in evidence.ranking if each in evidence.earlier):
@@ -129,9 +131,10 @@ def _earlier(outcome: Outcome, findings: Sequence[Finding]) -> Iterator[Witness]
         claim, edition = evidence.claims[at], excerpt.edition
         if not (edition and edition.superseded) or table.values[at] in seen:
             continue
-        answered = claim.value and claim.confidence >= least and not evidence.question.yes_no
-        replaced = answered and edition.family in families and str(claim.value) not in said
-        if replaced or table.rivals[at, outcome.told].any():
+        # Another page's old answer is told only if it fits the question better than today's.
+        least = best * (NEAR_BEST if edition.family in families else 1)
+        differs = claim.value and claim.value not in said and not evidence.question.yes_no
+        if (differs and claim.confidence >= least) or table.rivals[at, outcome.told].any():
             seen.add(table.values[at])
             yield Witness(excerpt, claim)
 

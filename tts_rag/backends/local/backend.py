@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import functools
 from collections.abc import Sequence
 from itertools import combinations
@@ -20,6 +21,7 @@ from tts_rag.retrieve.points import sentences_in
 from tts_rag.scoring.table import Flags, Integers, Role
 from tts_rag.text.markup import plain
 from tts_rag.text.values.mentions import find_mentions
+from tts_rag.voting.ballots import FIRM
 
 _OTHER_FACTS = 2  # of one source
 _LONGEST_FACT = 200  # characters
@@ -50,15 +52,30 @@ class LocalBackend:
     ) -> Relations:
         if not all(claim.extracted or claim.negates for claim in claims):
             return StanceRelater(self._toolkit.embed).relate(question, claims, own, stances)
-        equal = np.eye(len(claims), dtype=bool)
-        rivals = np.zeros_like(equal)
-        for one, other in combinations(np.flatnonzero([not c.negates for c in claims]), 2):
-            # A source does not dispute itself: its sentences are about different things.
-            apart = (own[:, one] != own[:, other]).any()
-            if apart or claims[one].value:
-                found = relation(self._toolkit, question, claims[one], claims[other])
-                equal[one, other], rivals[one, other] = found == SAME, apart and found == RIVAL
-        return Relations(equal | equal.T, rivals | rivals.T)
+        pairs = list(combinations(np.flatnonzero([not claim.negates for claim in claims]), 2))
+        # A source does not dispute itself: its sentences are about different things.
+        apart = [(one, other) for one, other in pairs if (own[:, one] != own[:, other]).any()]
+        valued = [(one, other) for one, other in pairs if claims[one].value]
+        equal = self._related(question, claims, [*apart, *valued], SAME)
+        equal |= np.eye(len(claims), dtype=bool)
+        pooled = [
+            _pooled(claim, claims, own & same) for claim, same in zip(claims, equal, strict=True)
+        ]
+        return Relations(equal, self._related(question, pooled, apart, RIVAL) & ~equal)
+
+    def _related(
+        self,
+        question: Question,
+        claims: Sequence[Statement],
+        pairs: Sequence[tuple[int, int]],
+        wanted: Stance,
+    ) -> Flags:
+        found = np.zeros((len(claims), len(claims)), dtype=bool)
+        for one, other in pairs:
+            found[one, other] = (
+                relation(self._toolkit, question, claims[one], claims[other]) == wanted
+            )
+        return found | found.T
 
     def _readings(self, question: Question, excerpts: Sequence[Excerpt]) -> list[list[Reading]]:
         if question.form != Form.VALUE:
@@ -82,6 +99,17 @@ class LocalBackend:
         if claim.negates:
             asserts, excludes = excludes, asserts
         return Stance.SUPPORT if asserts else Stance.CONTRADICT if excludes else Stance.ABSTAIN
+
+
+def _pooled(claim: Statement, claims: Sequence[Statement], held: Flags) -> Statement:
+    """Words that several sources give are likelier to answer than any one reading tells."""
+    if not claim.value or claim.exactness < FIRM or held.any(axis=1).sum() < 2:
+        return claim
+    confidence, exactness = (
+        float(1 - np.prod(1 - (held * chances).max(axis=1)))
+        for chances in zip(*((each.confidence, each.exactness) for each in claims), strict=True)
+    )
+    return dataclasses.replace(claim, confidence=confidence, exactness=exactness)
 
 
 def _told(question: Question, excerpt: Excerpt) -> list[Statement]:

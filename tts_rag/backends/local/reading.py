@@ -23,7 +23,7 @@ from tts_rag.text.words import split_words
 
 FAINTEST = 0.02  # a reading with a lower chance makes no claim
 
-_MARKS = 2  # of one passage
+_MARKS = 3  # of one passage
 _DENIED, _FLATLY_DENIED = 0.5, 0.8  # entailment
 
 

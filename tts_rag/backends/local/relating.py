@@ -21,12 +21,13 @@ from tts_rag.text.markup import plain
 from tts_rag.text.sentences import split_sentences
 from tts_rag.text.values.compare import Value, compatible, read_value, same_figures, same_kind
 from tts_rag.text.values.mentions import find_mentions
-from tts_rag.text.words import fold, split_words
+from tts_rag.text.words import content_words, fold, split_words, stems
 from tts_rag.voting.ballots import HEARD
 
 SAME, RIVAL, UNRELATED = Stance.SUPPORT, Stance.CONTRADICT, Stance.ABSTAIN
 
 _LIKELY = 0.5
+_RIVALS = 0.25  # a lie that escapes the vote does more harm than a needless dispute
 _SAME_MEANING = 0.93  # cosine of two values; "Munich" and "Hamburg" reach 0.8
 _NEAR = 0.7  # below this cosine, entailment is not worth asking about
 _RELATED = 0.5  # the same for values, and for whole procedures
@@ -77,16 +78,20 @@ def same_value(toolkit: Toolkit, question: Question, one: Statement, other: Stat
 
 
 def _are_rivals(toolkit: Toolkit, question: Question, one: Statement, other: Statement) -> bool:
-    if toolkit.calibration.rivalry(rivalry_features(toolkit, question, one, other)) >= _LIKELY:
-        return not are_namesakes(toolkit, question, one, other)
-    # However faint the readings, one statement with another value in it is a rival.
+    """Near sentences show it once both have the same value. Of others the fitted model tells."""
     own, theirs = plain(one.sentence), plain(other.sentence)
     levelled = theirs.replace(str(other.value), str(one.value))
     exact = min(one.exactness, other.exactness) >= _LIKELY
-    swapped = exact and levelled != theirs and _same_kind(_value(one), _value(other))
-    if not swapped or str(other.value) in own or _cosine(toolkit, own, levelled) < _NEAR:
+    swapped = exact and levelled != theirs and str(other.value) not in own
+    near = swapped and _cosine(toolkit, own, levelled) >= _NEAR
+    if toolkit.calibration.rivalry(rivalry_features(toolkit, question, one, other)) < _RIVALS:
+        return near and _entailment(toolkit, own, levelled) == SAME
+    # "Sick leave" for "annual leave": only one has a word that was asked for, and they still clash.
+    asked = stems(content_words(question.text, question.language))
+    held = [asked & stems(_words(claim.basis or "")) for claim in (one, other)]
+    if near and held[0] != held[1] and _entailment(toolkit, own, levelled) == RIVAL:
         return False
-    return _entailment(toolkit, own, levelled) == SAME
+    return not are_namesakes(toolkit, question, one, other)
 
 
 def rivalry_features(
