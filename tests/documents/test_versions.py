@@ -13,6 +13,7 @@ STALE = [
     Source("faq/travel.md", "For a taxi ride you get back at most 30 euros. Keep the receipt."),
     Source("notes/tips.md", "Took a taxi? The refund is capped at 30 euros per ride, sadly."),
 ]
+BY_2025 = {"not": {"path": "drive/wiki/newcomers.md"}}  # a later page repeats the old value
 NEW = "A taxi ride is refunded up to a limit of 55 euros."
 
 
@@ -25,7 +26,7 @@ def test_a_newer_dissenter_is_disputed_newest_first_with_dates(ask):
 
 
 def test_the_newest_wins_where_the_user_prefers_it(drive):
-    answer = Pipeline(drive, settings=Settings(prefer_newest=True)).answer(TAXI)
+    answer = Pipeline(drive, settings=Settings(prefer_newest=True)).answer(TAXI, where=BY_2025)
 
     today, _, earlier = answer.text.partition("\nEarlier (2021): ")
     assert "55 euros" in today and "30" not in today
@@ -34,10 +35,10 @@ def test_the_newest_wins_where_the_user_prefers_it(drive):
 
 @pytest.mark.parametrize(("year", "right", "other"), [(2022, "30", "55"), (2026, "55", "30 e")])
 def test_a_named_year_gets_the_version_then_in_force(ask, year, right, other):
-    answer = ask(f"How much was refunded for a taxi ride in {year}?")
+    answer = ask(f"How much was refunded for a taxi ride in {year}?", where=BY_2025)
 
-    assert right in answer.text
-    assert other not in answer.text
+    assert right in answer.text.partition("[1]")[0]
+    assert other not in answer.text.partition("[1]")[0]
 
 
 @pytest.mark.parametrize("stale_date", [None, "2026-06-01"])

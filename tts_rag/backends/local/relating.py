@@ -8,8 +8,8 @@ from collections.abc import Iterator
 import regex
 
 from tts_rag.backends.local.entailing import CONTRADICTED, ENTAILED
-from tts_rag.backends.local.namesakes import are_namesakes
 from tts_rag.backends.local.reading import is_likely
+from tts_rag.backends.local.subjects import about_different_things
 from tts_rag.models.calibration import Features, log_odds
 from tts_rag.models.toolkit import Toolkit
 from tts_rag.parts import Form, Question, Statement
@@ -21,7 +21,7 @@ from tts_rag.text.markup import plain
 from tts_rag.text.sentences import split_sentences
 from tts_rag.text.values.compare import Value, compatible, read_value, same_figures, same_kind
 from tts_rag.text.values.mentions import find_mentions
-from tts_rag.text.words import content_words, fold, split_words, stems
+from tts_rag.text.words import fold, split_words
 from tts_rag.voting.ballots import HEARD
 
 SAME, RIVAL, UNRELATED = Stance.SUPPORT, Stance.CONTRADICT, Stance.ABSTAIN
@@ -78,20 +78,15 @@ def same_value(toolkit: Toolkit, question: Question, one: Statement, other: Stat
 
 
 def _are_rivals(toolkit: Toolkit, question: Question, one: Statement, other: Statement) -> bool:
-    """Near sentences show it once both have the same value. Of others the fitted model tells."""
+    if toolkit.calibration.rivalry(rivalry_features(toolkit, question, one, other)) >= _RIVALS:
+        return not about_different_things(toolkit, question, one, other)
+    # However faint the readings, one statement with another value in it is a rival.
     own, theirs = plain(one.sentence), plain(other.sentence)
     levelled = theirs.replace(str(other.value), str(one.value))
     exact = min(one.exactness, other.exactness) >= _LIKELY
     swapped = exact and levelled != theirs and str(other.value) not in own
     near = swapped and _cosine(toolkit, own, levelled) >= _NEAR
-    if toolkit.calibration.rivalry(rivalry_features(toolkit, question, one, other)) < _RIVALS:
-        return near and _entailment(toolkit, own, levelled) == SAME
-    # "Sick leave" for "annual leave": only one has a word that was asked for, and they still clash.
-    asked = stems(content_words(question.text, question.language))
-    held = [asked & stems(_words(claim.basis or "")) for claim in (one, other)]
-    if near and held[0] != held[1] and _entailment(toolkit, own, levelled) == RIVAL:
-        return False
-    return not are_namesakes(toolkit, question, one, other)
+    return near and _entailment(toolkit, own, levelled) == SAME
 
 
 def rivalry_features(

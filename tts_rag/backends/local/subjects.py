@@ -1,4 +1,4 @@
-"""Different is not rival: two people of one name have two birthdays."""
+"""Different is not rival: two people of one name have two birthdays, two leaves two limits."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import regex
 from tts_rag.models.toolkit import Toolkit
 from tts_rag.parts import Question, Statement
 from tts_rag.text.markup import plain
-from tts_rag.text.words import fold, split_words, stop_words
+from tts_rag.text.words import fold, split_words, stems, stop_words
 
 _NAME_OR_YEAR = regex.compile(r"(?<=[\w,(] ?)\b\p{Lu}\p{L}{2,}|\b\d{4}\b")
 _CAPITALISES_NOUNS = ("de", "lb")
@@ -18,7 +18,27 @@ _SHARED_NAMES = 0.25
 _SURE, _STILL_CONTRADICTS = 0.7, 0.2
 
 
-def are_namesakes(toolkit: Toolkit, question: Question, one: Statement, other: Statement) -> bool:
+def about_different_things(
+    toolkit: Toolkit, question: Question, one: Statement, other: Statement
+) -> bool:
+    exchanged = [_exchanges_a_word(question, claim) for claim in (one, other)]
+    return exchanged[0] != exchanged[1] or _are_namesakes(toolkit, question, one, other)
+
+
+def _exchanges_a_word(question: Question, claim: Statement) -> bool:
+    """Whether it has "advanced sick leave" for "advanced annual leave", and nowhere "annual"."""
+    asked, said = (split_words(fold(text)) for text in (question.text, plain(claim.sentence)))
+    frames = set(zip(said, said[2:], strict=False))
+    known = stems(split_words(fold(claim.basis or "")))
+    return any(
+        (before, after) in frames
+        and stop_words(question.language).isdisjoint((before, word, after))
+        and not stems([word]) <= known
+        for before, word, after in zip(asked, asked[1:], asked[2:], strict=False)
+    )
+
+
+def _are_namesakes(toolkit: Toolkit, question: Question, one: Statement, other: Statement) -> bool:
     if question.yes_no or one.language != other.language or one.language in _CAPITALISES_NOUNS:
         return False
     given = set(split_words(fold(f"{question.text} {one.value} {other.value}")))
