@@ -161,3 +161,7 @@ def test_any_text_can_be_read_and_is_itself(text, language):
     value = read_value(text, language)
 
     assert compatible(value, value) or not value.words
+
+
+def test_a_span_of_years_is_no_day_of_the_month():
+    assert not compatible(read_value("one year", "en"), read_value("October 1", "en"))

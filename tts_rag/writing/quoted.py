@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -67,6 +68,10 @@ def _write_values(brief: Brief) -> Written:
 
 
 def _lines(finding: Finding, label: str, brief: Brief, cited: Bibliography) -> Iterator[str]:
+    # A faint reading counts as a vote, but its sentence may be about something else.
+    best = max(witness.statement.confidence for witness in finding.witnesses)
+    firm = tuple(w for w in finding.witnesses if w.statement.confidence >= FIRM * best)
+    finding, is_first = dataclasses.replace(finding, witnesses=firm), finding is brief.findings[0]
     leader = _best_worded(finding, brief)
     is_variant = label and leader.statement.exactness >= FIRM  # told apart by their values
     is_sure = is_variant or rows_of(leader) or _is_sure(finding, brief)
@@ -90,7 +95,7 @@ def _lines(finding: Finding, label: str, brief: Brief, cited: Bibliography) -> I
         return
 
     room = QUOTED - len(opening + value + date)
-    room = room if finding is brief.findings[0] else max(room // 2, _SHORTEST_QUOTE)
+    room = room if is_first else max(room // 2, _SHORTEST_QUOTE)
     is_brief = value and not brief.question.yes_no
     quote = quote_of(quoted) if is_brief else with_neighbours(quoted, room)
     said = whole = unlisted(one_line(quote.text))
@@ -114,7 +119,8 @@ def _is_sure(finding: Finding, brief: Brief) -> bool:
         return claims[0].exactness >= _SURE
     # A heading's words are not in the quote, and words that two sources share are no accident.
     in_heading = str(claims[0].value) not in as_text(claims[0].sentence)
-    seconded = sum(min(claim.confidence, claim.exactness) >= FIRM for claim in claims) > 1
+    marked = [claim.confidence for claim in claims if claim.exactness >= FIRM]
+    seconded = len(marked) > 1 and sum(marked) >= FIRM
     exactness = claims[0].exactness
     sure = exactness >= _EXACT and claims[0].confidence * exactness >= _SURE
     is_short = len(content_words(str(claims[0].value), claims[0].language)) <= _LONGEST_VALUE

@@ -124,7 +124,8 @@ def _marks(
             "echo": float(is_short_form(name_words(mark.value, language), asked)),
             "heading": float(mark.in_heading),
         }
-        yield mark, features
+        if not (features["echo"] and features["runner-up"]):
+            yield mark, features
 
 
 def _denied(toolkit: Toolkit, question: Question, claims: Sequence[Statement]) -> set[Statement]:

@@ -99,7 +99,8 @@ class Mention:
         if other.kind == TIME:
             return self.kind == COUNT or unit == "hour"
         if isinstance(other.value, PartialDate) and other.value.month:
-            return self.kind in (COUNT, CODE) or unit == "year"
+            is_its_year = unit == "year" and other.value.year in self.numbers
+            return self.kind in (COUNT, CODE) or is_its_year
         return True
 
 
