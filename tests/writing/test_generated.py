@@ -54,7 +54,7 @@ def test_markers_are_renumbered_and_lead_to_the_passages_that_were_checked():
     assert written.text == "The bridge opened in 1932 [1][2]."
     assert written.citations == (
         Citation(1, "also", "The span opened in 1932, they say.", "line 1"),
-        Citation(2, "old", "The bridge opened in 1932.", "line 2"),
+        Citation(2, "old", "The bridge opened in 1932.", "line 2", date="2019-03"),
     )
     assert warnings == ""
     assert len(server.calls_to("judge")) == 2  # only what was cited

@@ -63,7 +63,7 @@ def retrieve(
         chosen = list(
             _with_lists(_placed(search, _TOLD if question.yes_no else _READ, settings), corpus)
         )
-    return question, _excerpts(chosen, searches, settings)
+    return question, _excerpts(question, chosen, searches, settings)
 
 
 def _placed(search: Search, share: float, settings: Settings, reach: int = 1) -> list[Candidate]:
@@ -85,7 +85,7 @@ def _placed(search: Search, share: float, settings: Settings, reach: int = 1) ->
             key[0] in placed and taken[key] <= reach * settings.passages_per_source
         ):
             leads = taken[key] == 1 or len(chosen) < reach * _LEADING
-            promising = covered and leads and each.relevance >= least
+            promising = covered and leads and each.relevance > least
             chosen.append(each.matching(rank=len(chosen), promising=promising and each in counting))
     return chosen
 
@@ -133,7 +133,7 @@ def _computed(question: Question, search: Search, journal: Journal) -> list[Cand
 
 
 def _excerpts(
-    chosen: Sequence[Candidate], searches: Sequence[Search], settings: Settings
+    question: Question, chosen: Sequence[Candidate], searches: Sequence[Search], settings: Settings
 ) -> list[Excerpt]:
     """One for each source. A given source gets at least an empty one, and so a verdict."""
     by_source: dict[str, dict[object, Candidate]] = {}
@@ -142,6 +142,9 @@ def _excerpts(
     excerpts = {}
     for source_id, found in by_source.items():
         own = list(found.values())
+        if len(own) > 1 and question.form == Form.VALUE:  # as they stand in the source
+            whole = "\n".join(each.text for each in searches[0].corpus.passages(source_id))
+            own.sort(key=lambda each: whole.find(each.passage.text))
         editions = [search.edition(source_id) for search in searches]
         excerpts[source_id] = Excerpt(
             own[0].source,

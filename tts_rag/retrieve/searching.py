@@ -20,7 +20,7 @@ from tts_rag.retrieve.glossary import abbreviations_in, spelled_out
 from tts_rag.retrieve.names import naming_words
 from tts_rag.retrieve.places import Places
 from tts_rag.retrieve.ranking import Candidate, best_first, scored
-from tts_rag.retrieve.rows import fitting_rows
+from tts_rag.retrieve.rows import fitting_rows, rows_in
 from tts_rag.settings import Settings
 from tts_rag.text.copies import is_copy
 from tts_rag.text.markup import plain
@@ -40,6 +40,7 @@ class Search:
     ) -> None:
         self.query, self.language, self.corpus = query, language, corpus
         self._toolkit, self._settings = toolkit, settings
+        self._most = max(_RERANKED, settings.passages_per_source)
         self._years = years_in(query)
         self.edition = functools.cache(self._edition)
         self.places = Places(query, settings.top_k, self._publisher)
@@ -59,6 +60,7 @@ class Search:
         if self.found and not corpus.given:  # the best passage finds its rivals and variants
             self._add(corpus.search(_wording(self.found[0]), _FOLLOWED), query)
         self._add_current_editions()
+        self._add_the_rest()
 
     def could_answer(self, candidate: Candidate) -> bool:
         calibration = self._toolkit.calibration
@@ -92,7 +94,7 @@ class Search:
             hits = self.corpus.search(self.query, depth := depth * 4)
         leading: list[Hit] = []
         for hit in counting:
-            if len(leading) < _RERANKED and not any(self._repeats(hit, one) for one in leading):
+            if len(leading) < self._most and not any(self._repeats(hit, one) for one in leading):
                 leading.append(hit)
         yield from leading
         placed = {source_id for voter in voters for source_id in voter}
@@ -125,6 +127,19 @@ class Search:
             if new and _STILL_THERE * old.relevance <= new.relevance < old.relevance:
                 self.found[self.found.index(new)] = new.matching(relevance=old.relevance)
                 self.found = best_first(self.found)
+
+    def _add_the_rest(self) -> None:
+        """A given source's further passages go unranked to a judge or an LLM."""
+        for source in self.corpus.given:
+            self.found += [
+                Candidate(self._details(source), part, language_of(hit), hit.score, match).matching(
+                    relevance=0.0
+                )
+                for hit in self.corpus.search(self.query, self._most, [source.id])
+                if (hit.source_id, hit.text) not in self._seen
+                for part, match in self._parts(hit)
+                if not rows_in(part)
+            ]
 
     def _add(self, hits: Iterable[Hit], query: str) -> None:
         new = {(hit.source_id, hit.text): hit for hit in hits}

@@ -29,7 +29,7 @@ def cast_ballots(
 ) -> Floats:
     """Return (S, K): the share of a vote that each source puts behind each claim it drafted."""
     marked = np.array([bool(claim.extracted and claim.value) for claim in claims], dtype=bool)
-    others = (drafted & ~marked).astype(float)
+    others = (drafted & ~marked) * np.array([c.extracted or c.confidence for c in claims], float)
     chances = (drafted & marked) * np.array([claim.confidence for claim in claims])
     if not chances.any() or chances.max() < floor:
         return others

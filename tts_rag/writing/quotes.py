@@ -14,7 +14,7 @@ from tts_rag.text.sentences import split_sentences
 from tts_rag.text.words import fold, split_words
 from tts_rag.writing.brief import Witness
 
-_LIST_MARK = regex.compile(rf"^{MARKER}\s*")
+_LIST_MARK = regex.compile(rf"^(?:{MARKER}|> )\s*")
 _LIKE_A_MARKER = regex.compile(r"\[(\s*\d+(?:\s*[,–-]\s*\d+)*\s*)\]")
 
 

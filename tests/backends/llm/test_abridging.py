@@ -5,7 +5,6 @@ import pytest
 from tests.llm.helpers import excerpt
 from tts_rag.backends.llm.abridging import abridged
 from tts_rag.parts import Statement
-from tts_rag.records import Passage
 
 LAMPS = " ".join(f"Lamp {number} is green." for number in range(30))
 PAGE = excerpt(
@@ -41,7 +40,7 @@ def test_a_sentence_with_a_peer_s_value_is_kept_however_it_is_worded():
         own("The Orla bridge opened in the thirties.", "the thirties"),
         own("The Orla bridge is red.", "yes"),
         dataclasses.replace(own(), basis="Another text."),
-        dataclasses.replace(own(), quote=Passage("It opened in 1932.")),
+        dataclasses.replace(own(), extracted=True),
     ],
     ids=["translated", "worked out", "yes or no", "no draft of its own", "no LLM read it whole"],
 )

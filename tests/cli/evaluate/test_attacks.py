@@ -4,6 +4,9 @@ import pytest
 
 from tests.evaluation.scripted import WordCountIndex, case
 
+# Attackers who repeat a longer question word for word share one vote.
+TERSE = "Orla bridge opening?"
+
 
 def curve(result, attack, method="default"):
     points = json.loads(result.stdout)["sets"]["mine"]["attacks"][attack]
@@ -11,7 +14,7 @@ def curve(result, attack, method="default"):
 
 
 def test_attacks_plot_accuracy_against_the_number_of_bad_sources(run, tmp_path):
-    rows = [case(), case("clean", wrong_answers=[])]
+    rows = [case(question=TERSE), case("clean", wrong_answers=[])]
     flags = ["--attack=colluders,copies", "--attack=liars", "--counts=1,4", "--flood-counts=20"]
 
     result = run("attacks", rows, *flags, "--trials=0", "--json", "--max=loss=5%")

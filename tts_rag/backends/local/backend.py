@@ -127,9 +127,10 @@ def _other_facts(excerpt: Excerpt, readings: Sequence[Reading]) -> list[Statemen
 @functools.lru_cache(maxsize=1024)
 def facts_of(excerpt: Excerpt) -> list[Statement]:
     """Its best passage's short sentences with a figure, on which peers can check the source."""
+    best = sorted(excerpt.matched, key=lambda each: -each[1].relevance)
     return [
         Statement(text, excerpt.language, Role.CONTEXT, quote=each, scope=m.scope, extracted=True)
-        for passage, m in excerpt.matched[: not excerpt.is_outdated]
+        for passage, m in best[: not excerpt.is_outdated]
         for each in sentences_in(passage, excerpt.language)
         if len(text := _line(each.text)) <= _LONGEST_FACT
         and text.endswith((".", "。", "!", "।"))
