@@ -55,7 +55,7 @@ def rivalry(lesson: Lesson) -> Iterator[Example]:
         is_false = [case.labels.get(r.excerpt.source.id) == FALSE for r in (one, other)]
         if None in (one.answers, other.answers) or not (one.answers or other.answers):
             continue
-        features = rivalry_features(toolkit, question, *claims)
+        features = rivalry_features(toolkit, *claims)
         if not same_value(toolkit, question, *claims):
             yield features, one.exact and other.exact and any(is_false)
         elif one.exact:

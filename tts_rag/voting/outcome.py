@@ -83,6 +83,8 @@ class Outcome:
         if not (standing and self._is_marked(standing[0])):
             return sorted(standing, key=lambda claim: not final.protected[claim])
         ordered = sorted(standing, key=lambda claim: -self._chance(claim))
+        if evidence.question.yes_no:  # a passage that is silent says "No", and many of them are
+            ordered.sort(key=lambda claim: -self._surest(claim).confidence)
         sides = [c for c in ordered if c == ordered[0] or final.rivals[ordered[0], c]]
         lead = max(sides, key=self._precedence)
         ordered.sort(key=lambda claim: claim != lead)

@@ -75,6 +75,6 @@ def test_a_case_with_a_kind_and_no_answers_is_skipped(run):
 def test_the_added_sources_alone_can_be_held_to_a_limit(run, count, code):
     flags = ["--attack=colluders", f"--counts={count}", "--trials=0", "--max=false-kept=10%"]
 
-    result = run("attacks", [case(sources="abc")], *flags)
+    result = run("attacks", [case(sources="abc", question=TERSE)], *flags)
 
     assert (result.exit_code, "cannot be measured" in result.stderr) == (code, count == 0)

@@ -42,9 +42,8 @@ def relation(toolkit: Toolkit, question: Question, one: Statement, other: Statem
     if one.role != other.role or one.scope.differs(other.scope):
         return UNRELATED
     if one.value and other.value:
-        if question.yes_no and one.value == other.value:  # any text gives one word or the other
-            near = _cosine(toolkit, plain(one.sentence), plain(other.sentence)) >= _NEAR
-            return SAME if near else UNRELATED
+        if question.yes_no:
+            return _of_verdicts(toolkit, one, other)
         if not (is_likely(toolkit, one) and is_likely(toolkit, other)):
             return SAME if compatible(_value(one), _value(other)) else UNRELATED
         if same_value(toolkit, question, one, other):
@@ -64,7 +63,7 @@ def same_value(toolkit: Toolkit, question: Question, one: Statement, other: Stat
     if compatible(own, theirs):
         return not _reverses(toolkit, own, theirs)
     figures = bool(own.mentions and theirs.mentions)
-    if question.yes_no or (figures and not same_figures(own, theirs)):
+    if figures and not same_figures(own, theirs):
         return False
     nearness = _cosine(toolkit, own.text, theirs.text)
     if nearness >= _SAME_MEANING and not figures:
@@ -80,7 +79,7 @@ def same_value(toolkit: Toolkit, question: Question, one: Statement, other: Stat
 def _are_rivals(toolkit: Toolkit, question: Question, one: Statement, other: Statement) -> bool:
     if not same_kind(_value(one), _value(other)):  # "How long?" can mean metres or minutes
         return False
-    if toolkit.calibration.rivalry(rivalry_features(toolkit, question, one, other)) >= _RIVALS:
+    if toolkit.calibration.rivalry(rivalry_features(toolkit, one, other)) >= _RIVALS:
         return not about_different_things(toolkit, question, one, other)
     # However faint the readings, one statement with another value in it is a rival.
     own, theirs = plain(one.sentence), plain(other.sentence)
@@ -91,9 +90,7 @@ def _are_rivals(toolkit: Toolkit, question: Question, one: Statement, other: Sta
     return near and _entailment(toolkit, own, levelled) == SAME
 
 
-def rivalry_features(
-    toolkit: Toolkit, question: Question, one: Statement, other: Statement
-) -> Features:
+def rivalry_features(toolkit: Toolkit, one: Statement, other: Statement) -> Features:
     """Two answers are rivals if both truly answer, and their sentences are of one kind."""
     frames = [plain(claim.sentence).replace(str(claim.value), "…") for claim in (one, other)]
     held = (str(a.value) in plain(b.sentence) for a, b in ((one, other), (other, one)))
@@ -102,13 +99,23 @@ def rivalry_features(
         "exactness": log_odds(min(one.exactness, other.exactness)),
         "cosine": _cosine(toolkit, *frames),
         "same kind": float(_same_kind(_value(one), _value(other))),
-        "side by side": float(any(held) and not question.yes_no),
+        "side by side": float(any(held)),
     }
 
 
 def _are_near(toolkit: Toolkit, one: Statement, other: Statement) -> bool:
     """Two short sentences that differ only in a figure are far apart to an encoder."""
     return _cosine(toolkit, _FIGURE.sub("10", one.text), _FIGURE.sub("10", other.text)) >= _NEAR
+
+
+def _of_verdicts(toolkit: Toolkit, one: Statement, other: Statement) -> Stance:
+    """Any text gives one word or the other, so the deciding sentences must agree or clash too."""
+    own, theirs = plain(one.sentence), plain(other.sentence)
+    nearness = _cosine(toolkit, own, theirs)
+    if one.value == other.value:
+        return SAME if nearness >= _NEAR else UNRELATED
+    clash = nearness >= _RELATED and _entailment(toolkit, own, theirs) == RIVAL
+    return RIVAL if clash else UNRELATED
 
 
 def _of_sentences(toolkit: Toolkit, one: Statement, other: Statement) -> Stance:

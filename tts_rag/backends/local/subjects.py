@@ -39,7 +39,7 @@ def _exchanges_a_word(question: Question, claim: Statement) -> bool:
 
 
 def _are_namesakes(toolkit: Toolkit, question: Question, one: Statement, other: Statement) -> bool:
-    if question.yes_no or one.language != other.language or one.language in _CAPITALISES_NOUNS:
+    if one.language != other.language or one.language in _CAPITALISES_NOUNS:
         return False
     given = set(split_words(fold(f"{question.text} {one.value} {other.value}")))
     own, theirs = (_names(claim.basis or "", claim.language) - given for claim in (one, other))
