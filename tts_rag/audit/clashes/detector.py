@@ -17,6 +17,7 @@ from tts_rag.audit.clashes.neighbours import near_pairs, worded_alike
 from tts_rag.audit.clashes.remarks import Remark
 from tts_rag.audit.clashes.subjects import Subjects
 from tts_rag.audit.clashes.trials import bears_out
+from tts_rag.filing.paths import path_of
 from tts_rag.filing.scope import Scope
 from tts_rag.filing.scopes import ScopeReader
 from tts_rag.models.entailment import Inference
@@ -117,6 +118,9 @@ def _scopes(remarks: Sequence[Remark]) -> Callable[[int], Scope]:
     def scope(number: int) -> Scope:
         remark = remarks[number]
         found = reader.of_passage(remark.source, remark.quote, remark.language)
+        # A record has no path, so its title is all that can tell Germany's rule from Japan's.
+        title = "" if path_of(remark.source) else remark.source.title or ""
+        found = reader.named_in(title, remark.language).narrowed(found)
         for text in (remark.lead_in, remark.quote.text):
             found = found.narrowed(reader.named_in(text, remark.language))
         return found
