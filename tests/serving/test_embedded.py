@@ -47,7 +47,7 @@ def test_a2_a_follow_up_is_searched_with_its_subject(served):
     [
         (QUESTION, {"where": {"path": "*"}}, True),
         (QUESTION, {"filter": False, "stream": True}, True),
-        ("Summarise bridge-record.md", {}, False),
+        ("Summarise bridge-record.md", {}, True),
         (QUESTION, {"where": {"path": "sample/archive"}}, False),
         (QUESTION, {"where": {"not": {"path": "sample/web"}}}, False),
     ],

@@ -17,6 +17,7 @@ QUOTED = 380  # characters, which a reader in a hurry still takes in
 
 _OPENING_HEADINGS = regex.compile(r"(?:\s*#{1,6} [^\n]*\n)*\s*")
 _BEFORE_ITEM = regex.compile(rf"\n(?=[ \t]*{MARKER})")
+_BARE_MARK = regex.compile(rf"{MARKER} ?")
 _NAMING = regex.compile(r"\p{L}{2}|\d{4}\D\d\d")  # "1674" and "s1" name nothing
 _LONGEST_NAME = 100  # characters
 
@@ -39,12 +40,14 @@ def body_start(passage: Passage) -> int:
 
 def statement_spans(text: str, language: str) -> list[Span]:
     """Sentences, of which none runs on into a list's next item."""
-    starts = [0, *(item.end() for item in _BEFORE_ITEM.finditer(text))]
-    return [
-        (start + left, start + right)
-        for start, end in pairwise([*starts, len(text)])
-        for left, right in sentence_spans(text[start:end], language)
-    ]
+    spans: list[Span] = []
+    starts = [0, *(item.end() for item in _BEFORE_ITEM.finditer(text)), len(text)]
+    for start, end in pairwise(starts):
+        own = [(start + a, start + b) for a, b in sentence_spans(text[start:end], language)]
+        if len(own) > 1 and _BARE_MARK.fullmatch(text[slice(*own[0])] + " "):  # "1." ends none
+            own[:2] = [(own[0][0], own[1][1])]
+        spans += own
+    return spans
 
 
 def widened(passage: Passage, sentence: str, language: str, room: int = QUOTED) -> str:

@@ -11,12 +11,13 @@ from tts_rag.filing.trust import with_trust
 from tts_rag.journal import Journal
 from tts_rag.models.toolkit import Toolkit
 from tts_rag.parts import Excerpt, Form, Match, Question
+from tts_rag.records import Passage
 from tts_rag.retrieve.aggregates import Declined, asks_aggregate, over_table
 from tts_rag.retrieve.context import label_of
 from tts_rag.retrieve.corpus import Corpus, language_of, whole_table
 from tts_rag.retrieve.lists import list_around
 from tts_rag.retrieve.points import named_document, outline_of, points_of
-from tts_rag.retrieve.procedures import section_from, steps_around
+from tts_rag.retrieve.procedures import Style, section_from, steps_around
 from tts_rag.retrieve.ranking import Candidate
 from tts_rag.retrieve.rows import rows_in
 from tts_rag.retrieve.searching import SEARCHED, Search
@@ -26,7 +27,8 @@ from tts_rag.text.languages import detect_language
 
 _LEADING = 5  # passages; of the rest, only each source's best is read
 _READ = 0.05  # of the best passage's relevance, from which a passage is read for a value
-_TOLD = 0.4  # and from which it is told as it stands
+_SUMMED_UP = 0.2  # for a summary
+_DECIDING = 0.4  # and for steps, or a yes or no
 _READ_WHOLE = 1500  # characters of a source that came with the question
 
 
@@ -51,17 +53,17 @@ def retrieve(
         question = dataclasses.replace(question, document=document.id)
         chosen = outline_of(document, search, toolkit, journal)
     elif question.form in (Form.SUMMARY, Form.COMPARISON):
-        sides = [_placed(each, _TOLD, settings, reach=2) for each in searches]
+        sides = [_placed(each, _SUMMED_UP, settings, reach=2) for each in searches]
         for query, side in zip(queries, sides, strict=True):
             if len(sides) > 1 and not any(each.match.promising for each in side):
                 journal.warn(f"Nothing was found for one side of the comparison: {query}.")
         chosen = points_of(sides, searches)
     elif question.form == Form.STEPS:
-        chosen = _procedures(_placed(search, _TOLD, settings), search)
+        chosen = _procedures(_placed(search, _DECIDING, settings, reach=2), search)
     if chosen is None:
         question = dataclasses.replace(question, form=Form.VALUE)
         chosen = list(
-            _with_lists(_placed(search, _TOLD if question.yes_no else _READ, settings), corpus)
+            _with_lists(_placed(search, _DECIDING if question.yes_no else _READ, settings), corpus)
         )
     return question, _excerpts(question, chosen, searches, settings)
 
@@ -78,7 +80,7 @@ def _placed(search: Search, share: float, settings: Settings, reach: int = 1) ->
     covered = any(map(search.could_answer, counting)) or bool(reach > 1 and search.scope)
     short = {source.id for source in search.corpus.given if len(source.text) <= _READ_WHOLE}
     taken: Counter[tuple[str, Scope]] = Counter()
-    chosen = []
+    chosen: list[Candidate] = []
     for each in search.found:
         taken[key := (each.source.id, each.match.scope)] += 1
         if key[0] in short or (
@@ -101,17 +103,21 @@ def _with_lists(candidates: Sequence[Candidate], corpus: Corpus) -> Iterator[Can
 
 
 def _procedures(candidates: Sequence[Candidate], search: Search) -> list[Candidate] | None:
-    """Each source's procedure. If the best passage is in none, the rest of its section is one."""
+    """Each source's procedure. If no current page has one, the best passage's section is one."""
+    read = sorted((each for each in candidates if each.match.promising), key=search.is_outdated)
     found: dict[tuple[str, Scope], list[Candidate]] = {}
-    for each in sorted(candidates, key=search.is_outdated):
-        if not each.match.promising:
-            continue
-        passages = search.corpus.passages(each.source.id)
-        steps = steps_around(each.passage.text, passages)
-        if steps or not found:
-            own = steps[0] if steps else section_from(each.passage, passages)
-            told = [dataclasses.replace(each, passage=passage) for passage in own]
-            found.setdefault((each.source.id, each.match.scope), told)
+
+    def tell(each: Candidate, passages: Sequence[Passage]) -> None:
+        told = [dataclasses.replace(each, passage=passage) for passage in passages]
+        found.setdefault((each.source.id, each.match.scope), told)
+
+    for each in read:
+        steps = steps_around(each.passage.text, search.corpus.passages(each.source.id))
+        # Bullets and "then" are common, so they count only in the best passage.
+        if steps and (each is read[0] or steps[1] == Style.NUMBERED):
+            tell(each, steps[0])
+    if read and all(search.is_outdated(own[0]) for own in found.values()):
+        tell(read[0], section_from(read[0].passage, search.corpus.passages(read[0].source.id)))
     return [each for procedure in found.values() for each in procedure] or None
 
 

@@ -166,7 +166,8 @@ class Search:
         """The passage, cut where its scope changes, without what the question rules out."""
         passage, parts = passage_of(hit), []
         sentences = self._sentences(hit.source, passage, language_of(hit))
-        runs = [(scope, [span for span, _ in run]) for scope, run in groupby(sentences, _second)]
+        grouped = groupby(sentences, key=lambda sentence: sentence[1])
+        runs = [(scope, [span for span, _ in run]) for scope, run in grouped]
         for scope, spans in runs:
             text = hit.text[spans[0][0] : spans[-1][1]] if len(runs) > 1 else hit.text
             part = dataclasses.replace(passage, text=text)
@@ -185,10 +186,6 @@ class Search:
         edition = self.edition(source.id)
         date = source.date or (edition.date if edition else None)
         return dataclasses.replace(with_trust(source, self._settings.trust), text="", date=date)
-
-
-def _second(pair: tuple[object, object]) -> object:
-    return pair[1]
 
 
 def _wording(candidate: Candidate) -> str:

@@ -15,6 +15,7 @@ FIRM = 0.5  # the chance from which a reading is firm: its source's peers are sc
 
 HEARD = 0.3  # a value whose voters' chances add up to this is on the ballot,
 NEAR_BEST = 0.7  # and so is one with this share of the best chance
+_CLEAR = 0.4  # of the best chance
 _LEAST_VOTE = 0.85  # nearly a whole one: confident wording must not buy a liar weight
 
 
@@ -36,7 +37,8 @@ def cast_ballots(
     same = values[:, None] == values
     # A page that repeats the question does not set the bar for the others.
     echoing = np.array([echoes(excerpt.text, question.text) for excerpt in excerpts], dtype=bool)
-    bar = max(floor, min(HEARD, NEAR_BEST * chances[~echoing].max(initial=0)))
+    best = chances[~echoing].max(initial=0)
+    bar = max(floor, min(HEARD, NEAR_BEST * best))
     heard = _by_voter(chances, same, voters).sum(axis=0) >= bar
     # What takes the place of an old edition's answer is heard, however it is worded.
     old = compress(excerpts, (chances * heard).any(axis=1))
@@ -47,7 +49,7 @@ def cast_ballots(
 
     # Of its best readings for one scope, a source keeps the one that peers find too.
     exact = _by_voter(chances * [claim.exactness for claim in claims], same, voters)
-    merits = chances * (FIRM + exact.sum(axis=0) - exact[voters])
+    merits = chances * (FIRM + (exact.sum(axis=0) - exact[voters]) * (not question.yes_no))
     ranks = np.array([claim.rank for claim in claims], dtype=float)
     for scope in dict.fromkeys(claim.scope for claim in claims):
         in_scope = np.array([claim.scope == scope for claim in claims], dtype=bool)
@@ -55,7 +57,10 @@ def cast_ballots(
         contenders = own >= NEAR_BEST * own.max(axis=1, keepdims=True)
         contenders |= ranks == ranks[own.argmax(axis=1), None]  # marked in the same passage
         chances *= ~in_scope | same[(merits * in_scope * contenders).argmax(axis=1)]
-    return np.asarray(others + (chances > 0) * (_LEAST_VOTE + (1 - _LEAST_VOTE) * chances))
+    # Common words recur in many pages, so a value that none of them gives clearly weighs less.
+    clarity = np.minimum((same * chances.max(axis=0)).max(axis=1) / (_CLEAR * best or 1), 1)
+    votes = (chances > 0) * (_LEAST_VOTE + (1 - _LEAST_VOTE) * chances)
+    return np.asarray(others + votes * (clarity if best else 1))
 
 
 def _by_voter(chances: Floats, same: Flags, voters: Integers) -> Floats:

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from tts_rag.journal import Journal
 from tts_rag.parts import Form, Statement
 from tts_rag.retrieve.context import QUOTED
+from tts_rag.text.values.compare import read_value
 from tts_rag.text.words import content_words, fold, split_words, word_spans
 from tts_rag.voting.ballots import FIRM
 from tts_rag.writing.brief import (
@@ -30,7 +31,6 @@ from tts_rag.writing.surroundings import list_of, rows_of, with_neighbours
 _EXACT, _SURE = 0.85, 0.55
 _SHORTEST_QUOTE = 160  # characters
 _LONGEST_VALUE = 6  # content words; a longer one reads better in its sentence
-_FULL_NAME = 3  # words
 _MOST_CITED = 4  # sources for one finding
 
 
@@ -96,7 +96,9 @@ def _lines(finding: Finding, label: str, brief: Brief, cited: Bibliography) -> I
 
     room = QUOTED - len(opening + value + date)
     room = room if is_first else max(room // 2, _SHORTEST_QUOTE)
-    is_brief = value and not brief.question.yes_no
+    # A figure or a name is the whole answer. Other words need what stands around them.
+    is_fact = value.istitle() or read_value(value, leader.statement.language).mentions
+    is_brief = (is_fact or not leader.statement.extracted) and not brief.question.yes_no
     quote = quote_of(quoted) if is_brief else with_neighbours(quoted, room)
     said = whole = unlisted(one_line(quote.text))
     if len(one_line(quoted.statement.sentence)) > room:
@@ -128,12 +130,12 @@ def _is_sure(finding: Finding, brief: Brief) -> bool:
 
 
 def _best_worded(finding: Finding, brief: Brief) -> Witness:
-    """The wording that most sources use, and of two the fuller: "Ada Byron" before "Byron"."""
+    """The wording that most sources use, and of two the one that was read more surely."""
     uses = Counter(map(_wording, finding.witnesses))
 
-    def merits(witness: Witness) -> tuple[bool, int, int]:
+    def merits(witness: Witness) -> tuple[bool, int, float]:
         words, native = _wording(witness), witness.excerpt.language == brief.question.language
-        return native, uses[words], -abs(len(words) - _FULL_NAME)
+        return native, uses[words], witness.statement.confidence
 
     return max(finding.witnesses, key=merits)
 

@@ -52,7 +52,7 @@ class LocalBackend:
     ) -> Relations:
         if not all(claim.extracted or claim.negates for claim in claims):
             return StanceRelater(self._toolkit.embed).relate(question, claims, own, stances)
-        pairs = list(combinations(np.flatnonzero([not claim.negates for claim in claims]), 2))
+        pairs = list(combinations((at for at, claim in enumerate(claims) if not claim.negates), 2))
         # A source does not dispute itself: its sentences are about different things.
         apart = [(one, other) for one, other in pairs if (own[:, one] != own[:, other]).any()]
         valued = [(one, other) for one, other in pairs if claims[one].value]

@@ -102,7 +102,8 @@ def _same_subject(one: Value, other: Value) -> bool:
     if _may_be_name(one) and _may_be_name(other):
         sides.append((one.text[one.mentions[-1].end :], other.text[other.mentions[-1].end :]))
     pairs = ([content_words(text, one.language) for text in side] for side in sides)
-    return all(is_short_form(*_by_length(*pair)) for pair in pairs if all(pair))
+    ordered = (_by_length(*pair) for pair in pairs if all(pair))
+    return all(is_short_form(short, full) for short, full in ordered)
 
 
 def _lead(value: Value) -> str:
