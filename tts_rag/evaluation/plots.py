@@ -102,7 +102,7 @@ def _draw_reliability(axes: Axes, plot: Plot) -> list[Any]:
         errors = np.maximum([value - low, high - value], 0)
         style: dict[str, Any] = {"color": _COLOURS[3], "marker": "o", "elinewidth": 0.8}
         handles.append(axes.errorbar(np.asarray(plot.x), value, errors, clip_on=False, **style))
-        for x, estimate in zip(plot.x, estimates, strict=True):
+        for x, estimate in zip(np.asarray(plot.x), estimates, strict=True):
             if estimate:
                 place = (float(x), estimate.value)
                 offset = (5, -11 if estimate.value > 0.1 else 5)  # clear of the axis

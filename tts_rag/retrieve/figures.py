@@ -51,7 +51,7 @@ def read_figures(cells: Sequence[str], language: str) -> Figures | str:
     marks = {match[1] for cell in cells for match in _DECIMAL.finditer(cell)}
     notation = _LANGUAGE_OF_MARK[marks.pop()] if len(marks) == 1 else language
     numbers: list[Number] = []
-    units = set()
+    units: set[object] = set()
     for cell in cells:
         read = read_numbers(cell, notation) if _FIGURE.fullmatch(cell) else []
         units.update(_unit(number.before, number.after, language) for number in read)

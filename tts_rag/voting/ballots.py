@@ -39,6 +39,8 @@ def cast_ballots(
     echoing = np.array([echoes(excerpt.text, question.text) for excerpt in excerpts], dtype=bool)
     best = chances[~echoing].max(initial=0)
     bar = max(floor, min(HEARD, NEAR_BEST * best))
+    exactness = np.array([claim.exactness for claim in claims])
+    chances *= (chances >= bar) | (exactness >= FIRM)  # a faint reading seconds only by its words
     heard = _by_voter(chances, same, voters).sum(axis=0) >= bar
     # What takes the place of an old edition's answer is heard, however it is worded.
     old = compress(excerpts, (chances * heard).any(axis=1))
@@ -48,7 +50,7 @@ def cast_ballots(
     chances *= heard
 
     # Of its best readings for one scope, a source keeps the one that peers find too.
-    exact = _by_voter(chances * [claim.exactness for claim in claims], same, voters)
+    exact = _by_voter(chances * exactness, same, voters)
     merits = chances * (FIRM + (exact.sum(axis=0) - exact[voters]) * (not question.yes_no))
     ranks = np.array([claim.rank for claim in claims], dtype=float)
     for scope in dict.fromkeys(claim.scope for claim in claims):

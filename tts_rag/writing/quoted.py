@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from tts_rag.journal import Journal
@@ -76,7 +75,8 @@ def _lines(finding: Finding, label: str, brief: Brief, cited: Bibliography) -> I
     is_variant = label and leader.statement.exactness >= FIRM  # told apart by their values
     is_sure = is_variant or rows_of(leader) or _is_sure(finding, brief)
     value = one_line(leader.statement.value or "") if is_sure else ""
-    witnesses = _by_quotability(finding, leader, brief) if value else list(finding.witnesses)
+    rest = [witness for witness in finding.witnesses if witness is not leader]
+    witnesses = _by_quotability(finding, leader, brief) if value else [leader, *rest]
     if finding.disputed:  # a side is as recent as its latest source
         witnesses.sort(key=lambda witness: str(witness.excerpt.source.day or ""), reverse=True)
     quoted, *others = witnesses[:_MOST_CITED]
@@ -130,12 +130,14 @@ def _is_sure(finding: Finding, brief: Brief) -> bool:
 
 
 def _best_worded(finding: Finding, brief: Brief) -> Witness:
-    """The wording that most sources use, and of two the one that was read more surely."""
-    uses = Counter(map(_wording, finding.witnesses))
+    """The wording that holds most of the others: "Ada Byron" before "Byron"."""
+    wordings = list(map(_wording, finding.witnesses))
 
-    def merits(witness: Witness) -> tuple[bool, int, float]:
-        words, native = _wording(witness), witness.excerpt.language == brief.question.language
-        return native, uses[words], witness.statement.confidence
+    def merits(witness: Witness) -> tuple[bool, bool, int, float]:
+        words, claim = _wording(witness), witness.statement
+        fit = claim.exactness >= FIRM and len(words) <= _LONGEST_VALUE
+        native = witness.excerpt.language == brief.question.language
+        return native, fit, sum(other <= words for other in wordings), claim.confidence
 
     return max(finding.witnesses, key=merits)
 

@@ -27,7 +27,7 @@ from tts_rag.voting.ballots import HEARD
 SAME, RIVAL, UNRELATED = Stance.SUPPORT, Stance.CONTRADICT, Stance.ABSTAIN
 
 _LIKELY = 0.5
-_RIVALS = 0.4  # a lie that escapes the vote does more harm than a needless dispute
+_RIVALS = 0.3  # a lie that escapes the vote does more harm than a needless dispute
 _SAME_MEANING = 0.93  # cosine of two values; "Munich" and "Hamburg" reach 0.8
 _NEAR = 0.7  # below this cosine, entailment is not worth asking about
 _RELATED = 0.5  # the same for values, and for whole procedures
