@@ -28,6 +28,7 @@ from tts_rag.writing.surroundings import list_of, rows_of, with_neighbours
 
 # The marked words are asserted from these chances: if their passage answers, and all in all.
 _EXACT, _SURE = 0.85, 0.55
+_SURE_OF_FIGURE = 0.4  # a figure has no rewording that a longer quote would catch
 _SHORTEST_QUOTE = 160  # characters
 _LONGEST_VALUE = 6  # content words; a longer one reads better in its sentence
 _MOST_CITED = 4  # sources for one finding
@@ -124,7 +125,9 @@ def _is_sure(finding: Finding, brief: Brief) -> bool:
     marked = [claim.confidence for claim in claims if claim.exactness >= FIRM]
     seconded = len(marked) > 1 and sum(marked) >= FIRM
     exactness = claims[0].exactness
-    sure = exactness >= _EXACT and claims[0].confidence * exactness >= _SURE
+    is_figure = read_value(str(claims[0].value), claims[0].language).mentions
+    least = _SURE_OF_FIGURE if is_figure else _SURE
+    sure = exactness >= _EXACT and claims[0].confidence * exactness >= least
     is_short = len(content_words(str(claims[0].value), claims[0].language)) <= _LONGEST_VALUE
     return in_heading or ((seconded or sure) and is_short) or not claims[0].extracted
 

@@ -12,8 +12,9 @@ from tts_rag.text.sentences import split_sentences
 from tts_rag.text.values.compare import gives_figures
 
 ENTAILED, CONTRADICTED = 0.7, 0.9  # the NLI model's own chances
+BEARS_ON = 0.3  # cosine from which a sentence may speak on an answer
 
-_NEAR = {Role.ANSWER: 0.3, Role.CONTEXT: 0.6}  # cosine from which a sentence bears on a claim
+_NEAR = {Role.ANSWER: BEARS_ON, Role.CONTEXT: 0.6}
 
 
 def stance_on(toolkit: Toolkit, excerpt: Excerpt, claim: Statement) -> Stance:

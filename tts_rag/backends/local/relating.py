@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import regex
 
-from tts_rag.backends.local.entailing import CONTRADICTED, ENTAILED
+from tts_rag.backends.local.entailing import BEARS_ON, CONTRADICTED, ENTAILED
 from tts_rag.backends.local.reading import is_likely
 from tts_rag.backends.local.subjects import about_different_things
 from tts_rag.models.calibration import Features, log_odds
@@ -114,7 +114,8 @@ def _of_verdicts(toolkit: Toolkit, one: Statement, other: Statement) -> Stance:
     nearness = _cosine(toolkit, own, theirs)
     if one.value == other.value:
         return SAME if nearness >= _NEAR else UNRELATED
-    clash = nearness >= _RELATED and _entailment(toolkit, own, theirs) == RIVAL
+    # Negation moves a sentence's vector far, so nearness says little of opposites.
+    clash = nearness >= BEARS_ON and _entailment(toolkit, own, theirs) == RIVAL
     return RIVAL if clash else UNRELATED
 
 
