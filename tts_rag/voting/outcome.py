@@ -138,6 +138,8 @@ class Outcome:
         chances = (table.drafted > 0) * [each.confidence for each in self.evidence.claims]
         own = chances[:, table.values == table.values[claim]].max(axis=1)
         backing = self.everyone.backing[:, claim] > 0
+        if (backing & ~self._echoing).any():  # repeating the question adds nothing to a side
+            backing &= ~self._echoing
         return [own[backing & (table.voters == v)].max() for v in set(table.voters[backing])]
 
     def _surest(self, claim: int) -> Statement:
@@ -154,9 +156,13 @@ class Outcome:
         statement = self.evidence.claims[claim]
         return bool(statement.extracted and statement.value)
 
-    def _echoes(self, claim: int) -> bool:
+    @cached_property
+    def _echoing(self) -> Flags:
         question = self.evidence.question.text
-        return all(echoes(excerpt.text, question) for excerpt, _ in self.backers(claim, self.final))
+        return np.array([echoes(each.text, question) for each in self.evidence.excerpts], bool)
+
+    def _echoes(self, claim: int) -> bool:
+        return bool(self._echoing[self.final.backing[:, claim] > 0].all())
 
     def _is_corroborated(self, claim: int) -> bool:
         chances = sorted(self._chances(claim))
