@@ -72,8 +72,7 @@ class Excerpt:
 
     @property
     def is_outdated(self) -> bool:
-        """Another edition is in force, today or in the year asked about."""
-        return bool(self.edition and (self.edition.superseded or self.edition.premature))
+        return bool(self.edition and self.edition.is_outdated)
 
 
 @dataclass(frozen=True, slots=True)

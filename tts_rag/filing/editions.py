@@ -27,6 +27,11 @@ class Edition:
     premature: bool = False  # it came after the edition of the year that was asked for
     in_force: bool = False  # it is the edition of that year
 
+    @property
+    def is_outdated(self) -> bool:
+        """Another edition is in force, today or in the year asked about."""
+        return self.superseded or self.premature
+
 
 def _everything(_source_id: str) -> bool:
     return True

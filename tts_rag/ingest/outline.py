@@ -22,6 +22,7 @@ MARKER = (
     rf"|\d{{1,2}}(?:\.\d{{1,2}}){{2,}})[ \t]"
     rf"|[{BULLETS}①-⑳]|[(（]\d{{1,2}}[)）]|\d{{1,2}}[．、）](?!\d))"
 )
+LIST_MARK = regex.compile(rf"^(?:{MARKER}|> )\s*")
 _ITEM_OR_ROW = regex.compile(
     rf"^[ \t]*{MARKER}[^\n]*(?:\n(?![ \t]*{MARKER})(?:[ \t]+\S|\p{{Ll}})[^\n]*)*"
     r"|^[ \t]*\|[^\n]*"

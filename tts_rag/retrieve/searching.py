@@ -44,7 +44,7 @@ class Search:
         self._years = years_in(query)
         self.edition = functools.cache(self._edition)
         self.places = Places(query, settings.top_k, self._publisher)
-        self.elsewhere: dict[str, Source] = {}  # sources with a passage of another scope
+        self.elsewhere: set[str] = set()  # ids of sources with a passage of another scope
         self._seen: set[tuple[str, str]] = set()
         self.found: list[Candidate] = []
 
@@ -68,7 +68,7 @@ class Search:
 
     def is_outdated(self, candidate: Candidate) -> bool:
         edition = self.edition(candidate.source.id)
-        return bool(edition and (edition.superseded or edition.premature))
+        return bool(edition and edition.is_outdated)
 
     def _in_force(self, candidate: Candidate) -> bool:
         edition = self.edition(candidate.source.id)
@@ -172,7 +172,7 @@ class Search:
             text = hit.text[spans[0][0] : spans[-1][1]] if len(runs) > 1 else hit.text
             part = dataclasses.replace(passage, text=text)
             if scope.differs(self.scope):
-                self.elsewhere[hit.source_id] = self._details(hit.source)
+                self.elsewhere.add(hit.source_id)
             elif _says_something(part):
                 parts.append((part, Match(scope)))
         return parts

@@ -15,6 +15,8 @@ from tts_rag.text.words import split_words
 
 Embed = Callable[[Sequence[str]], NDArray[np.float32]]
 
+FIGURE = regex.compile(r"\d(?:[\d.,:]*\d)?")
+
 _TRANSLATED = 0.8  # cosine of a sentence and its translation
 _FEWEST_TRANSLATED_WORDS = 18
 
@@ -46,7 +48,7 @@ def lookalikes(question: Question, excerpts: Sequence[Excerpt], embed: Embed) ->
 
 def with_one_figure(text: str) -> str:
     """Two short sentences that differ only in a figure are far apart to an encoder."""
-    return regex.sub(r"\d(?:[\d.,:]*\d)?", "10", text)
+    return FIGURE.sub("10", text)
 
 
 def _figures(text: str) -> set[int]:

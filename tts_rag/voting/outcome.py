@@ -132,11 +132,15 @@ class Outcome:
     def _chance(self, claim: int) -> float:
         return self.model(self.features(claim))
 
+    @cached_property
+    def _reading_chances(self) -> Floats:
+        claims, drafted = self.evidence.claims, self.evidence.table.drafted
+        return np.asarray((drafted > 0) * [each.confidence for each in claims])
+
     def _chances(self, claim: int) -> list[float]:
         """How surely each voter that backs the claim was read."""
         table = self.evidence.table
-        chances = (table.drafted > 0) * [each.confidence for each in self.evidence.claims]
-        own = chances[:, table.values == table.values[claim]].max(axis=1)
+        own = self._reading_chances[:, table.values == table.values[claim]].max(axis=1)
         backing = self.everyone.backing[:, claim] > 0
         if (backing & ~self._echoing).any():  # repeating the question adds nothing to a side
             backing &= ~self._echoing

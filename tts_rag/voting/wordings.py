@@ -60,11 +60,11 @@ def _alike(one: Statement, other: Statement) -> bool:
     ):  # both answer the whole question
         values = read_value(one.value, one.language), read_value(other.value, other.language)
         return compatible(*values)
-    return _words(one.text) == _words(other.text)
+    return folded_words(one.text) == folded_words(other.text)
 
 
 @functools.lru_cache(maxsize=4096)
-def _words(text: str) -> tuple[str, ...]:
+def folded_words(text: str) -> tuple[str, ...]:
     return tuple(split_words(fold(text)))
 
 

@@ -7,14 +7,13 @@ from collections.abc import Iterable
 
 import regex
 
-from tts_rag.ingest.outline import MARKER
+from tts_rag.ingest.outline import LIST_MARK
 from tts_rag.records import Citation, Passage, Source
 from tts_rag.text.markup import plain
 from tts_rag.text.sentences import split_sentences
 from tts_rag.text.words import fold, split_words
 from tts_rag.writing.brief import Witness
 
-_LIST_MARK = regex.compile(rf"^(?:{MARKER}|> )\s*")
 _LIKE_A_MARKER = regex.compile(r"\[(\s*\d+(?:\s*[,–-]\s*\d+)*\s*)\]")
 
 
@@ -81,4 +80,4 @@ def unlisted(sentence: str) -> str:
     """A bare "2.1.3" stays, which may be a version or a date, and so does the minus in "– 5"."""
     if regex.match(r"– ?\d", sentence):
         return sentence
-    return _LIST_MARK.sub(lambda m: m[0] if m[0].strip()[-1].isdecimal() else "", sentence)
+    return LIST_MARK.sub(lambda m: m[0] if m[0].strip()[-1].isdecimal() else "", sentence)

@@ -7,11 +7,10 @@ from dataclasses import dataclass
 
 import regex
 
-from tts_rag.ingest.outline import MARKER
+from tts_rag.ingest.outline import LIST_MARK, MARKER
 from tts_rag.records import Passage, Source
 from tts_rag.text.sentences import QUESTION_MARKS, Span, sentence_spans
 
-LIST_MARK = regex.compile(rf"^(?:{MARKER}|> )\s*")
 # The time and the speaker that open a line of a chat.
 CHAT_STAMP = regex.compile(
     r"^\[?(?:[\d./-]{6,10},? )?\d\d?:\d\d(?::\d\d)?(?: ?[AP]M)?\]?[ -]+[^:\n]{1,30}: ", regex.M

@@ -5,8 +5,6 @@ from __future__ import annotations
 import functools
 from collections.abc import Iterator
 
-import regex
-
 from tts_rag.backends.local.entailing import BEARS_ON, CONTRADICTED, ENTAILED
 from tts_rag.backends.local.reading import is_likely
 from tts_rag.backends.local.subjects import about_different_things
@@ -21,8 +19,10 @@ from tts_rag.text.markup import plain
 from tts_rag.text.sentences import split_sentences
 from tts_rag.text.values.compare import Value, compatible, read_value, same_figures, same_kind
 from tts_rag.text.values.mentions import find_mentions
-from tts_rag.text.words import fold, split_words
+from tts_rag.text.words import fold
 from tts_rag.voting.ballots import HEARD
+from tts_rag.voting.copies import FIGURE, with_one_figure
+from tts_rag.voting.wordings import folded_words
 
 SAME, RIVAL, UNRELATED = Stance.SUPPORT, Stance.CONTRADICT, Stance.ABSTAIN
 
@@ -32,7 +32,6 @@ _SAME_MEANING = 0.93  # cosine of two values; "Munich" and "Hamburg" reach 0.8
 _NEAR = 0.7  # below this cosine, entailment is not worth asking about
 _RELATED = 0.5  # the same for values, and for whole procedures
 _PHRASE_WORDS = 3  # a value this long that is no name can be reworded freely
-_FIGURE = regex.compile(r"\d(?:[\d.,:]*\d)?")
 
 
 @functools.lru_cache(maxsize=16384)
@@ -49,7 +48,7 @@ def relation(toolkit: Toolkit, question: Question, one: Statement, other: Statem
         if same_value(toolkit, question, one, other):
             return SAME
         return RIVAL if _are_rivals(toolkit, question, one, other) else UNRELATED
-    if _words(one.text) == _words(other.text):
+    if folded_words(one.text) == folded_words(other.text):
         return SAME
     if one.rank is other.rank is None:  # neither will be told
         return UNRELATED
@@ -104,8 +103,7 @@ def rivalry_features(toolkit: Toolkit, one: Statement, other: Statement) -> Feat
 
 
 def _are_near(toolkit: Toolkit, one: Statement, other: Statement) -> bool:
-    """Two short sentences that differ only in a figure are far apart to an encoder."""
-    return _cosine(toolkit, _FIGURE.sub("10", one.text), _FIGURE.sub("10", other.text)) >= _NEAR
+    return _cosine(toolkit, with_one_figure(one.text), with_one_figure(other.text)) >= _NEAR
 
 
 def _of_verdicts(toolkit: Toolkit, one: Statement, other: Statement) -> Stance:
@@ -183,7 +181,7 @@ def _reverses(toolkit: Toolkit, one: Value, other: Value) -> bool:
     if names or one.is_day or one.language != other.language or fold(longer) == fold(shorter):
         return False
     levelled = _levelled(Statement(shorter, one.language), Statement(longer, one.language))
-    respelt = one.mentions and not set(_FIGURE.findall(shorter)) <= set(_FIGURE.findall(longer))
+    respelt = one.mentions and not set(FIGURE.findall(shorter)) <= set(FIGURE.findall(longer))
     return not respelt and toolkit.infer(longer, levelled).contradicts >= _LIKELY
 
 
@@ -198,7 +196,3 @@ def _cosine(toolkit: Toolkit, one: str, other: str) -> float:
 
 def _value(claim: Statement) -> Value:
     return read_value(claim.value or "", claim.language)
-
-
-def _words(text: str) -> list[str]:
-    return split_words(fold(text))
