@@ -17,9 +17,10 @@ from pathlib import Path
 from typing import Any
 
 from tts_rag import Index, Settings, Source
-from tts_rag.audit.clashes import Remark, compare
+from tts_rag.audit.comparing import Comparer
+from tts_rag.audit.remarks import Remark, remarks_of
 from tts_rag.audit.report import Conflict, Report, Ruling, Side
-from tts_rag.audit.run import audit_index
+from tts_rag.audit.run import audit_index, find_links
 from tts_rag.models.toolkit import Toolkit
 from tts_rag.records import Passage
 
@@ -60,7 +61,7 @@ def pairs(_: argparse.Namespace) -> dict[str, Any]:
     """Harder pairs than the drive's, each compared alone."""
     toolkit, outcomes = Toolkit(Settings()), Counter[str]()
     for label, remarks in read_pairs():
-        clashes = any(not match.agrees for match in compare(remarks, toolkit))
+        clashes = any(not link.agrees for link in find_links(remarks, Comparer(toolkit)))
         outcomes["clashing" if label == "clash" else "others"] += 1
         outcomes["found" if label == "clash" else "false alarms"] += clashes
     return dict(outcomes)
@@ -116,7 +117,7 @@ def read_pairs() -> Iterator[tuple[str, list[Remark]]]:
             language, trail, statement = side.split(" | ")
             title, *headings = trail.split(" > ")
             passage = Passage(statement, headings=tuple(headings))
-            remarks.append(Remark(Source(name, "", title=title), passage, language))
+            remarks += remarks_of(Source(name, "", title=title), passage, language)
         yield label, remarks
 
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from tts_rag.audit.clashes import Remark, remarks_of
-from tts_rag.audit.grouping import Dispute, Voice
+from tts_rag.audit.grouping import Dispute
+from tts_rag.audit.remarks import Remark, Voice, remarks_of
 from tts_rag.audit.report import Asked
 from tts_rag.journal import Journal
 from tts_rag.records import Kind
@@ -25,7 +25,7 @@ def ask(steps: Steps, question: str, journal: Journal) -> tuple[Asked, list[Disp
         if claim not in seen and (rivals := outcome.answers(tally.rivals[claim])):
             seen.update(rivals)
             sides = tuple(_voices(outcome, side) for side in (claim, *rivals))
-            disputes.append(Dispute(sides, (question,)))
+            disputes.append(Dispute(sides, questions=(question,)))
     return Asked(question, outcome.status.value, contradicted), disputes
 
 
@@ -34,10 +34,11 @@ def _voices(outcome: Outcome, claim: int) -> tuple[Voice, ...]:
     for excerpt, own in outcome.backers(claim, outcome.everyone):
         # An LLM's claim has no quote: the sentence that shares most words with it stands in.
         wanted = set(split_words(fold(own.quote.text if own.quote else own.text)))
+        source, language, first = excerpt.source, excerpt.language, excerpt.passages[0]
         remark = max(
-            remarks_of(excerpt.source, excerpt.passages, excerpt.language),
+            (r for p in excerpt.passages for r in remarks_of(source, p, language, excerpt.edition)),
             key=lambda remark: len(wanted.intersection(split_words(fold(remark.quote.text)))),
-            default=Remark(excerpt.source, excerpt.passages[0], excerpt.language),
+            default=Remark(source, first, first, first.text, language, excerpt.edition),
         )
         voices.append(Voice(remark, own.value))
     return tuple(voices)

@@ -2,52 +2,53 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from scipy.cluster.hierarchy import DisjointSet
 
-from tts_rag.audit.clashes import Match, Remark
-from tts_rag.text.values.mentions import find_mentions
-from tts_rag.text.words import fold
-
-Node = tuple[int, str | None]  # a remark, and which of its values is meant
+from tts_rag.audit.remarks import Link, Voice
+from tts_rag.text.values.compare import compatible, read_value
 
 _SURE_BRIDGE = 0.8  # likeness
 
-
-@dataclass(frozen=True, slots=True)
-class Voice:
-    remark: Remark
-    value: str | None
+Voices = tuple[Voice, ...]
 
 
 @dataclass(frozen=True, slots=True)
 class Dispute:
-    sides: tuple[tuple[Voice, ...], ...]
+    sides: tuple[Voices, ...]
+    likeness: float | None = None  # of its closest clash; None if a question found it
     questions: tuple[str, ...] = ()
+    confirmed: bool | None = None
 
 
-def disputes_of(remarks: Sequence[Remark], matches: Sequence[Match]) -> list[Dispute]:
-    links: dict[Node, dict[Node, bool]] = defaultdict(dict)  # to each neighbour: whether it agrees
-    contested = {node for match in matches if not match.agrees for node in _nodes(match)}
-    relevant = [match for match in matches if not contested.isdisjoint(_nodes(match))]
-    for match in _without_weak_bridges(relevant):
-        one, other = _nodes(match)
-        links[one][other] = links[other][one] = match.agrees
-    disputes = []
-    seen: set[Node] = set()
-    for start in links:
-        if start not in seen:
-            camps = _walk(start, links)
-            seen.update(camps)
-            # "Raised from 120 to 150" seems to second both sides.
-            voices = Counter(remark for remark, _ in camps)
-            clear = {n: camp for n, camp in camps.items() if n in contested or voices[n[0]] == 1}
-            if len(sides := _sides(remarks, clear)) > 1:
-                disputes.append(Dispute(sides))
-    return disputes
+def disputes_of(links: Sequence[Link]) -> list[Dispute]:
+    contested = {voice for link in links if not link.agrees for voice in (link.one, link.other)}
+    links = [link for link in links if link.one in contested or link.other in contested]
+    voices = dict.fromkeys(voice for link in links for voice in (link.one, link.other))
+    camps, groups = DisjointSet(voices), DisjointSet(voices)
+    likeness: dict[Voice, float] = {}  # by the root of each group that holds a clash
+    for link in sorted(links, key=lambda link: (not link.agrees, -link.likeness)):
+        roots = {groups[link.one], groups[link.other]}
+        # One doubtful clash must not fuse two disputes that each stand on surer ones.
+        if len(roots & likeness.keys()) > 1 and link.likeness < _SURE_BRIDGE:
+            continue
+        groups.merge(link.one, link.other)
+        if link.agrees:
+            camps.merge(link.one, link.other)
+        else:
+            likeness[groups[link.one]] = max(likeness.pop(root, link.likeness) for root in roots)
+    # "Raised from 120 to 150" seems to second both sides.
+    seconded = Counter((groups[voice], voice.remark) for voice in voices)
+    members: dict[Voice, dict[Voice, list[Voice]]] = defaultdict(lambda: defaultdict(list))
+    for voice in voices:
+        if voice in contested or seconded[groups[voice], voice.remark] == 1:
+            members[groups[voice]][camps[voice]].append(voice)
+    disputes = (Dispute(tuple(_sides([*members[r].values()])), likeness[r]) for r in likeness)
+    return [dispute for dispute in disputes if len(dispute.sides) > 1]
 
 
 def merged(found: Sequence[Dispute], asked: Sequence[Dispute]) -> list[Dispute]:
@@ -59,65 +60,36 @@ def merged(found: Sequence[Dispute], asked: Sequence[Dispute]) -> list[Dispute]:
             if sum(shared) > 1:
                 more = (side for side, known in zip(new.sides, shared, strict=True) if not known)
                 questions = tuple(dict.fromkeys(old.questions + new.questions))
-                disputes[place] = Dispute((*old.sides, *more), questions)
+                sides = *old.sides, *more
+                disputes[place] = dataclasses.replace(old, sides=sides, questions=questions)
                 break
         else:
             disputes.append(new)
     return disputes
 
 
-def _nodes(match: Match) -> tuple[Node, Node]:
-    own, theirs = match.values or (None, None)
-    return (match.one, own), (match.other, theirs)
-
-
-def _without_weak_bridges(matches: Sequence[Match]) -> Iterator[Match]:
-    """One doubtful clash must not fuse two disputes that each stand on surer ones."""
-    groups = DisjointSet({node for match in matches for node in _nodes(match)})
-    disputed: set[Node] = set()  # the roots of the groups that hold a clash
-    for match in sorted(matches, key=lambda match: (not match.agrees, -match.likeness)):
-        one, other = (groups[node] for node in _nodes(match))
-        if one != other and {one, other} <= disputed and match.likeness < _SURE_BRIDGE:
-            continue
-        groups.merge(one, other)
-        if not match.agrees:
-            disputed.add(groups[one])
-        yield match
-
-
-def _walk(start: Node, links: dict[Node, dict[Node, bool]]) -> dict[Node, bool]:
-    """All that is linked to a statement, and whether each is in its camp."""
-    camps, queue = {start: True}, [start]
-    for node in queue:
-        for other, agrees in links[node].items():
-            if other not in camps:
-                camps[other] = camps[node] == agrees
-                queue.append(other)
-    return camps
-
-
-def _sides(remarks: Sequence[Remark], camps: dict[Node, bool]) -> tuple[tuple[Voice, ...], ...]:
-    sides: dict[object, list[Voice]] = {}
-    for (remark, value), camp in sorted(camps.items(), key=lambda item: item[0][0]):
-        voice = Voice(remarks[remark], value)
-        alike = (key for key, side in sides.items() if _same_value(side[0], voice))
-        sides.setdefault(camp if value is None else next(alike, voice), []).append(voice)
-    return tuple(map(tuple, sides.values()))
+def _sides(camps: Sequence[Sequence[Voice]]) -> Iterator[Voices]:
+    """Camps that give one value are one side."""
+    sides: list[list[Voice]] = []
+    for camp in camps:
+        side = next((side for side in sides if _same_value(side[0], camp[0])), None)
+        if side is None:
+            sides.append(side := [])
+        side += camp
+    return map(tuple, sides)
 
 
 def _same_value(one: Voice, other: Voice) -> bool:
-    own, theirs = (find_mentions(v.value or "", v.remark.language) for v in (one, other))
-    if own and theirs:
-        return any(mention.equals(rival) for mention in own for rival in theirs)
-    return fold(one.value or "") == fold(other.value or "")
+    if not (one.value and other.value):
+        return one.value == other.value and one.remark.text == other.remark.text
+    own, theirs = (read_value(str(voice.value), voice.remark.language) for voice in (one, other))
+    return len(own.mentions) == len(theirs.mentions) and compatible(own, theirs)
 
 
-def _overlap(one: Sequence[Voice], other: Sequence[Voice]) -> bool:
+def _overlap(one: Voices, other: Voices) -> bool:
     return any(
         a.remark.source.id == b.remark.source.id
-        and (
-            a.remark.quote.text in b.remark.quote.text or b.remark.quote.text in a.remark.quote.text
-        )
+        and a.remark.quote.text == b.remark.quote.text
         and (not (a.value and b.value) or _same_value(a, b))
         for a in one
         for b in other

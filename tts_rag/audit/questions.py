@@ -11,11 +11,11 @@ from typing import Any
 import orjson
 import regex
 
-from tts_rag.audit.clashes.remarks import LIST_MARK
 from tts_rag.errors import InputError
 from tts_rag.ingest.decoding import open_text, read_text
 from tts_rag.ingest.formats.delimited import delimited_rows
 from tts_rag.ingest.jsonl import read_rows
+from tts_rag.ingest.outline import LIST_MARK
 from tts_rag.limits import checked_question
 from tts_rag.text.sentences import QUESTION_MARKS
 from tts_rag.text.words import fold

@@ -3,25 +3,27 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from tts_rag.audit.asking import ask
-from tts_rag.audit.clashes import Effort, Remark, compare
+from tts_rag.audit.changes import links_between_editions
+from tts_rag.audit.comparing import Comparer, links_between_pages
+from tts_rag.audit.confirming import confirmed
 from tts_rag.audit.grouping import Dispute, disputes_of, merged
-from tts_rag.audit.places import located_remarks
-from tts_rag.audit.report import Asked, Coverage, Report, Ruling
+from tts_rag.audit.neighbours import Progress, vectors_of
+from tts_rag.audit.remarks import Link, Remark, remarks_of
+from tts_rag.audit.report import Asked, Conflict, ConflictKind, Coverage, Report
 from tts_rag.audit.ruling import rule_on
 from tts_rag.audit.standing import track_records
 from tts_rag.errors import TTSRagError
 from tts_rag.filing.trust import with_trust
 from tts_rag.index import Index
 from tts_rag.journal import Journal
+from tts_rag.llm import connect
 from tts_rag.models.toolkit import Toolkit
 from tts_rag.records import Source
 from tts_rag.settings import Settings
 from tts_rag.steps import Steps
-
-Progress = Callable[[str, int, int], None]  # the stage, how much of it is done, and its size
 
 
 def audit_index(
@@ -33,31 +35,63 @@ def audit_index(
     progress: Progress = lambda *_: None,
 ) -> Report:
     """Compare the index's statements, unless `scan` is off, and answer the questions."""
-    sources: list[Source] = []
-    remarks: list[Remark] = []
-    for stored in index.stored_sources():
-        sources.append(with_trust(stored.source, settings.trust))
-        placed = zip(stored.languages, stored.passages, strict=True) if scan else ()
-        for language, passage in placed:
-            remarks += located_remarks(sources[-1], passage, language)
-    effort, journal = Effort(progress=progress), Journal()
-    matches = compare(remarks, Toolkit(settings), effort)
-    answers = list(_ask_all(index, settings, questions, journal, progress))
-    disputes = merged(disputes_of(remarks, matches), [d for _, found in answers for d in found])
-    conflicts = sorted(
-        (rule_on(dispute, settings.prefer_newest) for dispute in disputes),
-        key=lambda conflict: (conflict.ruling == Ruling.UNDECIDED, -len(conflict.fixes)),
-    )
+    sources, remarks = _read(index, settings, scan)
+    comparer, journal = Comparer(Toolkit(settings), progress), Journal()
     if len(sources) < 2:
         journal.warn("The index has fewer than two documents, so there is nothing to compare.")
+    links = find_links(remarks, comparer) if len(sources) > 1 else []
+    found = disputes_of(links)
+    if settings.llm:
+        progress("Confirming", 0, len(found))
+        with contextlib.closing(connect(settings.llm, settings)) as llm:
+            found, errors = confirmed(found, llm, settings.llm_max_tokens)
+        if errors:
+            journal.warn(
+                f"The LLM gave no verdict on {len(errors)} of {len(found)} conflicts, which are "
+                f"listed unconfirmed. {errors[0]}"
+            )
+    answers = list(_ask_all(index, settings, questions, journal, progress))
+    kept = [dispute for dispute in found if dispute.confirmed is not False]
+    conflicts = _ruled(merged(kept, [each for _, met in answers for each in met]), settings)
     return Report(
         str(index.path),
-        Coverage(len(sources), len(remarks), effort.comparisons, effort.inferences),
-        tuple(conflicts),
-        track_records(sources, remarks, matches, conflicts),
+        Coverage(len(sources), len(remarks), comparer.comparisons, comparer.inferences),
+        conflicts,
+        track_records(sources, links, conflicts),
         tuple(asked for asked, _ in answers),
         tuple(journal.warnings),
+        _ruled([dispute for dispute in found if dispute.confirmed is False], settings),
     )
+
+
+def find_links(remarks: Sequence[Remark], comparer: Comparer) -> list[Link]:
+    """The pairs of statements that agree or clash."""
+    vectors = vectors_of(remarks, comparer.toolkit.embed, comparer.progress)
+    return [
+        *links_between_editions(remarks, vectors, comparer),
+        *links_between_pages(remarks, vectors, comparer),
+    ]
+
+
+def _read(index: Index, settings: Settings, scan: bool) -> tuple[list[Source], list[Remark]]:
+    sources: list[Source] = []
+    remarks: list[Remark] = []
+    editions = index.editions(settings)
+    for stored in index.stored_sources():
+        sources.append(source := with_trust(stored.source, settings.trust))
+        if scan:
+            edition = editions.of(source.id)
+            for language, passage in zip(stored.languages, stored.passages, strict=True):
+                remarks += remarks_of(source, passage, language, edition)
+    return sources, remarks
+
+
+def _ruled(disputes: Sequence[Dispute], settings: Settings) -> tuple[Conflict, ...]:
+    def order(conflict: Conflict) -> tuple[bool, bool, float]:
+        is_change = conflict.kind == ConflictKind.CHANGE
+        return is_change, not conflict.confirmed, -(conflict.likeness or 0)
+
+    return tuple(sorted((rule_on(each, settings.prefer_newest) for each in disputes), key=order))
 
 
 def _ask_all(

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import glob
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
 import orjson
 
-from tts_rag.audit.clashes import Match, Remark
+from tts_rag.audit.remarks import Link
 from tts_rag.audit.report import Conflict, Ruling, TrackRecord
 from tts_rag.records import Source
 
@@ -16,20 +17,24 @@ _LEAST_TRUST = 0.1  # at 0 a page could no longer answer what only it covers
 
 def track_records(
     sources: Sequence[Source],
-    remarks: Sequence[Remark],
-    matches: Sequence[Match],
+    links: Sequence[Link],
     conflicts: Sequence[Conflict],
 ) -> tuple[TrackRecord, ...]:
     confirmed = {
-        number
-        for match in matches
-        if match.agrees and remarks[match.one].source.origin != remarks[match.other].source.origin
-        for number in (match.one, match.other)
+        remark
+        for one, other in ((link.one.remark, link.other.remark) for link in links if link.agrees)
+        if one.source.origin != other.source.origin
+        and not (one.is_superseded or other.is_superseded)
+        for remark in (one, other)
     }
-    confirmations = Counter(remarks[number].source.origin for number in confirmed)
+    confirmations = Counter(remark.source.origin for remark in confirmed)
     outcomes: dict[str, Counter[str]] = defaultdict(Counter)
     for conflict in conflicts:
-        fared = {(quote.origin, side.outcome) for side in conflict.sides for quote in side.quotes}
+        fared = {
+            (quote.origin, Ruling.OLDER if quote.superseded else side.outcome)
+            for side in conflict.sides
+            for quote in side.quotes
+        }
         for origin, outcome in fared:
             outcomes[origin][outcome] += 1
     trust = {str(source.origin): source.trust for source in sources}
@@ -47,7 +52,8 @@ def track_records(
 
 def trust_settings(records: Sequence[TrackRecord], current: Mapping[str, float]) -> str:
     """TOML with the trust settings in use and the suggested ones, each with its reason."""
-    suggested = {record.origin: record for record in records if record.suggested_trust is not None}
+    # A key is a pattern, so the id "*" would otherwise stand for every page.
+    suggested = {glob.escape(r.origin): r for r in records if r.suggested_trust is not None}
     lines = [
         "# Suggested by `tts-rag audit`. Review each line: a page that loses may be the right one.",
         "[trust]",

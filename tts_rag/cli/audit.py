@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
+import itertools
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 from rich.progress import Progress
+from rich.table import Column, Table
 
 from tts_rag.cli.common import JsonFlag, LlmOption, SettingsFile, err, out, plain, print_json
 from tts_rag.errors import InputError, TTSRagError
 from tts_rag.reports import prepare_folder
 
 if TYPE_CHECKING:
-    from tts_rag.audit.report import Report
+    from tts_rag.audit.report import Conflict, Report
 
-_FATES = {"prevailed": ("keep", "green"), "undecided": ("check", "yellow")}
-_MOST_SHOWN = 20  # conflicts; the page has them all
+_STYLES = {"keep": "green", "now": "green", "check": "yellow", "fix": "red", "earlier": "dim"}
+_MOST_SHOWN = 20  # conflicts of each kind; the page has them all
 
 
 def audit(
@@ -41,8 +43,8 @@ def audit(
     from tts_rag.audit.questions import read_questions
     from tts_rag.audit.run import audit_index
 
-    if not questions and (questions_only or llm):
-        raise InputError("--questions-only and --llm are for questions. Give --questions FILE.")
+    if questions_only and not questions:
+        raise InputError("--questions-only needs questions. Give --questions FILE.")
     settings = Settings.load(settings_file, llm=llm)
     asked = read_questions(questions) if questions else []
     console = err()
@@ -73,20 +75,31 @@ def audit(
 
 def _show(report: Report) -> None:
     console = out()
-    for number, conflict in enumerate(report.conflicts[:_MOST_SHOWN], start=1):
-        heading = plain(f"{number}. {conflict.about}", "bold"), plain(f"({conflict.ruling})")
-        console.print(*heading, soft_wrap=True)
-        for side in conflict.sides:
-            fate, style = _FATES.get(side.outcome, ("fix", "red"))
-            for quote in side.quotes:
-                said = " ".join((quote.value or quote.quote).split())
-                where = ", ".join(filter(None, (quote.source_id, quote.location, quote.date)))
-                line = plain(f"   {fate:5}", style), plain(said), plain(f" {where}", "dim")
-                console.print(*line, soft_wrap=True)
-        console.print()
-    if (more := len(report.conflicts) - _MOST_SHOWN) > 0:
-        console.print(f"… and {more:,} more.")
+    numbered = enumerate(report.conflicts, start=1)
+    for kind, group in itertools.groupby(numbered, key=lambda each: each[1].kind):
+        conflicts = list(group)
+        console.print(plain(f"{kind.capitalize()}: {len(conflicts):,}\n", "bold underline"))
+        for number, conflict in conflicts[:_MOST_SHOWN]:
+            heading = plain(f"{number}. {conflict.heading}", "bold"), plain(f"({conflict.ruling})")
+            console.print(*heading, soft_wrap=True)
+            console.print(_quotes(conflict), "")
+        if conflicts[_MOST_SHOWN:]:
+            console.print(f"… and {len(conflicts) - _MOST_SHOWN:,} more.\n")
     console.print(
         f"Conflicts: {len(report.conflicts):,}. Pages to look at: "
         f"{len(report.pages_to_fix()):,} of {report.coverage.documents:,}."
+        + f" Dismissed by the LLM: {len(report.dismissed):,}." * bool(report.dismissed)
     )
+
+
+def _quotes(conflict: Conflict) -> Table:
+    from tts_rag.audit.page import around_value, fate_of, place_of
+
+    grid = Table.grid(Column(min_width=7, justify="right"), Column(overflow="fold"), padding=(0, 1))
+    for side in conflict.sides:
+        fate = fate_of(conflict, side)
+        for quote in side.quotes:
+            before, value, after = around_value(quote)
+            said = plain(before) + plain(value, "bold") + plain(after)
+            grid.add_row(plain(fate, _STYLES[fate]), said + plain(f"\n{place_of(quote)}", "dim"))
+    return grid

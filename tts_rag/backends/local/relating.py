@@ -118,11 +118,15 @@ def _of_verdicts(toolkit: Toolkit, one: Statement, other: Statement) -> Stance:
 
 
 def _of_sentences(toolkit: Toolkit, one: Statement, other: Statement) -> Stance:
-    """Given the same figures, one of two sentences on one fact entails the other."""
     own, theirs = (find_mentions(claim.text, claim.language) for claim in (one, other))
     comparable = not (own or theirs) or any(a.is_like(b) for a in own for b in theirs)
     if not (comparable and _are_near(toolkit, one, other)):
         return UNRELATED
+    return sentence_relation(toolkit, one, other)
+
+
+def sentence_relation(toolkit: Toolkit, one: Statement, other: Statement) -> Stance:
+    """Given the same figures, one of two sentences on one fact entails the other."""
     levelled = _levelled(other, one)
     found = _entailment(toolkit, one.text, levelled)
     if levelled == other.text:
