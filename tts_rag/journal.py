@@ -26,6 +26,7 @@ class Journal:
     # Told the answer's text whenever it has grown. What it was told is never taken back.
     listener: Callable[[str], None] | None = None
     cancelled: threading.Event = field(default_factory=threading.Event)
+    thinks_unannounced: bool = False  # a reply closed a thinking tag that it had not opened
 
     def warn(self, message: str) -> None:
         if message not in self.warnings:

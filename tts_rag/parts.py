@@ -36,6 +36,11 @@ class Question:
     document: str | None = None  # the id of the source that it asks to have summarised
     yes_no: bool = False
     queries: tuple[str, ...] = ()  # its topic or its sides, to search for in its place
+    forms: tuple[Form, ...] = ()  # of each query, where an LLM made them the question's parts
+
+    @property
+    def part_forms(self) -> tuple[Form, ...]:
+        return self.forms or (self.form,)
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,6 +96,8 @@ class Statement:
     rank: int | None = 0  # of the passage that it comes from
     extracted: bool = False  # it was marked in its source, and no LLM worded it
     exactness: float = 1.0  # the chance that `value` is the answer, if its passage has one
+    about: str = ""  # its source's words for which person, thing or case it means
+    part: int = 0  # of the question
 
     @property
     def sentence(self) -> str:
@@ -125,6 +132,11 @@ class Judge(Protocol):
 
 class Relater(Protocol):
     def relate(
-        self, question: Question, claims: Sequence[Statement], own: Flags, stances: Integers
+        self,
+        question: Question,
+        claims: Sequence[Statement],
+        own: Flags,
+        stances: Integers,
+        journal: Journal,
     ) -> Relations:
         """`own` is (S, K): the source drafted the claim and supports it."""

@@ -80,10 +80,9 @@ class Pipeline:
         """
         check_filter(filter)
         journal = journal or Journal()
-        question = self._steps.stand_alone(question, history, journal)
         if not filter:
-            return self._steps.answer_unfiltered(question, sources, where, journal)
-        evidence = self._steps.gather(question, sources, where, journal)
+            return self._steps.answer_unfiltered(question, sources, where, journal, history)
+        evidence = self._steps.gather(question, sources, where, journal, history)
         return self._steps.answer(evidence, self._rule, journal)
 
     def select(
@@ -97,8 +96,7 @@ class Pipeline:
     ) -> Selection:
         """Return the claims and a verdict for each source, without writing an answer."""
         journal = journal or Journal()
-        question = self._steps.stand_alone(question, history, journal)
-        evidence = self._steps.gather(question, sources, where, journal)
+        evidence = self._steps.gather(question, sources, where, journal, history)
         return self._steps.select(evidence, self._rule, journal)
 
     async def aanswer(self, question: str, **options: Unpack[Options]) -> Answer:

@@ -79,11 +79,12 @@ class Settings(BaseSettings):
     llm_api_key: SecretStr | None = None
     llm_timeout: float = Field(default=120, gt=0)
     llm_restart_wait: float = Field(default=10, ge=0, allow_inf_nan=False)
-    llm_concurrency: int = Field(default=16, ge=1)
+    llm_concurrency: int = Field(default=16, ge=1)  # if not given, fewer for small servers
     llm_context: int | None = Field(default=None, ge=256)
     llm_max_tokens: int = Field(default=400, ge=16)
     llm_temperature: float | None = Field(default=0, ge=0, allow_inf_nan=False)
-    vllm_gpu_memory: float = Field(default=0.8, gt=0, le=1)
+    llm_extra_body: dict[str, Any] = Field(default_factory=dict)
+    vllm_gpu_memory: float = Field(default=0.85, gt=0, le=1)
     vllm_options: dict[str, Any] = Field(default_factory=dict)
 
     # Endpoint

@@ -8,6 +8,11 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
+from tts_rag.backends.llm.drafting import LLMDrafter
+from tts_rag.backends.llm.judging import LLMJudge
+from tts_rag.backends.llm.planning import plan as plan_by_llm
+from tts_rag.backends.llm.prompting import Prompter
+from tts_rag.backends.llm.relating import LLMRelater
 from tts_rag.backends.local.backend import LocalBackend
 from tts_rag.backends.local.planning import plan
 from tts_rag.backends.scoping import ScopedDrafter, ScopedJudge
@@ -18,10 +23,11 @@ from tts_rag.journal import Journal
 from tts_rag.limits import checked_question, checked_sources
 from tts_rag.llm import LLM, Message, connect
 from tts_rag.models.toolkit import Toolkit
-from tts_rag.parts import Drafter, Excerpt, Form, Judge, Question
+from tts_rag.parts import Excerpt, Form, Judge, Question, Relater
 from tts_rag.records import Answer, Kind, Selection, Source, Status, Verdict
 from tts_rag.retrieve.corpus import Corpus, GivenCorpus, IndexCorpus
 from tts_rag.retrieve.excerpts import language_in, retrieve
+from tts_rag.retrieve.for_llm import retrieve_for_llm
 from tts_rag.scoring.table import Rule
 from tts_rag.settings import Settings
 from tts_rag.voting.evidence import Evidence
@@ -30,6 +36,7 @@ from tts_rag.voting.outcome import Outcome
 from tts_rag.voting.verdicts import verdicts_of
 from tts_rag.writing.brief import UNANSWERED, Brief, Writer
 from tts_rag.writing.briefing import caveats, filtered_brief, nearest_passages, plain_brief
+from tts_rag.writing.generated import GeneratedWriter
 from tts_rag.writing.joining import joined_answer, joined_selection
 from tts_rag.writing.quoted import QuotingWriter, with_earlier
 
@@ -58,10 +65,15 @@ class Steps:
         drafter = settings.drafter or ("llm" if self.llm and chosen != "embedded" else "embedded")
         self.toolkit = Toolkit(settings)
         self._local = LocalBackend(self.toolkit)
-        self._drafter = self._llm_drafter() if drafter == "llm" else self._local
+        self._prompter = Prompter(self.llm, settings) if self.llm else None
+        # The LLM that plans and drafts, and the one that judges. None: the local backend does.
+        self._reading = self._required_llm("drafter") if drafter == "llm" else None
+        self._judging = self._required_llm("judge") if chosen == "llm" else None
         self._judge = self._named_judge(chosen) if isinstance(chosen, str) else chosen
         self._decoys = decoys
-        self.writer = self._writer()
+        self.writer: Writer = QuotingWriter()
+        if self._prompter:
+            self.writer = GeneratedWriter(self._prompter, None if self._judging else self._judge)
 
     def with_index(self, index: Index | None) -> Self:
         """The same parts on another index. Closing them is left to this object."""
@@ -69,21 +81,18 @@ class Steps:
         other.index, other._opened = _opened(index), None
         return other
 
-    def stand_alone(self, question: str, history: Iterable[Message], journal: Journal) -> str:
-        """Word a follow-up so that it needs no conversation."""
-        question, turns = checked_question(question), last_turns(history)
-        if not turns:
-            return question
-        with journal.timing("follow-up"):
-            return resolve(question, turns, self.llm, self.settings, journal)
-
     def gather(
-        self, question: str, sources: Iterable[Source] | None, where: Where, journal: Journal
+        self,
+        question: str,
+        sources: Iterable[Source] | None,
+        where: Where,
+        journal: Journal,
+        history: Iterable[Message] = (),
     ) -> Evidence:
         """Plan, retrieve, draft, judge, relate and tabulate."""
         first, *further = (
             self._gatherer_for(asked).gather(asked, found, journal)
-            for asked, found in self.retrieve(question, sources, where, journal)
+            for asked, found in self.retrieve(question, sources, where, journal, history)
         )
         return dataclasses.replace(first, further=tuple(further))
 
@@ -108,9 +117,14 @@ class Steps:
         return joined_answer([part.question.text for part in parts], answers)
 
     def answer_unfiltered(
-        self, question: str, sources: Iterable[Source] | None, where: Where, journal: Journal
+        self,
+        question: str,
+        sources: Iterable[Source] | None,
+        where: Where,
+        journal: Journal,
+        history: Iterable[Message] = (),
     ) -> Answer:
-        parts, answers = self.retrieve(question, sources, where, journal), []
+        parts, answers = self.retrieve(question, sources, where, journal, history), []
         for asked, found in parts:
             readable = tuple(excerpt for excerpt in found if excerpt.passages)
             brief = Brief(asked, readable, None)
@@ -127,16 +141,21 @@ class Steps:
         return joined_answer([asked.text for asked, _ in parts], answers)
 
     def retrieve(
-        self, message: str, sources: Iterable[Source] | None, where: Where, journal: Journal
+        self,
+        message: str,
+        sources: Iterable[Source] | None,
+        where: Where,
+        journal: Journal,
+        history: Iterable[Message] = (),
     ) -> list[tuple[Question, list[Excerpt]]]:
         """Return each question of the message, with its excerpts."""
         journal.question = message = checked_question(message)
+        corpus = self.corpus(sources, where)
+        with journal.timing("plan"):
+            questions = self._plan(message, last_turns(history), corpus, journal)
         with journal.timing("retrieve"):
-            corpus = self.corpus(sources, where)
-            parts = [
-                retrieve(question, corpus, self.toolkit, self.settings, journal)
-                for question in self._plan(message, language_in(corpus, message))
-            ]
+            find = retrieve_for_llm if self._reading else retrieve
+            parts = [find(each, corpus, self.toolkit, self.settings, journal) for each in questions]
         journal.sources, journal.passages = {}, {}
         for excerpt in (excerpt for _, found in parts for excerpt in found):
             source = journal.sources.setdefault(excerpt.source.id, excerpt.source)
@@ -153,7 +172,17 @@ class Steps:
         if self._opened:
             self._opened.close()
 
-    def _plan(self, message: str, language: str) -> list[Question]:
+    def _plan(
+        self, message: str, turns: Sequence[Message], corpus: Corpus, journal: Journal
+    ) -> list[Question]:
+        """It also words a follow-up so that it needs no conversation."""
+        if self._reading:
+            question = plan_by_llm(self._reading, message, turns, journal)
+            journal.question = question.text
+            return [question]
+        if turns:
+            journal.question = message = resolve(message, turns, self.llm, self.settings, journal)
+        language = language_in(corpus, message)
         plans = plan(message, language, self.settings)
         if self.llm and len(plans) > 1:  # an LLM answers them in one text
             return [Question(message, language)]
@@ -172,17 +201,22 @@ class Steps:
         return IndexCorpus(self.index, where, self.settings)
 
     def _gatherer_for(self, question: Question) -> Gatherer:
-        """Where more than a value is asked for, the sources' own sentences are the claims."""
         local, embed = self._local, self.toolkit.embed
-        drafter = self._drafter if question.form == Form.VALUE else local
-        judge = local if question.form == Form.STEPS else self._judge
+        leave_one_out = self.settings.schedule == "leave-one-out"
+        # A procedure that was copied out whole is compared by the backend that copied it.
+        judge = local if question.form == Form.STEPS and not self._reading else self._judge
+        relater: Relater = local if judge is local else StanceRelater(embed)
+        if self._judging and judge is not local:
+            relater = LLMRelater(self._judging)
+        # An LLM that drafts a source's own claims has read its stances already.
+        is_implied = self._reading and self._judging and not leave_one_out
         return Gatherer(
-            ScopedDrafter(drafter),
-            ScopedJudge(judge),
-            local if judge is local else StanceRelater(embed),
+            LLMDrafter(self._reading) if self._reading else ScopedDrafter(local),
+            None if is_implied else ScopedJudge(judge),
+            relater,
             embed,
             self.toolkit.calibration.floor,
-            self.settings.schedule == "leave-one-out",
+            leave_one_out,
             self._decoys,
         )
 
@@ -205,39 +239,17 @@ class Steps:
             () if written.answered else nearest_passages(found),
         )
 
-    def _required_llm(self, part: str) -> LLM:
-        if self.llm is None:
+    def _required_llm(self, part: str) -> Prompter:
+        if self._prompter is None:
             raise InputError(
                 f"The {part} is set to 'llm', but there is no LLM. Give one with --llm."
             )
-        return self.llm
-
-    def _llm_drafter(self) -> Drafter:
-        from tts_rag.backends.llm.clauses import SpacySplitter
-        from tts_rag.backends.llm.drafter import PromptedDrafter
-        from tts_rag.backends.llm.splitting import LLMSplitter
-
-        llm, settings = self._required_llm("drafter"), self.settings
-        splitter = (
-            SpacySplitter(settings) if settings.splitter == "spacy" else LLMSplitter(llm, settings)
-        )
-        return PromptedDrafter(llm, splitter, settings)
+        return self._prompter
 
     def _named_judge(self, name: str) -> Judge:
-        if name == "embedded":
-            return self._local
-        if name != "llm":
+        if name not in ("embedded", "llm"):
             raise InputError(f"There is no judge {name!r}. Choose 'embedded' or 'llm'.")
-        from tts_rag.backends.llm.judge import PromptedJudge
-
-        return PromptedJudge(self._required_llm("judge"), self.settings)
-
-    def _writer(self) -> Writer:
-        if self.llm is None:
-            return QuotingWriter()
-        from tts_rag.writing.generated import GeneratedWriter
-
-        return GeneratedWriter(self.llm, self._judge, self.settings)
+        return LLMJudge(self._judging) if self._judging else self._local
 
 
 def _opened(index: Index | None) -> Index | None:

@@ -1,4 +1,4 @@
-"""Relations that are read off a judge's stances: an LLM's, or those of a user's own judge."""
+"""Relations that are read off stances: a user's judge's, or the local one's on an LLM's claims."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from rapidfuzz import fuzz, process
 
+from tts_rag.journal import Journal
 from tts_rag.parts import Question, Relations, Statement
 from tts_rag.scoring.table import CONTRADICT, SUPPORT, Flags, Floats, Integers, Role, linked
 from tts_rag.text.words import fold
@@ -25,7 +26,12 @@ class StanceRelater:
     embed: Embed
 
     def relate(
-        self, question: Question, claims: Sequence[Statement], own: Flags, stances: Integers
+        self,
+        question: Question,
+        claims: Sequence[Statement],
+        own: Flags,
+        stances: Integers,
+        journal: Journal,
     ) -> Relations:
         roles = np.array([claim.role for claim in claims], dtype=np.int64)
         comparable = (roles[:, None] == roles) & (roles != Role.DECOY)

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from tts_rag.backends.llm.prompts import REWORD, SYSTEM
 from tts_rag.errors import LLMError
 from tts_rag.journal import Journal
 from tts_rag.llm.budget import fit
 from tts_rag.llm.chat import LLM, Message, Request
-from tts_rag.llm.prompts import SYSTEM, inert_line, source_block
+from tts_rag.llm.quoting import inert_line, source_block
 from tts_rag.llm.replies import ask
 from tts_rag.settings import Settings
 from tts_rag.text.languages import detect_language
@@ -17,12 +18,6 @@ from tts_rag.text.words import content_words, stems
 
 _TURNS_SHOWN = 6
 _ROOM = 200  # characters that a rewording may add
-_TASK = """\
-{conversation}
-Reword the last question of this conversation so that it can be understood alone, in its own \
-language. Add only what it refers to. If it is clear as it is, repeat it. Write only the question.
-
-Last question: {question}"""
 
 
 def reworded(
@@ -33,7 +28,7 @@ def reworded(
 
     def build(texts: Sequence[str]) -> Request:
         lines = (f"{turn.role}: {text}" for turn, text in zip(turns, texts, strict=True))
-        task = _TASK.format(
+        task = REWORD.format(
             conversation=source_block("\n".join(lines)), question=inert_line(question)
         )
         return Request((SYSTEM, Message("user", task)), settings.llm_max_tokens)

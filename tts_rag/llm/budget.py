@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from tts_rag.errors import LLMError
 from tts_rag.journal import Journal
 from tts_rag.llm.chat import LLM, Measuring, Request
+from tts_rag.llm.waiting import until
 from tts_rag.settings import Settings
 from tts_rag.text.words import word_spans
 
@@ -51,8 +52,8 @@ def fit_sources(
     journal: Journal,
 ) -> Request | LLMError:
     """Fit the texts of (source id, text) pairs, and warn of each source that was trimmed."""
-    journal.stop_if_cancelled()  # measuring a prompt may call the server
-    fitted = fit(llm, settings, [text for _, text in sources], build)
+    with until(journal.cancelled):  # measuring a prompt may call the server
+        fitted = fit(llm, settings, [text for _, text in sources], build)
     if isinstance(fitted, LLMError):
         return fitted
     request, shown = fitted

@@ -128,9 +128,9 @@ class InProcessVLLM:
             "gpu_memory_utilization": self._settings.vllm_gpu_memory,  # the encoder needs the rest
             "load_format": "safetensors",
             "use_tqdm_on_load": False,
+            # -1: as long as fits. Left out, vLLM will not start unless the model's longest does.
+            "max_model_len": self._settings.llm_context or -1,
         }
-        if self._settings.llm_context is not None:
-            options["max_model_len"] = self._settings.llm_context
         _shield_llvmlite()
         with _stdout_to_stderr(), warnings.catch_warnings(action="ignore", category=FutureWarning):
             try:

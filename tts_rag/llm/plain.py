@@ -8,7 +8,7 @@ from tts_rag.errors import LLMError
 from tts_rag.journal import Journal
 from tts_rag.llm.budget import fit
 from tts_rag.llm.chat import LLM, Message, Reply, Request
-from tts_rag.llm.replies import ask
+from tts_rag.llm.replies import ask_one
 from tts_rag.settings import Settings
 
 
@@ -29,7 +29,4 @@ def plain_reply(
         raise fitted
     if fitted[1] != texts:
         journal.warn("The messages were trimmed to fit the LLM's context.")
-    [reply] = ask(llm, [fitted[0]], journal)
-    if isinstance(reply, LLMError):
-        raise reply
-    return reply
+    return ask_one(llm, fitted[0], journal)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 import json
 import queue
@@ -9,59 +10,49 @@ import threading
 from collections.abc import Generator, Sequence
 from typing import Any
 
+import pydantic_core
 import regex
 
 from tts_rag.errors import InputError, LLMError
 from tts_rag.journal import Journal
 from tts_rag.llm.budget import seems_cut
 from tts_rag.llm.chat import LLM, Reply, Request, Streaming
-from tts_rag.llm.prompts import NO_ANSWER
-from tts_rag.llm.waiting import in_background, next_from, on_behalf_of
-from tts_rag.text.sentences import Span, sentence_spans
+from tts_rag.llm.waiting import in_background, next_from, until
 
+_THOUGHT = r"(?:seed:)?(?:think(?:ing)?|thoughts?|reasoning)"
+_OPENING = regex.compile(
+    rf"[<\[◁]{_THOUGHT}[>\]▷]|<\|begin_of_thought\|>|<\|channel\|>analysis", regex.I
+)
 # Some templates open the tag in the prompt, and a cut-off reply never closes it.
-_THINKING = regex.compile(r"\A.*</think(?:ing)?>|<think(?:ing)?>.*\Z", regex.S | regex.I)
-_DECLINES = regex.compile(rf"\A\W*(?i:no[ _]answer)\W*(?:\Z|\n)|\A\W*{NO_ANSWER}|{NO_ANSWER}\W*\Z")
-# A line, or its start up to a full stop that the sentence splitter misses before a digit.
-_LINE = regex.compile(r".+?(?:[。！？](?=\d)|$)", regex.M)
-_BULLET = regex.compile(r"^[ \t]*[-*•][ \t]+", regex.M)
-NUMBERED = regex.compile(r"^[ \t]*\d{1,2}[.)][ \t]+", regex.M)
+_THINKING = regex.compile(
+    rf"\A.*(?:[<\[◁]/{_THOUGHT}[>\]▷]|<\|end_of_thought\|>|<\|channel\|>final<\|message\|>)"
+    rf"|(?:{_OPENING.pattern}).*\Z",
+    regex.S | regex.I,
+)
+_ROOM_TO_THINK = 4096  # tokens
 
 
 def ask(
     llm: LLM, requests: Sequence[Request | LLMError], journal: Journal
 ) -> list[Reply | LLMError]:
     """Send the requests as one batch and remove any thinking. Errors keep their places."""
-    if not hasattr(llm, "complete"):
-        raise InputError(
-            f"The LLM, a {type(llm).__name__}, has no method `complete`. Give a URL, or wrap a "
-            "LangChain model in tts_rag.integrations.langchain.ChatModelLLM."
-        )
     batch = [request for request in requests if isinstance(request, Request)]
-    with on_behalf_of(journal):
-        replies = list(llm.complete(batch)) if batch else []
-    if len(replies) != len(batch) or not all(isinstance(r, Reply | LLMError) for r in replies):
-        raise LLMError(
-            f"{type(llm).__name__}.complete gave a wrong result for {len(batch)} requests. "
-            "Return one Reply or LLMError for each."
-        )
-    answered = (
-        _received(request, reply, journal) if isinstance(reply, Reply) else reply
-        for request, reply in zip(batch, replies, strict=True)
-    )
-    return [next(answered) if isinstance(request, Request) else request for request in requests]
+    replies = iter(_thought_through(llm, batch, _complete(llm, batch, journal), journal))
+    return [next(replies) if isinstance(request, Request) else request for request in requests]
+
+
+def ask_one(llm: LLM, request: Request | LLMError, journal: Journal) -> Reply:
+    [reply] = ask(llm, [request], journal)
+    return _raised(reply)
 
 
 def ask_live(llm: LLM, request: Request, journal: Journal) -> Generator[str | Reply, None, None]:
-    """Yield the text so far, without any thinking, whenever it grows; then the whole reply.
+    """Yield the text so far, without any thinking, whenever it has grown; then the whole reply.
 
     The LLM streams only if it can and somebody listens. A failure is raised.
     """
     if journal.listener is None or not isinstance(llm, Streaming):
-        [reply] = ask(llm, [request], journal)
-        if isinstance(reply, LLMError):
-            raise reply
-        yield reply
+        yield ask_one(llm, request, journal)
         return
     events: queue.SimpleQueue[str | Reply | Exception] = queue.SimpleQueue()
     abandoned = threading.Event()
@@ -77,22 +68,67 @@ def ask_live(llm: LLM, request: Request, journal: Journal) -> Generator[str | Re
         except Exception as error:
             events.put(error)
 
-    with on_behalf_of(journal):
+    with until(journal.cancelled, abandoned):
         in_background(read)
     text = ""
     try:
         while True:
-            with on_behalf_of(journal):
+            with until(journal.cancelled):
                 event = next_from(events)
             if isinstance(event, Exception):
                 raise event
             if isinstance(event, Reply):
-                yield _received(request, event, journal)
+                received = _received(request, event, journal)
+                yield _raised(_thought_through(llm, [request], [received], journal)[0])
                 return
             text += event
-            yield _THINKING.sub("", text).lstrip()
+            if events.empty():
+                yield _THINKING.sub("", text).lstrip()
     finally:
         abandoned.set()
+
+
+def _complete(llm: LLM, batch: Sequence[Request], journal: Journal) -> list[Reply | LLMError]:
+    if not hasattr(llm, "complete"):
+        raise InputError(
+            f"The LLM, a {type(llm).__name__}, has no method `complete`. Give a URL, or wrap a "
+            "LangChain model in tts_rag.integrations.langchain.ChatModelLLM."
+        )
+    with until(journal.cancelled):
+        replies = list(llm.complete(batch)) if batch else []
+    if len(replies) != len(batch) or not all(isinstance(r, Reply | LLMError) for r in replies):
+        raise LLMError(
+            f"{type(llm).__name__}.complete gave a wrong result for {len(batch)} requests. "
+            "Return one Reply or LLMError for each."
+        )
+    return [
+        _received(request, reply, journal) if isinstance(reply, Reply) else reply
+        for request, reply in zip(batch, replies, strict=True)
+    ]
+
+
+def _thought_through(
+    llm: LLM, batch: Sequence[Request], replies: Sequence[Reply | LLMError], journal: Journal
+) -> list[Reply | LLMError]:
+    """Ask once more, with more room, wherever thinking used up the limit."""
+    again = {
+        at: dataclasses.replace(request, max_tokens=2 * request.max_tokens + _ROOM_TO_THINK)
+        for at, (request, reply) in enumerate(zip(batch, replies, strict=True))
+        if isinstance(reply, Reply) and reply.cut_off and _was_thinking(request, reply)
+    }
+    if again:
+        journal.warn(
+            "The LLM spent its limit on thinking, and was asked again. "
+            "Raise llm_max_tokens, or turn its thinking off with llm_extra_body."
+        )
+    longer = dict(zip(again, _complete(llm, list(again.values()), journal), strict=True))
+    return [longer.get(at, reply) for at, reply in enumerate(replies)]
+
+
+def _was_thinking(request: Request, reply: Reply) -> bool:
+    """No token is shorter than a byte, so a text this short did not reach the limit by itself."""
+    is_short = len(reply.text.encode(errors="replace")) < request.max_tokens
+    return is_short or (request.schema is not None and not reply.text.startswith(("{", "```")))
 
 
 def _received(request: Request, reply: Reply, journal: Journal) -> Reply:
@@ -102,49 +138,30 @@ def _received(request: Request, reply: Reply, journal: Journal) -> Reply:
             "The LLM's server seems to have cut a prompt without telling. "
             "Set llm_context to its context size, so that sources are trimmed to fit."
         )
-    return dataclasses.replace(reply, text=_THINKING.sub("", reply.text).strip())
+    text = _THINKING.sub("", reply.text)
+    journal.thinks_unannounced |= text != reply.text and not _OPENING.search(reply.text)
+    return dataclasses.replace(reply, text=text.strip())
 
 
-def without_echo(text: str, question: str) -> str:
-    """Small models first repeat the question, which a judge may take for a supported claim."""
-    asked = regex.escape(question.rstrip("?？ "))
-    echo = rf"(?:\[\d+\]\s*)?(?:Question:\s*)?{asked} ?[?？][\s→]*"
-    return regex.sub(rf"\A(?:{echo})?(?:Answer:\s*)?", "", text, flags=regex.I)
-
-
-def read_prose(reply: Reply, question: str, language: str) -> str | LLMError:
-    """The reply's finished sentences; nothing if the model says that there is no answer."""
-    text = without_echo(reply.text, question)
-    if _DECLINES.search(text):
-        return ""
-    if reply.cut_off:
-        finished = prose_spans(text, language)[:-1]
-        text = text[: finished[-1][1]] if finished else ""
-    return text or unreadable(reply, "an answer")
-
-
-def without_bullets(text: str) -> str:
-    if len(NUMBERED.findall(text)) > 1:  # a single "1. " may be a German date
-        text = NUMBERED.sub("", text)
-    return _BULLET.sub("", text)
-
-
-def prose_spans(text: str, language: str) -> list[Span]:
-    """The sentences of a reply. Models wrap no lines, so a line break ends one."""
-    return [
-        (line.start() + start, line.start() + end)
-        for line in _LINE.finditer(text)
-        for start, end in sentence_spans(line[0], language)
-    ]
+def _raised(reply: Reply | LLMError) -> Reply:
+    if isinstance(reply, LLMError):
+        raise reply
+    return reply
 
 
 def read_object(reply: Reply) -> dict[str, Any]:
-    """The JSON object in a reply, whatever fence or remark surrounds it; else an empty one."""
-    try:
-        found, _ = json.JSONDecoder().raw_decode(reply.text, reply.text.index("{"))
-    except (ValueError, RecursionError):
-        return {}
-    return dict(found)
+    """The JSON object in a reply, whatever fence or remark surrounds it; else an empty one.
+
+    Of a reply that was cut off, it is what had been finished.
+    """
+    text = reply.text[max(reply.text.find("{"), 0) :]
+    found: object = None
+    with contextlib.suppress(ValueError, RecursionError):
+        if reply.cut_off:
+            found = pydantic_core.from_json(text, allow_partial=True)
+        else:
+            found, _ = json.JSONDecoder(strict=False).raw_decode(text)
+    return found if isinstance(found, dict) else {}
 
 
 def unreadable(reply: Reply, wanted: str) -> LLMError:

@@ -46,34 +46,34 @@ def retrieve(
     scope = Scope.of(tag for each in searches for tag in each.scope.tags)
     question = dataclasses.replace(question, scope=scope)
 
-    chosen = _computed(question, search, journal)
+    chosen = computed(question, search, journal)
     if chosen is not None:
         question = dataclasses.replace(question, form=Form.VALUE, yes_no=False)
     elif question.form == Form.SUMMARY and (document := named_document(question.text, search)):
         question = dataclasses.replace(question, document=document.id)
         chosen = outline_of(document, search, toolkit, journal)
     elif question.form in (Form.SUMMARY, Form.COMPARISON):
-        sides = [_placed(each, _SUMMED_UP, settings, reach=2) for each in searches]
+        sides = [placed(each, _SUMMED_UP, settings, reach=2) for each in searches]
         for query, side in zip(queries, sides, strict=True):
             if len(sides) > 1 and not any(each.match.promising for each in side):
                 journal.warn(f"Nothing was found for one side of the comparison: {query}.")
         chosen = points_of(sides, searches)
     elif question.form == Form.STEPS:
-        chosen = _procedures(_placed(search, _DECIDING, settings, reach=2), search)
+        chosen = procedures(placed(search, _DECIDING, settings, reach=2), search)
     if chosen is None:
         question = dataclasses.replace(question, form=Form.VALUE)
         chosen = list(
-            _with_lists(_placed(search, _DECIDING if question.yes_no else _READ, settings), corpus)
+            with_lists(placed(search, _DECIDING if question.yes_no else _READ, settings), corpus)
         )
-    return question, _excerpts(question, chosen, searches, settings)
+    return question, as_excerpts(chosen, searches, settings, question.form == Form.VALUE)
 
 
-def _placed(search: Search, share: float, settings: Settings, reach: int = 1) -> list[Candidate]:
+def placed(search: Search, share: float, settings: Settings, reach: int = 1) -> list[Candidate]:
     """The best passages of the sources that get a place, best first. `reach` multiplies them."""
     counting = [each for each in search.found if each.source.trust]
     voters = search.places.fill((each.source, each.passage.text) for each in counting)
-    placed = {source.id for source in search.corpus.given}.union(*voters)
-    placed |= {each.source.id for each in search.found[: settings.top_k] if not each.source.trust}
+    ids = {source.id for source in search.corpus.given}.union(*voters)
+    ids |= {each.source.id for each in search.found[: settings.top_k] if not each.source.trust}
     # Neither an old edition nor a page that repeats the question, to top the ranking, sets the bar.
     unforced = (each for each in counting if not echoes(each.passage.text, search.query))
     least = share * next((each.relevance for each in unforced if not search.is_outdated(each)), 0)
@@ -84,7 +84,7 @@ def _placed(search: Search, share: float, settings: Settings, reach: int = 1) ->
     for each in search.found:
         taken[key := (each.source.id, each.match.scope)] += 1
         if key[0] in short or (
-            key[0] in placed and taken[key] <= reach * settings.passages_per_source
+            key[0] in ids and taken[key] <= reach * settings.passages_per_source
         ):
             leads = taken[key] == 1 or len(chosen) < reach * _LEADING
             promising = covered and leads and each.relevance > least
@@ -92,7 +92,7 @@ def _placed(search: Search, share: float, settings: Settings, reach: int = 1) ->
     return chosen
 
 
-def _with_lists(candidates: Sequence[Candidate], corpus: Corpus) -> Iterator[Candidate]:
+def with_lists(candidates: Sequence[Candidate], corpus: Corpus) -> Iterator[Candidate]:
     known = {(each.source.id, each.passage): each for each in candidates}
     for candidate in candidates:
         source = candidate.source
@@ -102,7 +102,7 @@ def _with_lists(candidates: Sequence[Candidate], corpus: Corpus) -> Iterator[Can
             yield known.get((source.id, passage), filler).matching(rank=candidate.match.rank)
 
 
-def _procedures(candidates: Sequence[Candidate], search: Search) -> list[Candidate] | None:
+def procedures(candidates: Sequence[Candidate], search: Search) -> list[Candidate] | None:
     """Each source's procedure. If no current page has one, the best passage's section is one."""
     read = sorted((each for each in candidates if each.match.promising), key=search.is_outdated)
     found: dict[tuple[str, Scope], list[Candidate]] = {}
@@ -121,7 +121,7 @@ def _procedures(candidates: Sequence[Candidate], search: Search) -> list[Candida
     return [each for procedure in found.values() for each in procedure] or None
 
 
-def _computed(question: Question, search: Search, journal: Journal) -> list[Candidate] | None:
+def computed(question: Question, search: Search, journal: Journal) -> list[Candidate] | None:
     """A count or an extreme is worked out over a whole table, and never read off one row."""
     best = next((each for each in search.found if each.source.trust), None)
     if not (best and rows_in(best.passage) and asks_aggregate(question.text, question.language)):
@@ -138,8 +138,8 @@ def _computed(question: Question, search: Search, journal: Journal) -> list[Cand
     return [dataclasses.replace(best, passage=row, match=match) for row in result.rows]
 
 
-def _excerpts(
-    question: Question, chosen: Sequence[Candidate], searches: Sequence[Search], settings: Settings
+def as_excerpts(
+    chosen: Sequence[Candidate], searches: Sequence[Search], settings: Settings, in_order: bool
 ) -> list[Excerpt]:
     """One for each source. A given source gets at least an empty one, and so a verdict."""
     by_source: dict[str, dict[object, Candidate]] = {}
@@ -148,7 +148,7 @@ def _excerpts(
     excerpts = {}
     for source_id, found in by_source.items():
         own = list(found.values())
-        if len(own) > 1 and question.form == Form.VALUE:  # as they stand in the source
+        if len(own) > 1 and in_order:  # as they stand in the source
             whole = "\n".join(each.text for each in searches[0].corpus.passages(source_id))
             own.sort(key=lambda each: whole.find(each.passage.text))
         editions = [search.edition(source_id) for search in searches]

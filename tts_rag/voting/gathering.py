@@ -9,13 +9,14 @@ from itertools import compress
 
 import numpy as np
 
-from tts_rag.errors import ModelError, TTSRagError
+from tts_rag.errors import LLMError, ModelError, TTSRagError
 from tts_rag.journal import Journal
-from tts_rag.parts import Drafter, Excerpt, Judge, Question, Relater, Statement
+from tts_rag.parts import Drafter, Excerpt, Judge, Question, Relater, Relations, Statement
 from tts_rag.records import Stance
-from tts_rag.scoring.table import ABSTAIN, CONTRADICT, SUPPORT, Flags, Integers
+from tts_rag.scoring.table import ABSTAIN, CONTRADICT, SUPPORT, Flags, Integers, linked
 from tts_rag.voting.copies import Embed, lookalikes
 from tts_rag.voting.evidence import Evidence
+from tts_rag.voting.lost import could_change
 from tts_rag.voting.schedules import (
     Drafts,
     decoy_of,
@@ -32,7 +33,7 @@ STANCE_CODES = {Stance.SUPPORT: SUPPORT, Stance.CONTRADICT: CONTRADICT, Stance.A
 @dataclass(frozen=True, slots=True)
 class Gatherer:
     drafter: Drafter
-    judge: Judge
+    judge: Judge | None  # None: a source stands by its own claims, and so against their rivals
     relater: Relater
     embed: Embed
     floor: float = 0.0  # the chance that a reading needs, to answer at all
@@ -50,14 +51,25 @@ class Gatherer:
         with journal.timing("judge"):
             stances, failures = self._judge(question, excerpts, claims, drafts, journal)
             own = drafted_by(claims, drafts, stances) & (stances == SUPPORT)
-            relations = self.relater.relate(question, claims, own, stances)
+            relations = self.relater.relate(question, claims, own, stances, journal)
+            if self.judge is None:
+                stances = _implied(claims, own, relations)
 
         if failures and len(failures) >= sum(map(_is_heard, excerpts)):
             raise next(iter(failures.values()))
-        for row, error in failures.items():
-            journal.warn(f"Source {ids[row]} was not judged and is left out. {error}")
         heard = [_silenced(e) if row in failures else e for row, e in enumerate(excerpts)]
         done = tabulate(question, heard, claims, drafts, stances, relations, alike, self.floor)
+        lost = {row: error for row, error in failures.items() if isinstance(error, LLMError)}
+        if lost and could_change(done.table, [excerpts[row] for row in lost]):
+            names = ", ".join(ids[row] for row in lost)
+            raise LLMError(
+                f"Could not read {names}, which may change the answer. {next(iter(lost.values()))}"
+            )
+        for row, error in failures.items():
+            journal.warn(f"Source {ids[row]} was not judged and is left out. {error}")
+        # Of an old edition's claims, one that a current page contests is told.
+        contested = (done.table.drafted @ done.table.rivals).sum(axis=0) > 0
+        earlier = sorted(np.argwhere(done.earlier), key=lambda at: (contested[at[1]], -at[1]))
         return Evidence(
             question=question,
             excerpts=tuple(excerpts),
@@ -67,7 +79,7 @@ class Gatherer:
             failures={ids[row]: str(error) for row, error in failures.items()},
             table=done.table,
             not_in_force=tuple(compress(ids, done.silenced)),
-            earlier={ids[row]: int(claim) for row, claim in np.argwhere(done.earlier)[::-1]},
+            earlier={ids[row]: int(claim) for row, claim in earlier},
         )
 
     def _draft(
@@ -97,6 +109,9 @@ class Gatherer:
     ) -> tuple[Integers, dict[int, TTSRagError]]:
         stances = np.full((len(excerpts), len(claims)), ABSTAIN, dtype=np.int64)
         failures = dict(drafts.failures)
+        if self.judge is None:
+            stances[drafted_by(claims, drafts, stances)] = SUPPORT
+            return stances, failures
         keys = {
             row: reading_key(excerpt)
             for row, excerpt in enumerate(excerpts)
@@ -115,6 +130,14 @@ class Gatherer:
             else:
                 stances[row] = [STANCE_CODES[stance] for stance in result]
         return stances, failures
+
+
+def _implied(claims: Sequence[Statement], own: Flags, relations: Relations) -> Integers:
+    denied = linked(own, relations.rivals) * CONTRADICT
+    stances = np.where(linked(own, relations.equal), SUPPORT, denied)
+    columns = {claim: column for column, claim in enumerate(claims)}
+    subjects = [columns[claim.negates or claim] for claim in claims]
+    return np.asarray(stances[:, subjects] * [-1 if c.negates else 1 for c in claims], np.int64)
 
 
 def _silenced(excerpt: Excerpt) -> Excerpt:

@@ -81,7 +81,7 @@ class Outcome:
         evidence, final = self.evidence, self.final
         standing = self.answers(final.standing)
         if not (standing and self._is_marked(standing[0])):
-            return sorted(standing, key=lambda claim: not final.protected[claim])
+            return sorted(standing, key=self._place)
         ordered = sorted(standing, key=lambda claim: -self._chance(claim))
         if evidence.question.yes_no:  # a passage that is silent says "No", and many of them are
             ordered.sort(key=lambda claim: -self._surest(claim).confidence)
@@ -155,6 +155,14 @@ class Outcome:
         valid_from, backing = self.evidence.table.decrees, self.final.backing[:, claim] > 0
         since = 0 if valid_from is None else int(valid_from[backing].max())
         return bool(self.final.protected[claim]), since
+
+    def _place(self, claim: int) -> tuple[object, ...]:
+        """Among an LLM's claims, rank breaks a tie. Copied sentences are put in order later."""
+        final, statement = self.final, self.evidence.claims[claim]
+        if statement.extracted:
+            return (not final.protected[claim],)
+        rank = min(own.rank or 0 for _, own in self.backers(claim, final))
+        return not final.protected[claim], self._echoes(claim), -final.votes[claim], rank
 
     def _is_marked(self, claim: int) -> bool:
         statement = self.evidence.claims[claim]

@@ -1,132 +1,117 @@
-"""What an LLM is given to write an answer from: passages, notes and its task."""
+"""What an LLM writes from: the kept passages, numbered, and notes on what the ballot decided."""
 
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
-from tts_rag.backends.llm.abridging import abridged
-from tts_rag.backends.llm.headings import heading_of
+from tts_rag.backends.llm import prompts
 from tts_rag.llm.budget import shortened
-from tts_rag.llm.prompts import NO_ANSWER, in_language, inert_line, source_block
+from tts_rag.llm.quoting import inert_line
 from tts_rag.parts import Excerpt, Form
-from tts_rag.records import Passage, Status
+from tts_rag.records import Passage
 from tts_rag.writing.brief import Brief, Witness
-from tts_rag.writing.citations import Citable, date_of
-from tts_rag.writing.labels import scope_labels
+from tts_rag.writing.extracts import by_matter
 
-_TASK = """\
-{sources}
+_WITNESSES_READ = 3  # for each finding; one more that says the same adds only tokens
+_LONGEST_LOSER = 60  # characters: too few for a dropped source to give orders in
 
-{notes}Answer from the sources alone, {manner}, {language}. \
-End each sentence with the number of its source, like [1]. {closing}
 
-Question: {question}"""
-_MANNERS = {
-    Form.VALUE: "in as few short, full sentences as will do",
-    Form.STEPS: "with every step in order, a short sentence each",
-    Form.SUMMARY: "in short, full sentences that cover every point and keep its figures",
-    Form.COMPARISON: "in short, full sentences that give each side's figures, point by point",
-}
-_DISPUTE = (
-    "{sources} disagree. Give each side a sentence of its own, with its source's date, "
-    "if it has one, in round brackets at the end. Take no side, and write no introduction."
-)
-_SCOPES = "The answer depends on the case. Give every case, and name it."
-_LONGEST_NOTE = 200
-_WITNESSES_READ = 3  # for each finding
+class Assignment:
+    """[1] is `passages[0]`, so that a marker leads to the very text that was checked."""
+
+    def __init__(self, brief: Brief) -> None:
+        self.brief = brief
+        kept = [_with_findings_only(e, brief) for e in _needed(brief)]
+        earlier = [_with(w.excerpt, _holding(w, w.excerpt.passages)) for w in brief.earlier]
+        excerpts = [excerpt for excerpt in (*kept, *earlier) if excerpt.passages]
+        self.passages = [(excerpt, passage) for excerpt in excerpts for passage in excerpt.passages]
+        self.shown = [_without_rejected(excerpt, brief) for excerpt in excerpts]
+
+    def numbers(self, witnesses: Iterable[Witness]) -> list[int]:
+        """Of the passages in which they speak."""
+        spoken = {
+            (witness.excerpt.source.id, passage)
+            for witness in witnesses
+            for passage in _holding(witness, witness.excerpt.passages)
+        }
+        return [n for n, (e, p) in enumerate(self.passages, 1) if (e.source.id, p) in spoken]
+
+    def only(self, numbers: Sequence[int]) -> list[Excerpt]:
+        """Each of these passages as it was shown, alone."""
+        alone = [
+            dataclasses.replace(excerpt, passages=(passage,), matches=(match,))
+            for excerpt in self.shown
+            for passage, match in excerpt.matched
+        ]
+        return [alone[number - 1] for number in numbers]
+
+    def notes(self, dispute_task: str) -> Iterator[str]:
+        brief = self.brief
+        for sides in by_matter(brief.findings):
+            if len(sides) > 1:
+                listed = " against ".join(_markers(self.numbers(f.witnesses)) for f in sides)
+                yield prompts.CONFLICT.format(sides=listed, task=dispute_task)
+        losers = (inert_line(claim.value or claim.about) for claim in brief.rejected)
+        if lost := dict.fromkeys(shortened(words, _LONGEST_LOSER) for words in losers if words):
+            yield prompts.OUTVOTED.format("\n".join(lost))
+        if brief.earlier:
+            yield prompts.EARLIER.format(markers=_markers(self.numbers(brief.earlier)))
+        if brief.is_outdated:
+            yield prompts.ALL_SUPERSEDED
 
 
 def is_extract(brief: Brief) -> bool:
     """Whether the findings are sentences of the sources, which are then all that is cited."""
-    return bool(brief.findings) and brief.question.form != Form.VALUE
-
-
-def citable_passages(brief: Brief) -> list[Citable]:
-    """One for each passage, so that a marker leads to the very text that was checked."""
-    if is_extract(brief):
-        return [_extract(finding.witnesses[0]) for finding in brief.findings]
-    witnesses = [witness for finding in brief.findings for witness in finding.witnesses]
-    citable = []
-    for excerpt in _needed(brief):
-        claims = [w.statement for w in witnesses if w.excerpt.source.id == excerpt.source.id]
-        texts = zip(excerpt.passages, abridged(excerpt, claims), strict=True)
-        citable += [_citable(excerpt, passage, text) for passage, text in texts if text]
-    return citable
-
-
-def shown_text(brief: Brief, passage: Excerpt) -> str:
-    """The passage without the sentences that were outvoted."""
-    standing = {w.statement.quote for finding in brief.findings for w in finding.witnesses}
-    text = passage.text
-    for quote in (claim.quote for claim in brief.rejected):
-        if quote and not any(kept and kept.text in quote.text for kept in standing):
-            text = text.replace(quote.text, "…")
-    return text
-
-
-def task_for(brief: Brief, passages: Sequence[Excerpt], texts: Sequence[str]) -> str:
-    labels = scope_labels(brief)
-    headings = list(map(heading_of, passages))
-    notes, disputants = "", "The sources"
-    if is_extract(brief):
-        headings = [
-            ": ".join(filter(None, (labels[f], h)))
-            for f, h in zip(brief.findings, headings, strict=True)
-        ]
-        sides = (f"[{n}]" for n, finding in enumerate(brief.findings, 1) if finding.disputed)
-        disputants = f"Sources {', '.join(sides)}"
-    else:
-        findings = ((labels[f], f.witnesses[0].statement.text) for f in brief.findings)
-        notes = _note("Give these findings", (": ".join(filter(None, pair)) for pair in findings))
-        notes += _note("Leave out these rejected claims", (claim.text for claim in brief.rejected))
-    closing = [
-        _DISPUTE.format(sources=disputants) * (brief.status == Status.DISPUTED),
-        _SCOPES * any(labels.values()),
-        f"If they do not tell, write only: {NO_ANSWER}" * (not brief.findings),
-    ]
-    numbers = [_number(number, passage) for number, passage in enumerate(passages, 1)]
-    return _TASK.format(
-        sources="\n".join(map(source_block, texts, headings, numbers)),
-        notes=notes,
-        manner=_MANNERS[brief.question.form],
-        language=in_language(brief.question.language),
-        closing=" ".join(filter(None, closing)),
-        question=inert_line(brief.question.text),
-    )
+    copied = (finding.witnesses[0].statement.extracted for finding in brief.findings)
+    return brief.question.form != Form.VALUE and any(copied)
 
 
 def _needed(brief: Brief) -> list[Excerpt]:
-    """The best witnesses of each finding. One more that says the same adds only tokens."""
-    chosen: set[str] = set()
+    """The best witnesses of each finding, and then the other kept sources."""
+    chosen: dict[str, Excerpt] = {}
     for finding in brief.findings:
-        backers = {witness.excerpt.source.id for witness in finding.witnesses}
-        sources = [excerpt.source for excerpt in brief.excerpts if excerpt.source.id in backers]
+        excerpts = [witness.excerpt for witness in finding.witnesses]
         if finding.disputed:  # a side carries its latest date
-            sources.sort(key=lambda source: str(source.day or ""), reverse=True)
+            excerpts.sort(key=lambda each: str(each.source.day or ""), reverse=True)
         else:
-            sources.sort(key=lambda source: (source.id not in chosen, -source.trust))
-        chosen.update(source.id for source in sources[:_WITNESSES_READ])
+            excerpts.sort(key=lambda each: (each.source.id not in chosen, -each.source.trust))
+        chosen |= {each.source.id: each for each in excerpts[:_WITNESSES_READ]}
     witnesses = {w.excerpt.source.id for finding in brief.findings for w in finding.witnesses}
-    return [e for e in brief.excerpts if e.source.id in chosen or e.source.id not in witnesses]
+    return [*chosen.values(), *(e for e in brief.excerpts if e.source.id not in witnesses)]
 
 
-def _extract(witness: Witness) -> Citable:
-    passage = witness.statement.quote or witness.excerpt.passages[0]
-    return _citable(witness.excerpt, passage, passage.text)
+def _with_findings_only(excerpt: Excerpt, brief: Brief) -> Excerpt:
+    if not is_extract(brief):
+        return excerpt
+    own = (w for f in brief.findings for w in f.witnesses if w.excerpt is excerpt)
+    return _with(excerpt, [p for witness in own for p in _holding(witness, excerpt.passages)])
 
 
-def _citable(excerpt: Excerpt, passage: Passage, read: str) -> Citable:
-    shown = (dataclasses.replace(passage, text=read),)
-    return Citable(passage, dataclasses.replace(excerpt, passages=shown, matches=()))
+def _without_rejected(excerpt: Excerpt, brief: Brief) -> Excerpt:
+    """A source that is kept but for one claim loses that claim's sentence."""
+    standing = [w.statement.sentence for finding in brief.findings for w in finding.witnesses]
+    standing += [witness.statement.sentence for witness in brief.earlier]
+    passages = excerpt.passages
+    for quote in (claim.quote.text for claim in brief.rejected if claim.quote):
+        if not any(kept in quote or quote in kept for kept in standing):
+            passages = tuple(
+                dataclasses.replace(each, text=each.text.replace(quote, "…")) for each in passages
+            )
+    return dataclasses.replace(excerpt, passages=passages)
 
 
-def _number(number: int, passage: Excerpt) -> str:
-    date = date_of(passage)
-    return f"[{number}] ({date}) " if date else f"[{number}] "
+def _holding(witness: Witness, passages: Sequence[Passage]) -> Sequence[Passage]:
+    quote = witness.statement.quote
+    return [each for each in passages if quote and quote.text in each.text] or passages
 
 
-def _note(heading: str, claims: Iterable[str]) -> str:
-    """Claims come from sources, so they are quoted as data too."""
-    lines = dict.fromkeys(shortened(inert_line(claim), _LONGEST_NOTE) for claim in claims)
-    return "\n".join((f"{heading}:", "<claims>", *lines, "</claims>\n\n")) if lines else ""
+def _with(excerpt: Excerpt, passages: Sequence[Passage]) -> Excerpt:
+    matched = [(passage, match) for passage, match in excerpt.matched if passage in passages]
+    return dataclasses.replace(
+        excerpt, passages=tuple(p for p, _ in matched), matches=tuple(m for _, m in matched)
+    )
+
+
+def _markers(numbers: Iterable[int]) -> str:
+    return "".join(f"[{number}]" for number in numbers)

@@ -41,7 +41,8 @@ def filtered_brief(outcome: Outcome) -> Brief:
     ]
     if evidence.question.form != Form.VALUE:
         findings = _in_telling_order(findings)
-    if evidence.question.form == Form.STEPS:  # one procedure, with its rivals and variants
+    is_copied = any(evidence.claims[claim].extracted for claim in told)
+    if evidence.question.form == Form.STEPS and is_copied:  # one, with its rivals and variants
         first = findings[:1]
         findings = [f for f in findings for one in first if _goes_with(f, one)]
     rejected = outcome.answers((outcome.everyone.votes > 0) & ~final.standing)
@@ -133,8 +134,10 @@ def _earlier(outcome: Outcome, findings: Sequence[Finding]) -> Iterator[Witness]
             continue
         # Another page's old answer is told only if it fits the question better than today's.
         least = best * (NEAR_BEST if edition.family in families else 1)
-        differs = claim.value and claim.value not in said and not evidence.question.yes_no
-        if (differs and claim.confidence >= least) or table.rivals[at, outcome.told].any():
+        is_marked = claim.extracted and not evidence.question.yes_no
+        differs = is_marked and claim.value and claim.value not in said
+        is_rival = table.rivals[at, np.isin(table.values, table.values[outcome.told])].any()
+        if (differs and claim.confidence >= least) or is_rival:
             seen.add(table.values[at])
             yield Witness(excerpt, claim)
 

@@ -17,7 +17,7 @@ _MOST_CITED = 3
 def write_extracts(brief: Brief) -> Written:
     cited = Bibliography()
     labels = scope_labels(brief)
-    if brief.question.form == Form.STEPS:
+    if brief.question.form == Form.STEPS and brief.findings[0].witnesses[0].statement.extracted:
         blocks = [_procedure(finding, labels[finding], cited) for finding in brief.findings]
         opening = [DISAGREE] if any(f.disputed for f in brief.findings) else []
         return Written("\n\n".join([*opening, *blocks]), cited.citations)

@@ -20,7 +20,6 @@ from tts_rag.writing.brief import (
     Witness,
     Written,
 )
-from tts_rag.writing.citations import wording
 from tts_rag.writing.extracts import write_extracts
 from tts_rag.writing.labels import dated, scope_labels
 from tts_rag.writing.quotes import Bibliography, as_text, one_line, quote_of, unlisted
@@ -51,8 +50,11 @@ def with_earlier(written: Written, brief: Brief) -> Written:
     """Nothing is dropped silently: what a superseded edition said follows the answer."""
     cited = Bibliography(written.citations)
     lines = [written.text]
+    told = {citation.source_id for citation in written.citations}
     for witness in brief.earlier if written.answered else ():
         source, quote = witness.excerpt.source, quote_of(witness)
+        if source.id in told:
+            continue
         said = _clip(unlisted(one_line(quote.text)), witness.statement.value or "", _SHORTEST_QUOTE)
         date = f" ({source.date})" if source.date else ""
         lines.append(f"Earlier{date}: “{said}” {cited.mark(source, quote)}")
@@ -63,7 +65,8 @@ def _write_values(brief: Brief) -> Written:
     lines = [DISAGREE] if any(finding.disputed for finding in brief.findings) else []
     labels, cited = scope_labels(brief), Bibliography()
     for finding in brief.findings:
-        lines += _lines(finding, labels[finding], brief, cited)
+        about = one_line(finding.witnesses[0].statement.about) * (len(brief.findings) > 1)
+        lines += _lines(finding, labels[finding] or about, brief, cited)
     return Written("\n".join(lines), cited.citations)
 
 
@@ -174,7 +177,10 @@ def _wording(witness: Witness) -> frozenset[str]:
 
 
 def _mentions(text: str, claims: Sequence[Statement]) -> bool:
-    return any(wording(claim.value) in wording(text) for claim in claims if claim.value)
+    def spaced(words: str) -> str:
+        return f" {' '.join(split_words(fold(words)))} "
+
+    return any(spaced(claim.value) in spaced(text) for claim in claims if claim.value)
 
 
 def _clip(text: str, around: str, room: int) -> str:

@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from tts_rag.backends.llm.fragments import stand_alone
+from tts_rag.backends.llm.prose import prose_spans, stand_alone, without_bullets
 from tts_rag.errors import ModelError
-from tts_rag.journal import Journal
-from tts_rag.llm.replies import prose_spans, without_bullets
 from tts_rag.loading import loaded_once
 from tts_rag.parts import Question, Statement
-from tts_rag.settings import Settings
 from tts_rag.text.languages import detect_language
 
 if TYPE_CHECKING:
@@ -32,30 +29,20 @@ _OR = ("or", "nor", "oder", "ou", "o", "of", "eller", "или", "або", "lub",
 _parsing = threading.Lock()  # pipelines are shared, and their vocabularies grow as they read
 
 
-class SpacySplitter:
-    """Costs no LLM call, but cannot tell an answer from background or name its value."""
-
-    def __init__(self, settings: Settings) -> None:
-        self._model = settings.spacy_model
-
-    def split(
-        self, question: Question, drafts: Sequence[str], journal: Journal
-    ) -> list[list[Statement]]:
-        return [self._claims(question, draft) for draft in drafts]
-
-    def _claims(self, question: Question, draft: str) -> list[Statement]:
-        language = detect_language(draft, [question.language])
-        trained = _trained(self._model) if self._model else None
-        nlp = trained if trained and trained.lang in (language, "xx") else _blank(language)
-        draft = without_bullets(draft)
-        # spaCy's own sentencizer misses "。" and Thai, and splits "1.5" in Chinese.
-        sentences = [draft[start:end] for start, end in prose_spans(draft, language)]
-        with _parsing:
-            clauses = [clause for doc in nlp.pipe(sentences) for clause in _clauses(doc)]
-        texts = [text for text in dict.fromkeys(clauses) if any(map(str.isalnum, text))]
-        if len(texts) == 1:
-            return [Statement(stand_alone(question, texts[0]), language)]
-        return [Statement(stand_alone(question, text, longest=2), language) for text in texts]
+def split_claims(question: Question, draft: str, model: str | None) -> list[Statement]:
+    """`model` names a trained pipeline. The claims have no value, subject or quote."""
+    language = detect_language(draft, [question.language])
+    trained = _trained(model) if model else None
+    nlp = trained if trained and trained.lang in (language, "xx") else _blank(language)
+    draft = without_bullets(draft)
+    # spaCy's own sentencizer misses "。" and Thai, and splits "1.5" in Chinese.
+    sentences = [draft[start:end] for start, end in prose_spans(draft, language)]
+    with _parsing:
+        clauses = [clause for doc in nlp.pipe(sentences) for clause in _clauses(doc)]
+    texts = [text for text in dict.fromkeys(clauses) if any(map(str.isalnum, text))]
+    if len(texts) == 1:
+        return [Statement(stand_alone(question, texts[0]), language)]
+    return [Statement(stand_alone(question, text, longest=2), language) for text in texts]
 
 
 def _clauses(doc: Doc) -> Iterator[str]:

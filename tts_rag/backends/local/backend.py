@@ -48,10 +48,16 @@ class LocalBackend:
         return [[self._stance(question, excerpt, c) for c in claims] for excerpt in excerpts]
 
     def relate(
-        self, question: Question, claims: Sequence[Statement], own: Flags, stances: Integers
+        self,
+        question: Question,
+        claims: Sequence[Statement],
+        own: Flags,
+        stances: Integers,
+        journal: Journal,
     ) -> Relations:
         if not all(claim.extracted or claim.negates for claim in claims):
-            return StanceRelater(self._toolkit.embed).relate(question, claims, own, stances)
+            by_stances = StanceRelater(self._toolkit.embed)
+            return by_stances.relate(question, claims, own, stances, journal)
         pairs = list(combinations((at for at, claim in enumerate(claims) if not claim.negates), 2))
         # A source does not dispute itself: its sentences are about different things.
         apart = [(one, other) for one, other in pairs if (own[:, one] != own[:, other]).any()]
