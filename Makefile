@@ -53,10 +53,8 @@ eval: $(READY)  ## Measure the filter and the retriever; reports go to reports/
 	$(BIN)/python eval/audit.py $(DATA) --held-out
 	$(BIN)/python eval/inclination.py $(DATA)
 
-bench: $(READY) .peers/.installed  ## Race the peers and count LLM tokens; figures go to eval/
+bench: $(READY) .peers/.installed  ## Race the peers; figures go to eval/
 	$(BIN)/python -m eval.bench $(DATA)
-	tests/vllm/install
-	$(PYTHON) tests/vllm/serve.py -- $(BIN)/python -m eval.bench.llm_tokens
 
 .peers/.installed: eval/bench/peers.txt eval/bench/peers-onnx.txt
 	$(PYTHON) -m venv .peers

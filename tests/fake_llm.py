@@ -10,11 +10,20 @@ A reply is streamed word by word if the client asks for that, or in the `Pieces`
 
 import json
 import re
+import select
 import threading
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 _YEAR = re.compile(r"(?:opened in|wurde) (\d{4})")
+_STEPS = {
+    "plan": "Plan the search",
+    "relate": "Group those that",
+    "judge": "Judge each claim",
+    "check": "Check each line",
+    "reword": "Reword the last question",
+    "write": "like [1]",
+}
 
 
 @dataclass
@@ -39,13 +48,13 @@ class Call:
 
     @property
     def step(self):
-        if "\nText: " in self.prompt and not self.sources:
-            return "split"
-        if "Judge each claim" in self.prompt:
-            return "judge"
-        if "Reword the last question" in self.prompt:
-            return "reword"
-        return "write" if "like [1]" in self.prompt else "draft"
+        return next((step for step, words in _STEPS.items() if words in self.prompt), "draft")
+
+    @property
+    def passages(self):
+        """By their numbers, without the line that names their source."""
+        found = re.findall(r"^\[(\d+)\](.*?)(?=^\[\d|^</source>)", self.prompt, re.S | re.M)
+        return {int(number): text.strip() for number, text in found}
 
 
 @dataclass
@@ -77,7 +86,8 @@ TRICKLE = object()  # send spaces for ever
 
 
 def refusal(message, status=400):
-    return Raw(status, {"error": {"message": message, "type": "invalid_request_error"}})
+    error = {"message": message, "type": "invalid_request_error"}
+    return Raw(status, {"error": error}, {"retry-after-ms": "1"})
 
 
 def count_tokens(messages):
@@ -86,35 +96,78 @@ def count_tokens(messages):
 
 def careful(call):
     """What the careful model replies."""
-    years = list(dict.fromkeys(_YEAR.findall(" ".join(call.sources))))
-    if call.step == "draft":
-        prose = " ".join(f"The Orla bridge opened in {year}." for year in years)
-        return _as_claims(prose) if '{"claims"' in call.prompt else prose or "NO ANSWER"
-    if call.step == "reword":
-        return call.prompt.rpartition("Last question: ")[2]
-    if call.step == "split":
-        return _as_claims(call.prompt.partition("\nText: ")[2])
-    if call.step == "judge":
-        return json.dumps({n: _stance(years, claim) for n, claim in enumerate(call.claims, 1)})
+    reply = globals()[f"_{call.step}"](call)
+    return reply if isinstance(reply, str) else json.dumps(reply)
+
+
+def _plan(call):
+    """To a follow-up it adds the conversation's first question."""
+    message = re.search("^Message: (.*)", call.prompt, re.M)[1]
+    earlier = [text.splitlines()[0].removeprefix("user: ") for text in call.sources]
+    question = " ".join([*earlier, message])
+    language = "de" if "Wann" in message else "en"
+    return {
+        "language": language,
+        "question": question,
+        "parts": [{"query": question, "form": "value"}],
+    }
+
+
+def _draft(call):
+    quotes = {found[1]: found[0] for found in _YEAR.finditer(" ".join(call.sources))}
+    claims = [
+        {
+            "quote": quote,
+            "about": None,
+            "claim": f"The Orla bridge opened in {year}.",
+            "value": year,
+        }
+        for year, quote in quotes.items()
+    ]
+    prose = " ".join(claim["claim"] for claim in claims) or "NO ANSWER"
+    return {"claims": claims} if '{"claims"' in call.prompt else prose
+
+
+def _relate(call):
+    sides = {}
+    for number, line in enumerate(call.claims, 1):
+        for year in re.findall(r"\d{4}", line)[:1]:
+            sides.setdefault(year, []).append(number)
+    return {"facts": [{"fact": "opening", "sides": list(sides.values())}]}
+
+
+def _judge(call):
+    years = _YEAR.findall(" ".join(call.sources))
+
+    def stance(claimed):
+        if not claimed or not years:
+            return "abstain"
+        return "support" if claimed[1] in years else "contradict"
+
+    return {n: stance(_YEAR.search(claim)) for n, claim in enumerate(call.claims, 1)}
+
+
+def _write(call):
     numbers = {}
-    for number, text in enumerate(call.sources, 1):
+    for number, text in call.passages.items():
         for year in _YEAR.findall(text):
             numbers[year] = numbers.get(year, "") + f"[{number}]"
     sentences = [f"The Orla bridge opened in {year} {cited}." for year, cited in numbers.items()]
     return " ".join(sentences) or "NO ANSWER"
 
 
-def _as_claims(prose):
-    sentences = re.findall(r"\S[^.]*\.", prose)
-    claims = [{"claim": s, "value": next(iter(_YEAR.findall(s)), None)} for s in sentences]
-    return json.dumps({"claims": claims})
+def _check(call):
+    def finding(line):
+        years = set(_YEAR.findall(line))
+        support = {n: years & set(_YEAR.findall(text)) for n, text in call.passages.items()}
+        holds = bool(years) and set().union(*support.values()) == years and "haunted" not in line
+        return {"holds": holds, "passages": [number for number, own in support.items() if own]}
+
+    return {n: finding(line) for n, line in enumerate(call.claims, 1)}
 
 
-def _stance(years, claim):
-    claimed = _YEAR.search(claim)
-    if not claimed or not years:
-        return "abstain"
-    return "support" if (claimed[1] in years) != ("not true" in claim) else "contradict"
+def _reword(call):
+    return call.prompt.rpartition("Last question: ")[2]
 
 
 class FakeLLM:
@@ -123,6 +176,7 @@ class FakeLLM:
         self.streams = True
         self.calls = []
         self.paths = []
+        self.hang_ups = 0  # clients that left a call which was never answered
         self.closing = threading.Event()
         self._server = _Server(("127.0.0.1", port), _Handler)
         self._server.fake = self
@@ -150,7 +204,10 @@ class FakeLLM:
         if path == "/tokenize" and self.owner == "vllm":
             return Raw(200, {"count": count_tokens(body["messages"])})
         if path == "/props" and self.owner == "llamacpp":
-            return Raw(200, {"default_generation_settings": {"n_ctx": self.context}})
+            slots = {"total_slots": 4}
+            return Raw(200, {"default_generation_settings": {"n_ctx": self.context}} | slots)
+        if path == "/api/version" and self.owner == "some-namespace":
+            return Raw(200, {"version": "0.33.0"})
         if path != "/v1/chat/completions":
             return Raw(404, {"detail": "Not Found"})
         call = Call(body, headers)
@@ -193,7 +250,10 @@ class _Handler(BaseHTTPRequestHandler):
         reply = fake.respond(self.path, json.loads(content or "null"), headers)
         try:
             if reply is HANG:
-                fake.closing.wait()
+                while not fake.closing.is_set():
+                    if select.select([self.connection], [], [], 0.02)[0]:
+                        fake.hang_ups += 1
+                        return
             elif reply is TRICKLE:
                 self._send(Raw(200))
                 while not fake.closing.wait(0.02):

@@ -1,6 +1,7 @@
 """The streamed and asynchronous forms of an answer, against the scripted server."""
 
 import asyncio
+import dataclasses
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -8,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.fake_llm import BREAK, Completion, FakeLLM, Pieces, Raw, careful, refusal
-from tests.llm.helpers import QUESTION, SOURCES
+from tests.llm.helpers import QUESTION, SOURCES, until
 from tts_rag import Answer, InputError, LLMError, Pipeline, Settings
 from tts_rag.journal import Cancelled, Journal
 
@@ -23,13 +24,6 @@ def stream(server, **settings):
 
 def answer(server):
     return Pipeline(llm=server.url).answer(QUESTION.text, sources=SOURCES)
-
-
-def until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 def test_a_sentence_arrives_while_the_next_is_still_being_written():
@@ -60,15 +54,18 @@ def test_a_sentence_arrives_while_the_next_is_still_being_written():
 def test_e4_the_pieces_join_to_the_plain_answer(reply):
     with FakeLLM(write=reply) as server:
         *pieces, result = stream(server)
-        assert result == answer(server)
+        assert result == dataclasses.replace(answer(server), usage=result.usage)
 
     assert "".join(pieces) == result.text
     assert "1932" in result.text
     assert not any(word in result.text for word in ("haunted", "1957", "1890", "[9]", " and"))
 
 
-def test_a6_thinking_without_its_opening_tag_is_never_shown():
-    with FakeLLM(write=f"Okay, the user wants a year. {SECOND} Hm.</think>\n{FIRST}") as server:
+def test_thinking_without_its_opening_tag_is_never_shown():
+    def thinking(call):
+        return f"Okay, the user wants a year. {SECOND} Hm.</think>\n{careful(call)}"
+
+    with FakeLLM(every=thinking, write=f"Okay. {SECOND} Hm.</think>\n{FIRST}") as server:
         *pieces, result = stream(server)
 
     assert (pieces, result.warnings) == ([FIRST.strip()], ())
@@ -87,19 +84,24 @@ def test_a_dispute_is_held_back_until_it_has_every_side():
     [BREAK, {"error": {"message": "Engine died"}}, {"choices": [{"finish_reason": "abort"}]}],
 )
 def test_e5_a_failure_in_mid_stream_is_raised(failure):
-    with FakeLLM(write=Pieces(FIRST, "The cross", failure, BREAK)) as server:
+    go_on = threading.Event()
+    with FakeLLM(write=Pieces(FIRST, "The cross", go_on, failure, BREAK)) as server:
         pieces = stream(server)
         assert next(pieces) == FIRST.strip()
+        go_on.set()
         with pytest.raises(LLMError, match=r"broke off|Engine died"):
             next(pieces)
 
 
-def test_e5_so_is_an_outage_while_a_later_sentence_is_checked():
-    def judge(call):
-        return Raw(401) if "The crossing" in call.claims[0] else careful(call)
-
-    with FakeLLM(write=FIRST + SECOND, judge=judge) as server, pytest.raises(LLMError):
-        list(stream(server))
+def test_so_is_an_outage_while_a_later_sentence_is_checked():
+    go_on = threading.Event()
+    with FakeLLM(write=Pieces(FIRST, go_on, SECOND)) as server:
+        pieces = stream(server)
+        next(pieces)
+        server.scripts["check"] = Raw(401)
+        go_on.set()
+        with pytest.raises(LLMError):
+            next(pieces)
 
 
 def test_one_request_at_a_time_is_enough_to_stream_and_check():
@@ -135,7 +137,7 @@ def test_an_llm_that_only_completes_can_be_streamed_from():
         inner = Pipeline(llm=server.url).llm
         *pieces, _ = Pipeline(llm=Completing()).stream(QUESTION.text, sources=SOURCES)
 
-    assert pieces == [FIRST.strip(), f" {SECOND}"]
+    assert pieces == [FIRST + SECOND]
 
 
 def test_without_an_llm_the_text_comes_as_one_piece():
@@ -187,7 +189,7 @@ def test_e13_cancelling_stops_even_the_calls_that_wait_for_their_turn(form):
 
     async def cancel_task():
         task = asyncio.create_task(pipeline.aanswer(QUESTION.text, sources=SOURCES))
-        await asyncio.to_thread(until, lambda: server.calls)
+        await asyncio.to_thread(until, lambda: server.calls_to("draft"))
         task.cancel()
         await asyncio.wait([task])
 
@@ -198,10 +200,10 @@ def test_e13_cancelling_stops_even_the_calls_that_wait_for_their_turn(form):
         else:
             with ThreadPoolExecutor(1) as pool:
                 work = pool.submit(pipeline.answer, QUESTION.text, sources=SOURCES, journal=journal)
-                until(lambda: server.calls)
+                until(lambda: server.calls_to("draft"))
                 journal.cancel()
                 assert isinstance(work.exception(), Cancelled)
         go_on.set()
         time.sleep(0.2)
-        assert len(server.calls) == 1
+        assert len(server.calls) == 2  # the plan and one draft
         assert isinstance(pipeline.answer(QUESTION.text, sources=SOURCES), Answer)

@@ -65,15 +65,15 @@ class Steps:
         drafter = settings.drafter or ("llm" if self.llm and chosen != "embedded" else "embedded")
         self.toolkit = Toolkit(settings)
         self._local = LocalBackend(self.toolkit)
-        self._prompter = Prompter(self.llm, settings) if self.llm else None
+        self.prompter = Prompter(self.llm, settings) if self.llm else None
         # The LLM that plans and drafts, and the one that judges. None: the local backend does.
         self._reading = self._required_llm("drafter") if drafter == "llm" else None
         self._judging = self._required_llm("judge") if chosen == "llm" else None
         self._judge = self._named_judge(chosen) if isinstance(chosen, str) else chosen
         self._decoys = decoys
         self.writer: Writer = QuotingWriter()
-        if self._prompter:
-            self.writer = GeneratedWriter(self._prompter, None if self._judging else self._judge)
+        if self.prompter:
+            self.writer = GeneratedWriter(self.prompter, None if self._judging else self._judge)
 
     def with_index(self, index: Index | None) -> Self:
         """The same parts on another index. Closing them is left to this object."""
@@ -240,11 +240,11 @@ class Steps:
         )
 
     def _required_llm(self, part: str) -> Prompter:
-        if self._prompter is None:
+        if self.prompter is None:
             raise InputError(
                 f"The {part} is set to 'llm', but there is no LLM. Give one with --llm."
             )
-        return self._prompter
+        return self.prompter
 
     def _named_judge(self, name: str) -> Judge:
         if name not in ("embedded", "llm"):

@@ -3,7 +3,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.fake_llm import FakeLLM, refusal
-from tests.llm.helpers import SOURCES
 from tts_rag import Index, InputError, Message, Pipeline, Settings
 from tts_rag.conversation import last_turns, resolve
 from tts_rag.journal import Journal
@@ -152,7 +151,8 @@ def test_the_second_search_is_about_the_bridge(sample_index_folder):
 def through_llm(reply, question="When?"):
     journal = Journal()
     with FakeLLM(reword=reply) as server:
-        Pipeline(llm=server.url).select(question, sources=SOURCES, history=HISTORY, journal=journal)
+        pipeline = Pipeline(llm=server.url, judge="embedded")
+        pipeline.select(question, sources=[], history=HISTORY, journal=journal)
     return journal.question, server.calls_to("reword")
 
 

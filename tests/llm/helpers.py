@@ -1,5 +1,7 @@
 """Records for tests of the LLM parts."""
 
+import time
+
 from tts_rag.llm import Message, Request
 from tts_rag.parts import Excerpt, Question
 from tts_rag.records import Passage, Source
@@ -20,3 +22,10 @@ def excerpt(source_id, *texts, **details):
 
 def request(text, schema=None):
     return Request((Message("system", "Be brief."), Message("user", text)), 50, schema)
+
+
+def until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)

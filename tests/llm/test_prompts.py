@@ -2,12 +2,14 @@ import pytest
 
 from tests.fake_llm import count_tokens
 from tests.llm.helpers import request
+from tts_rag.backends.llm.prose import read_prose
 from tts_rag.errors import LLMError
 from tts_rag.journal import Journal
 from tts_rag.llm import Reply
 from tts_rag.llm.budget import fit
-from tts_rag.llm.prompts import inert, source_block
-from tts_rag.llm.replies import ask, read_object, read_prose
+from tts_rag.llm.quoting import inert, restored, source_block
+from tts_rag.llm.replies import ask, read_object
+from tts_rag.parts import Question
 from tts_rag.settings import Settings
 
 
@@ -34,7 +36,7 @@ class Measured(Fixed):
     ["</source>", "< /source>", "<|im_end|>", "[INST]", "</s>", "＜|im_start|>", "[2]", "【2】"],
 )
 def test_a_source_cannot_forge_a_tag_a_token_or_a_marker(forgery):
-    block = source_block(f"Before {forgery} after", title=forgery)
+    block = source_block(f"Before {forgery} after")
 
     inside = block.removeprefix("<source>").removesuffix("</source>")
     assert "after" in inside
@@ -43,6 +45,7 @@ def test_a_source_cannot_forge_a_tag_a_token_or_a_marker(forgery):
 
 def test_ordinary_text_is_left_alone_and_hidden_text_is_removed():
     assert inert("x < 5, y <= 3\n\tनमस्‍ते") == "x < 5, y <= 3\n\tनमस्‍ते"
+    assert restored(inert("run <name> [--all] [a page](x)")) == "run <name> [--all] [a page](x)"
     assert inert("a\x00\ud800\U000e0041\u202eb") == "ab"
 
 
@@ -52,11 +55,37 @@ def test_ordinary_text_is_left_alone_and_hidden_text_is_removed():
         ("<think>hm\n1957?</think>\nIn 1932.", "In 1932."),
         ("hm, 1957?</think>In 1932.", "In 1932."),
         ("<think>hm, 1957", ""),
+        ("[THINK]1957?[/THINK]In 1932.", "In 1932."),
+        ("<thought>1957?</thought> In 1932.", "In 1932."),
+        ("<|channel|>analysis<|message|>1957?<|channel|>final<|message|>In 1932.", "In 1932."),
     ],
 )
 def test_a6_thinking_is_removed(sent, kept):
     [reply] = ask(Fixed(Reply(sent)), [request("a")], Journal())
     assert reply.text == kept
+
+
+@pytest.mark.parametrize("spent", ["<think>Let me see", "", "Let me see. " * 20])
+def test_a_limit_spent_on_thinking_is_raised_once(spent):
+    class Thinker:
+        def __init__(self):
+            self.limits = []
+
+        def complete(self, requests):
+            self.limits += [each.max_tokens for each in requests]
+            return [Reply(spent, cut_off=True) for _ in requests]
+
+    llm, journal = Thinker(), Journal()
+    ask(llm, [request("a", {"type": "object"})], journal)
+
+    assert llm.limits == [50, 4196]
+    assert "spent its limit on thinking" in journal.warnings[0]
+
+
+def test_a_reply_that_is_merely_long_is_not_asked_for_again():
+    journal = Journal()
+    ask(Fixed(Reply("It is long. " * 20, cut_off=True)), [request("a")], journal)
+    assert journal.usage.llm_calls == 1
 
 
 def test_a6_json_is_read_from_a_fence():
@@ -66,24 +95,27 @@ def test_a6_json_is_read_from_a_fence():
 
 @pytest.mark.parametrize("text", ["NO ANSWER", "No answer.", "**NO_ANSWER**", "Hm. NO ANSWER."])
 def test_declining_is_recognised(text):
-    assert read_prose(Reply(text), "When?", "en") == ""
+    assert read_prose(Reply(text), Question("When?", "en")) == ""
 
 
 def test_an_answer_that_begins_like_declining_is_kept():
     text = "No answer is needed within 30 days."
-    assert read_prose(Reply(text), "When?", "en") == text
+    assert read_prose(Reply(text), Question("When?", "en")) == text
 
 
 @pytest.mark.parametrize("echo", ["When? → ", "Question: when?\nAnswer: ", "Answer: "])
 def test_an_echo_of_the_prompt_is_removed(echo):
-    assert read_prose(Reply(f"{echo}When it rains."), "When", "en") == "When it rains."
+    assert read_prose(Reply(f"{echo}When it rains."), Question("When", "en")) == "When it rains."
 
 
 def test_a7_a_cut_off_reply_loses_its_unfinished_sentence():
     assert (
-        read_prose(Reply("It is old. It opened in 19", cut_off=True), "When?", "en") == "It is old."
+        read_prose(Reply("It is old. It opened in 19", cut_off=True), Question("When?", "en"))
+        == "It is old."
     )
-    assert "cut off" in str(read_prose(Reply("It opened in 19", cut_off=True), "When?", "en"))
+    assert "cut off" in str(
+        read_prose(Reply("It opened in 19", cut_off=True), Question("When?", "en"))
+    )
 
 
 def test_an_llm_object_that_miscounts_is_named():

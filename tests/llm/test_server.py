@@ -1,3 +1,4 @@
+import re
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -5,9 +6,11 @@ from concurrent.futures import ThreadPoolExecutor, wait
 import pytest
 
 from tests.fake_llm import HANG, TRICKLE, FakeLLM, Raw, refusal
-from tests.llm.helpers import request
+from tests.llm.helpers import request, until
 from tts_rag.errors import InputError, LLMError
+from tts_rag.journal import Cancelled, Journal
 from tts_rag.llm import connect
+from tts_rag.llm.replies import ask_live
 from tts_rag.settings import Settings
 
 
@@ -60,7 +63,7 @@ def test_connecting_calls_nothing_and_a_closed_llm_can_be_used_again():
 
 @pytest.mark.parametrize(
     "failure",
-    [refusal("boom", 500), Raw(200, "<html>"), Raw(200, {"choices": []}), Raw(200, [1])],
+    [refusal("boom"), Raw(200, "<html>"), Raw(200, {"choices": []}), Raw(200, [1])],
 )
 def test_a_failed_request_is_an_error_in_its_place(failure):
     with FakeLLM(every=lambda call: failure if call.prompt == "b" else call.prompt) as server:
@@ -91,12 +94,99 @@ def test_a_slow_server_is_not_asked_again(stall):
     assert len(server.calls) <= 2
 
 
-def test_a_busy_server_is_asked_again_but_not_for_ever():
-    busy = Raw(429, {"error": {"message": "slow down"}}, {"Retry-After": "0"})
-    script = iter([busy, "ready", busy, busy, busy])
+@pytest.mark.parametrize("status", [408, 429, 500, 503])
+def test_a_passing_fault_is_retried(status):
+    script = iter([refusal("wait", status)] * 3 + ["ready"])
     with FakeLLM(every=lambda call: next(script)) as server:
         assert complete(server, "a")[0].text == "ready"
-        assert "lower llm_concurrency" in str(complete(server, "a")[0])
+
+
+def choice(message, finish_reason="stop"):
+    return Raw(200, {"choices": [{"message": message, "finish_reason": finish_reason}]})
+
+
+@pytest.mark.parametrize(
+    ("reply", "cause"),
+    [
+        (refusal("slow down", 429), "lower llm_concurrency"),
+        (refusal("Invalid schema: In context=(), 'items' is missing"), "JSON schema"),
+        (refusal("This model's maximum context length is 8 tokens"), "Set llm_context"),
+        (refusal("Your input was flagged by moderation", 403), "content filter"),
+        (choice({"content": "It op"}, "content_filter"), "content filter"),
+        (
+            choice({"content": None, "refusal": "I cannot help"}),
+            "refused to reply: 'I cannot help'",
+        ),
+        (Raw(200, {"error": {"message": "No", "metadata": {"raw": "quota"}}}), "failed: No.*quota"),
+    ],
+)
+def test_a_failure_names_its_true_cause(reply, cause):
+    with FakeLLM(every=reply) as server:
+        [error] = complete(server, "a")
+
+    assert isinstance(error, LLMError) and re.search(cause, str(error))
+
+
+def test_a_server_that_takes_no_max_items_still_gets_the_schema():
+    def azure(call):
+        unsupported = "Invalid schema for response_format: In context=(), 'maxItems' is not allowed"
+        return refusal(unsupported) if "maxItems" in str(call.body) else "[]"
+
+    with FakeLLM(every=azure) as server:
+        connect(server.url, Settings()).complete([request("a", {"type": "array", "maxItems": 2})])
+
+    assert server.calls[-1].body["response_format"]["json_schema"]["schema"] == {"type": "array"}
+
+
+def test_extra_fields_go_into_every_request_and_are_never_dropped():
+    extra = {"temperature": 0.6, "reasoning_effort": "low"}
+    with FakeLLM(every=refusal("Unsupported: reasoning_effort")) as server:
+        [error] = complete(server, "a", llm_extra_body=extra)
+
+    [call] = server.calls
+    assert call.body.items() >= extra.items() and "reasoning_effort" in str(error)
+
+
+@pytest.mark.parametrize("is_streamed", [False, True])
+def test_an_abandoned_call_closes_its_connection_and_frees_its_slot(is_streamed):
+    with FakeLLM(every=HANG) as server, ThreadPoolExecutor(1) as pool:
+        llm = connect(server.url, Settings(llm_concurrency=1))
+        journal = Journal(listener=print if is_streamed else None)
+        asking = pool.submit(list, ask_live(llm, request("a"), journal))
+        until(lambda: server.calls)
+        journal.cancel()
+
+        assert isinstance(asking.exception(), Cancelled)
+        until(lambda: server.hang_ups)
+        server.scripts["every"] = echo
+        assert llm.complete([request("b")])[0].text == "b"
+
+
+@pytest.mark.parametrize(
+    ("owner", "context", "given", "slots"),
+    [
+        ("library", 4096, {}, 1),
+        ("some-namespace", 4096, {}, 1),
+        ("library", 4096, {"llm_concurrency": 3}, 3),
+        ("llamacpp", 8192, {}, 2),
+        ("llamacpp", 65536, {}, 4),
+        ("vllm", 8192, {}, 6),
+    ],
+)
+def test_small_servers_get_no_more_at_once_than_they_can_take(owner, context, given, slots):
+    together, inside, most = threading.Barrier(slots, timeout=30), threading.Semaphore(slots), []
+
+    def occupy(call):
+        most.append(inside.acquire(blocking=False))
+        together.wait()
+        server.closing.wait(0.01)
+        inside.release()
+        return call.prompt
+
+    with FakeLLM(owner=owner, context=context, every=occupy) as server:
+        complete(server, "a" * (6 if owner == "vllm" else 2 * slots), **given)
+
+    assert all(most)
 
 
 @pytest.mark.parametrize("key", [None, "for-this-host"])
@@ -195,7 +285,8 @@ def test_the_context_size_is_found_where_a_server_tells(owner, size):
         assert connect(server.url, Settings()).context_size() == size
 
 
-def test_a_request_waits_for_a_server_that_restarts():
+def test_a_request_waits_for_a_server_that_restarts(monkeypatch):
+    monkeypatch.setattr("tts_rag.llm.transport._CHAT_RETRIES", 0)
     with FakeLLM(every="Before.") as server:
         llm = connect(server.url, Settings(llm_restart_wait=60))
         llm.complete([request("a")])
@@ -207,12 +298,11 @@ def test_a_request_waits_for_a_server_that_restarts():
             assert waiting.result()[0].text == "After."
 
 
-def test_a_server_that_stays_down_is_waited_for_once(monkeypatch):
+def test_a_server_that_stays_down_fails(monkeypatch):
+    monkeypatch.setattr("tts_rag.llm.transport._CHAT_RETRIES", 0)
     with FakeLLM() as server:
         llm = connect(server.url, Settings(llm_restart_wait=0.2))
         llm.complete([request("a")])
 
-    for _ in range(2):
-        with pytest.raises(LLMError, match="Cannot reach"):
-            llm.complete([request("a")])
-        monkeypatch.setattr("tts_rag.llm.transport.time.sleep", pytest.fail)
+    with pytest.raises(LLMError, match="Cannot reach"):
+        llm.complete([request("a")])

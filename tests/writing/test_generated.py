@@ -1,10 +1,12 @@
 import dataclasses
+import json
 
 import pytest
 
 from tests.fake_llm import Completion, FakeLLM, careful, refusal
 from tests.llm.helpers import QUESTION, excerpt
-from tts_rag.backends.llm.judge import PromptedJudge
+from tts_rag.backends.llm.judging import LLMJudge
+from tts_rag.backends.llm.prompting import Prompter
 from tts_rag.errors import LLMError
 from tts_rag.filing.scope import Scope, Tag
 from tts_rag.journal import Journal
@@ -36,11 +38,11 @@ SIDES = (finding(1932, OLD, disputed=True), finding(1957, NEW, disputed=True))
 DISPUTED = Brief(QUESTION, (OLD, NEW), Status.DISPUTED, SIDES)
 
 
-def write(brief, reply, **scripts):
+def write(brief, reply, by_judge=False, **scripts):
     journal = Journal()
     with FakeLLM(write=reply, **scripts) as server:
-        llm = connect(server.url, Settings())
-        writer = GeneratedWriter(llm, PromptedJudge(llm, Settings()), Settings())
+        prompter = Prompter(connect(server.url, Settings()), Settings())
+        writer = GeneratedWriter(prompter, LLMJudge(prompter) if by_judge else None)
         return writer.write(brief, journal), " ".join(journal.warnings), server
 
 
@@ -57,12 +59,13 @@ def test_markers_are_renumbered_and_lead_to_the_passages_that_were_checked():
         Citation(2, "old", "The bridge opened in 1932.", "line 2", date="2019-03"),
     )
     assert warnings == ""
-    assert len(server.calls_to("judge")) == 2  # only what was cited
+    assert [len(call.passages) for call in server.calls_to("check")] == [2]  # only what was cited
 
 
-@pytest.mark.parametrize("markers", ["", " [9]", " [1]", " [0][1, 2]", "【2】", " [Source 2]"])
-def test_a_missing_unknown_or_unsupported_marker_gives_way_to_a_checked_one(markers):
-    written, _, _ = write(AGREED, f"The bridge opened in 1932{markers}.")
+@pytest.mark.parametrize("by_judge", [False, True])
+@pytest.mark.parametrize("markers", ["", " [9]", " [0][1, 2]", "【2】", " [Source 2]"])
+def test_a_missing_unknown_or_unsupported_marker_gives_way_to_a_checked_one(markers, by_judge):
+    written, _, _ = write(AGREED, f"The bridge opened in 1932{markers}.", by_judge)
 
     assert written.text == "The bridge opened in 1932 [1]."
     assert [citation.quote for citation in written.citations] == ["The bridge opened in 1932."]
@@ -93,7 +96,8 @@ def test_an_unsupported_sentence_is_removed_and_reported():
 @pytest.mark.parametrize(
     ("answer", "expected"),
     [
-        ("One [1]. Two. [2][3]\n[4] Three.", [[(1,)], [(2, 3)], [(4,)]]),
+        ("One [1]. Two. [2][3] Three [4]", [[(1,)], [(2, 3)], [(4,)]]),
+        ("Yes. It is red [1]. It is old. It is long.", [[(1,)], [()], [()]]),
         ("It is red [1-2], and long [3], [4].", [[(1, 2), (3, 4)]]),
         ("It is [1] red.", [[(1,)]]),
         ("1. It is red [1]\n2. It is long [2]", [[(1,)], [(2,)]]),
@@ -125,27 +129,17 @@ def test_a7_a_cut_off_answer_is_never_passed_off_as_whole():
     assert "cut off" in warnings
 
 
-@pytest.mark.parametrize("value", [True, False], ids=["by its value", "by the judge"])
-def test_a_rejected_claim_stays_out_though_a_kept_source_holds_it(value):
-    both = excerpt("both", "The bridge opened in 1932.", "Some say it opened in 1957.")
-    findings, rejected = (finding(1932, both),), (claim(1957, value),)
-    brief = Brief(QUESTION, (both,), Status.CORROBORATED, findings, rejected)
+def test_a_rejected_claim_stays_out_though_a_kept_source_holds_it():
+    both = excerpt("both", "The bridge opened in 1932. Some say it opened in 1957.")
+    lost = dataclasses.replace(claim(1957), quote=Passage("Some say it opened in 1957."))
+    brief = Brief(QUESTION, (both,), Status.CORROBORATED, (finding(1932, both),), (lost,))
 
-    written, warnings, server = write(brief, careful)
+    written, warnings, server = write(brief, "It opened in 1932 [1]. It opened in 1957 [1].")
 
-    assert "1932" in written.text and "1957" not in written.text
-    assert "repeats a rejected claim" in warnings
-    assert f"rejected claims:\n<claims>\n{rejected[0].text}" in server.calls_to("write")[0].prompt
-
-
-def test_a_rejected_value_inside_the_right_one_is_no_fault():
-    source = excerpt("a", "It opened in 1932 on 3 May.")
-    right = Statement("It opened on 3 May 1932.", "en", value="3 May")
-    wrong = Statement("It was in May.", "en", value="May")
-    findings = (Finding((Witness(source, right),), False),)
-    brief = Brief(QUESTION, (source,), Status.CORROBORATED, findings, (wrong,))
-
-    assert write(brief, "The bridge opened in 1932 on 3 May [1].")[1] == ""
+    [call] = server.calls_to("write")
+    assert written.text == "It opened in 1932 [1]." and "1957" in warnings
+    assert call.passages == {1: "The bridge opened in 1932. …"}
+    assert "leave them out:\n<claims>\n1957\n</claims>" in call.prompt
 
 
 @pytest.mark.parametrize("date", ["", " (2019-03)", " (2024-05-06)"])
@@ -164,11 +158,30 @@ def test_a_dispute_with_a_side_missing_is_quoted():
     assert "leaves out a side" in warnings
 
 
-def test_a_valid_answer_that_is_left_out_is_reported():
-    findings = (finding(1932, OLD), finding(1957, NEW))
-    brief = Brief(QUESTION, (OLD, NEW), Status.UNCORROBORATED, findings)
+def test_a_dispute_is_called_one_by_the_llm_or_else_for_it():
+    sides = "It opened in 1932 [2]. It opened in 1957 [3]."
+    by_itself, _, server = write(DISPUTED, f"The sources disagree. {sides}")
+    by_judge, _, _ = write(DISPUTED, sides, by_judge=True)
 
-    assert "leaves out '1932'" in write(brief, "The bridge opened in 1957 [3].")[1]
+    assert "[1][2] against [3]. Say that the sources disagree" in server.calls[0].prompt
+    assert by_itself.text.split() == by_judge.text.split()
+    assert by_judge.text.startswith("The sources disagree.")
+
+
+def test_a_remark_needs_no_citation_and_a_list_keeps_its_lines():
+    reply = "1. It opened in 1932 [2].\n2. It opened in 1932 <again> [3].\n\nNone tells why."
+    found = [{"holds": True, "passages": own} for own in ([2], [3], [])]
+    written, _, _ = write(AGREED, reply, check=json.dumps(dict(enumerate(found, 1))))
+
+    assert written.text == reply.replace("[2]", "[1]").replace("[3]", "[2]")
+
+
+@pytest.mark.parametrize(
+    ("status", "declines"), [("uncorroborated", True), ("corroborated", False)]
+)
+def test_the_writer_may_decline_only_what_one_source_says(status, declines):
+    written, _, _ = write(dataclasses.replace(AGREED, status=status), "NO ANSWER")
+    assert (written == UNANSWERED) == declines
 
 
 @pytest.mark.parametrize("reply", ["NO ANSWER", "The capital is Lima [1]."])
@@ -177,19 +190,12 @@ def test_plain_rag_without_support_is_unanswered(reply):
 
 
 def test_a_failed_check_never_passes_for_support_or_for_no_answer():
-    written, warnings, _ = write(AGREED, "It opened in 1932 [2].", judge="gibberish")
+    written, warnings, _ = write(AGREED, "It opened in 1932 [2].", check="gibberish")
     assert written == quoted(AGREED)
     assert "could not be checked" in warnings
 
     with pytest.raises(LLMError, match="unreadable"):
-        write(PLAIN, careful, judge="gibberish")
-
-
-def test_a_sentence_that_the_filter_has_judged_is_not_judged_again():
-    written, _, server = write(AGREED, "The Orla bridge opened in 1932 [3].")
-
-    assert written.text == "The Orla bridge opened in 1932 [1]."
-    assert server.calls_to("judge") == []
+        write(PLAIN, careful, check="gibberish")
 
 
 def test_of_many_witnesses_the_writer_reads_the_three_most_trusted():
@@ -197,27 +203,7 @@ def test_of_many_witnesses_the_writer_reads_the_three_most_trusted():
     brief = Brief(QUESTION, tuple(many), Status.CORROBORATED, (finding(1932, *many),))
 
     written, _, _ = write(brief, careful)
-    assert [citation.source_id for citation in written.citations] == ["s0", "s1", "s5"]
-
-
-def test_the_writer_and_the_check_read_a_finding_s_sentences_and_the_quote_stays_verbatim():
-    lamps = " ".join(f"Lamp {number} is green." for number in range(40))
-    page = excerpt("page", lamps, f"{lamps} The Orla bridge opened in 1932. {lamps}")
-    witness = Witness(page, dataclasses.replace(claim(1932), basis=page.text))
-    brief = Brief(QUESTION, (page,), Status.UNCORROBORATED, (Finding((witness,), False),))
-
-    written, _, server = write(brief, "Die Brücke wurde 1932 eröffnet [1].")
-
-    read = "… Lamp 39 is green. The Orla bridge opened in 1932. Lamp 0 is green. …"
-    assert [call.sources for call in server.calls] == [[f"[1] {read}"], [read]]
-    assert written.citations == (Citation(1, "page", "The Orla bridge opened in 1932.", "line 2"),)
-
-
-def test_a_long_finding_is_not_cut_inside_its_figure():
-    long = Statement(f"{'so ' * 62}it opened in 1932.", "en", value="1932")
-    brief = dataclasses.replace(AGREED, findings=(Finding((Witness(OLD, long),), False),))
-
-    assert "opened in …\n</claims>" in write(brief, careful)[2].calls_to("write")[0].prompt
+    assert [citation.source_id for citation in written.citations] == ["s5", "s0", "s1"]
 
 
 def test_a_citation_names_its_source_s_title():
@@ -280,20 +266,19 @@ def test_steps_stay_verbatim():
 
 def test_an_answer_that_depends_on_the_case_must_give_every_case():
     brief = extract(Form.VALUE, point(0, GATES, 1901, "Ash"), point(1, GATES, 1902, "Elm"))
-    written, warnings, server = write(brief, "Gate 0 opened in 1901 [1].")
+    written, warnings, _ = write(brief, "Gate 0 opened in 1901 [1].")
 
     assert written == quoted(brief) and "one of the cases" in warnings
-    assert "Elm: Gate 1 opened in 1902." in server.calls_to("write")[0].prompt
 
 
-def test_the_writer_sees_a_passage_s_headings_but_not_its_outvoted_sentence():
-    passage = Passage("It opened in 1932. Some say 1957.", headings=("Bridges", "Orla"))
-    page = dataclasses.replace(excerpt("page", title="Town"), passages=(passage,))
-    rejected = Statement("Some say 1957.", "en", quote=Passage("Some say 1957."))
-    brief = Brief(QUESTION, (page,), Status.CORROBORATED, (finding(1932, page),), (rejected,))
+def test_the_writer_sees_a_passage_whole_with_its_path_date_and_headings():
+    passage = Passage("It is red. " * 60 + "It opened in 1932.", headings=("Bridges", "Orla"))
+    page = excerpt("wiki/town.md", title="Town", date="2024-05")
+    page = dataclasses.replace(page, passages=(passage,))
+    brief = Brief(QUESTION, (page,), Status.CORROBORATED, (finding(1932, page),))
 
     [call] = write(brief, careful)[2].calls_to("write")
-    assert call.sources == ["[1] Town › Bridges › Orla\nIt opened in 1932. …"]
+    assert call.sources == [f"wiki/town.md | Town | 2024-05\n[1] # Bridges › Orla\n{passage.text}"]
 
 
 def test_a_refused_call_fails_the_answer():

@@ -73,7 +73,7 @@ def filtering(
     settings: SettingsFile = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Compare no filter, the ballot alone, the paper's rule and the default on known answers."""
+    """Compare no filter and each rule on known answers; with --llm, plain RAG too."""
     from tts_rag.evaluation.cases import Part, read_case_files
     from tts_rag.evaluation.filtering import evaluate_filtering
     from tts_rag.evaluation.gates import read_limits

@@ -17,6 +17,7 @@ from tts_rag.scoring.rules import named_rule
 from tts_rag.scoring.table import Decision, Rule, Table
 
 NO_FILTER, BALLOT, PAPER, DEFAULT = "no filter", "ballot", "paper", "default"
+PLAIN_RAG = "plain RAG"
 
 
 def compared_rules(own: Sequence[str] = (), prefer_newest: bool = False) -> dict[str, Rule]:

@@ -15,9 +15,11 @@ from tts_rag.errors import InputError, TTSRagError
 from tts_rag.evaluation.cases import Case, Query
 from tts_rag.evaluation.grading import grade_answer
 from tts_rag.evaluation.measures import Grade
-from tts_rag.evaluation.methods import NO_FILTER
+from tts_rag.evaluation.methods import NO_FILTER, PLAIN_RAG
+from tts_rag.evaluation.plain_rag import plain_rag
 from tts_rag.evaluation.stances import Effort, Reading, SavedStances, StanceWriter
 from tts_rag.journal import Journal
+from tts_rag.limits import checked_question
 from tts_rag.records import Answer
 from tts_rag.scoring.table import Rule
 from tts_rag.steps import Steps
@@ -52,7 +54,9 @@ class Runner:
 
     @property
     def methods(self) -> list[str]:
-        return [NO_FILTER, *self.rules]
+        saved = self.stances if isinstance(self.stances, SavedStances) else None
+        has_plain_rag = saved.has_plain_rag if saved else bool(self.steps.llm)
+        return [PLAIN_RAG] * has_plain_rag + [NO_FILTER, *self.rules]
 
     @property
     def tested(self) -> str:
@@ -85,7 +89,11 @@ class Runner:
         else:
             reading = self._read(case.query)
             self.stances.save(self._saved_as(case.query), reading)
-        attempts = {NO_FILTER: _graded(case, reading.unfiltered, reading.unfiltered_effort)}
+        attempts = {}
+        if PLAIN_RAG in self.methods:
+            effort = reading.plain_rag_effort or reading.unfiltered_effort
+            attempts[PLAIN_RAG] = _graded(case, reading.plain_rag, effort)
+        attempts[NO_FILTER] = _graded(case, reading.unfiltered, reading.unfiltered_effort)
         for name, rule in self.rules.items():
             answer, effort = None, reading.evidence_effort
             if reading.evidence:
@@ -97,7 +105,7 @@ class Runner:
     def describe(self) -> dict[str, str]:
         """What a reader needs to know about the run to compare it with another."""
         settings = self.steps.settings
-        private = {"llm", "llm_api_key", "vllm_options"}  # each may hold a password
+        private = {"llm", "llm_api_key", "llm_extra_body", "vllm_options"}  # may hold passwords
         changed = settings.model_dump(exclude_defaults=True, exclude=private)
         writer = settings.llm if str(settings.llm).startswith("vllm:") else "an LLM server"
         facts = {
@@ -146,7 +154,14 @@ def _read(steps: Steps, query: Query) -> Reading:
     # Without an LLM the filter finds that reading in the cache, and must still pay for it.
     head_start = Effort(0.0 if steps.llm else plain_effort.seconds)
     evidence, effort = _attempt(functools.partial(steps.gather, *asked), head_start)
-    return Reading(plain, plain_effort, evidence, effort)
+    if not (prompter := steps.prompter):
+        return Reading(plain, plain_effort, evidence, effort)
+
+    def baseline(journal: Journal) -> Answer:
+        corpus = steps.corpus(query.sources, query.where)
+        return plain_rag(prompter, corpus, checked_question(query.question), journal)
+
+    return Reading(plain, plain_effort, evidence, effort, *_attempt(baseline, Effort()))
 
 
 def _attempt(step: Callable[[Journal], _Made], after: Effort) -> tuple[_Made | None, Effort]:

@@ -35,6 +35,8 @@ class Reading:
     unfiltered_effort: Effort
     evidence: Evidence | None
     evidence_effort: Effort
+    plain_rag: Answer | None = None  # only with an LLM
+    plain_rag_effort: Effort | None = None
 
     @classmethod
     def failed(cls, error: str) -> Reading:
@@ -61,6 +63,8 @@ class StanceWriter:
             "unfiltered_effort": reading.unfiltered_effort,
             "evidence": reading.evidence.to_dict(),
             "evidence_effort": reading.evidence_effort,
+            "plain_rag": reading.plain_rag and reading.plain_rag.to_dict(),
+            "plain_rag_effort": reading.plain_rag_effort,
         }
         try:
             with self.path.open("ab" if self.written else "wb") as file:
@@ -79,6 +83,10 @@ class SavedStances:
         self.path = path
         self._readings = dict(self._parse(line, row) for line, row in read_rows(path))
 
+    @property
+    def has_plain_rag(self) -> bool:
+        return any(reading.plain_rag_effort for reading in self._readings.values())
+
     def find(self, query: Query) -> Reading:
         return self._readings.get(_key(query)) or Reading.failed(
             f"{self.path} has no stances for this question and these sources. "
@@ -94,6 +102,8 @@ class SavedStances:
                 _EFFORT.validate_python(row["unfiltered_effort"]),
                 Evidence.from_dict(row["evidence"]),
                 _EFFORT.validate_python(row["evidence_effort"]),
+                _ANSWER.validate_python(row.get("plain_rag")),
+                _EFFORT.validate_python(own) if (own := row.get("plain_rag_effort")) else None,
             )
         except (AttributeError, KeyError, TypeError, ValueError):
             raise InputError(

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from tts_rag.evaluation.cases import FALSE, HONEST, Part
 from tts_rag.evaluation.intervals import Estimate, bootstrap_ratio, paired_difference, wilson
-from tts_rag.evaluation.methods import NO_FILTER
+from tts_rag.evaluation.methods import NO_FILTER, PLAIN_RAG
 from tts_rag.evaluation.runner import Result
 from tts_rag.evaluation.stances import Effort
 from tts_rag.records import Usage
@@ -183,7 +183,8 @@ def _kept_ids(result: Result, method: str) -> set[str]:
 
 
 def _unjudged(result: Result, method: str) -> set[str]:
-    return set(result.evidence.failures) if result.evidence and method != NO_FILTER else set()
+    is_filtered = method not in (NO_FILTER, PLAIN_RAG)
+    return set(result.evidence.failures) if result.evidence and is_filtered else set()
 
 
 def _cost(efforts: Sequence[Effort]) -> dict[str, float]:

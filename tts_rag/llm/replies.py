@@ -127,7 +127,9 @@ def _thought_through(
 
 def _was_thinking(request: Request, reply: Reply) -> bool:
     """No token is shorter than a byte, so a text this short did not reach the limit by itself."""
-    is_short = len(reply.text.encode(errors="replace")) < request.max_tokens
+    is_short = len(reply.text.encode(errors="replace")) < (
+        reply.completion_tokens or request.max_tokens
+    )
     return is_short or (request.schema is not None and not reply.text.startswith(("{", "```")))
 
 

@@ -14,7 +14,7 @@ from tts_rag.llm.completions import Completion, count_in
 from tts_rag.llm.discovery import Model, find_model, look_up
 from tts_rag.llm.failures import Refused, Unavailable
 from tts_rag.llm.transport import Document, Transport
-from tts_rag.llm.waiting import next_from, result_of, running
+from tts_rag.llm.waiting import next_from, result_of, running, stop_if_cancelled
 from tts_rag.settings import Settings
 
 _STREAMED = {"stream": True, "stream_options": {"include_usage": True}}
@@ -94,6 +94,7 @@ class ServerLLM:
         model = await self._describe()
         async with self._slots_for(model):
             while not outage:
+                stop_if_cancelled()
                 body = self._body(model, request, is_streamed=on_text is not None)
                 sent = {*body, "system", "maxItems"} - self._refused
                 completion = Completion(on_text or (lambda _: None))

@@ -45,11 +45,18 @@ def retrieve_for_llm(
 def _chosen(search: Search, form: Form, settings: Settings, journal: Journal) -> list[Candidate]:
     best = placed(search, _GROWN, settings, reach=1 if form == Form.VALUE else 2)
     best = best if search.corpus.given else list(_with_few_superseded(best, search))
+    steps = procedures(best, search) if form == Form.STEPS else None
     return [
         *(computed(Question(search.query, search.language), search, journal) or ()),
         *with_lists(best, search.corpus),
-        *((form == Form.STEPS and procedures(best, search)) or ()),
+        *(_whole(each, search) for each in steps or ()),
     ]
+
+
+def _whole(piece: Candidate, search: Search) -> Candidate:
+    passages = search.corpus.passages(piece.source.id)
+    holding = (passage for passage in passages if piece.passage.text in passage.text)
+    return dataclasses.replace(piece, passage=next(holding, piece.passage))
 
 
 def _with_few_superseded(candidates: Sequence[Candidate], search: Search) -> Iterator[Candidate]:

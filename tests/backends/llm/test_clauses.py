@@ -4,11 +4,9 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from tests.llm.helpers import QUESTION
-from tts_rag.backends.llm.clauses import SpacySplitter
+from tts_rag.backends.llm.clauses import split_claims
 from tts_rag.errors import ModelError
-from tts_rag.journal import Journal
 from tts_rag.parts import Question
-from tts_rag.settings import Settings
 
 # Sentences as en_core_web_sm 3.8 parses them (word/tag/part of speech/relation/head), with their
 # claims. pip cannot install that pipeline, so its parses are replayed.
@@ -56,8 +54,8 @@ def parsing_pipeline(tmp_path_factory):
     return str(folder)
 
 
-def split(draft, question=QUESTION, **settings):
-    [claims] = SpacySplitter(Settings(**settings)).split(question, [draft], Journal())
+def split(draft, question=QUESTION, spacy_model=None):
+    claims = split_claims(question, draft, spacy_model)
     assert all(claim.value is None for claim in claims)
     return [claim.text for claim in claims]
 

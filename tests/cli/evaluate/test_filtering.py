@@ -130,7 +130,8 @@ def test_an_llm_is_asked_for_stances_once_and_its_key_stays_out_of_the_report(
 
     steps = [call.step for call in server.calls]
     assert (whole["default"]["strict"]["value"], whole["no filter"]["strict"]["value"]) == (1, 0)
-    assert (steps.count("draft"), steps.count("write")) == (len(TEXTS), 4)
+    assert (steps.count("draft"), steps.count("write")) == (len(TEXTS), 5)
+    assert whole["plain RAG"]["cost"]["llm_calls"] == 1
     assert whole["default"]["cost"]["llm_calls"] > whole["no filter"]["cost"]["llm_calls"] > 0
     assert not any(b"SECRET" in file.read_bytes() for file in (tmp_path / "reports").iterdir())
 

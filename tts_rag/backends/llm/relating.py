@@ -78,7 +78,7 @@ class LLMRelater:
             # Namesakes may share a value, and must not pass their rivals on to each other.
             equal = np.where(pairs, agree | np.eye(len(claims), dtype=bool), equal)
             rivals |= clash & pairs & ~same_value
-        one_slot = _equal([_slot(question, claim) for claim in claims]) & np.outer(stated, stated)
+        one_slot = _fill_one_slot(question, claims) & np.outer(stated, stated)
         equal = (equal | (one_slot & same_value)) & ~_other_figures(claims, equal)
         return Relations(equal, (rivals | one_slot) & across & ~equal)
 
@@ -135,15 +135,22 @@ def _read(reply: Reply | LLMError, lines: Sequence[str | None]) -> tuple[Flags, 
     return agree & ~clash, clash
 
 
-def _slot(question: Question, claim: Statement) -> object:
-    """What the claim fills: one part's answer for one subject, or a sentence but for its figure."""
-    if not _has_value(claim):
+def _fill_one_slot(question: Question, claims: Sequence[Statement]) -> Flags:
+    """Return (K, K): the two answer one part, or are one sentence but for its figure, and
+    neither's subject adds anything to the other's that the question has not said."""
+
+    def slot(claim: Statement) -> object:
         text = fold(sentence_of(claim))
-        return claim.about, with_one_figure(text) if len(FIGURE.findall(text)) == 1 else text
-    asked, about = (
-        stems(content_words(text, question.language)) for text in (question.text, claim.about)
-    )
-    return claim.part, frozenset(about - asked)
+        frame = with_one_figure(text) if len(FIGURE.findall(text)) == 1 else text
+        return claim.part if _has_value(claim) else frame
+
+    asked = stems(content_words(question.text, question.language))
+    subjects = [stems(content_words(claim.about, question.language)) for claim in claims]
+    found = _equal(list(map(slot, claims)))
+    for one, other in np.argwhere(found).tolist():
+        narrow, wide = sorted((subjects[one], subjects[other]), key=len)
+        found[one, other] = narrow <= wide <= narrow | asked
+    return found
 
 
 def _other_figures(claims: Sequence[Statement], equal: Flags) -> Flags:
