@@ -18,9 +18,9 @@ from typing import Any
 
 from tts_rag import Index, Settings, Source
 from tts_rag.audit.comparing import Comparer
-from tts_rag.audit.remarks import Remark, remarks_of
 from tts_rag.audit.report import Conflict, Report, Ruling, Side
 from tts_rag.audit.run import audit_index, find_links
+from tts_rag.audit.sentences import Sentence, sentences_of
 from tts_rag.models.toolkit import Toolkit
 from tts_rag.records import Passage
 
@@ -60,8 +60,8 @@ def drive(options: argparse.Namespace) -> dict[str, Any]:
 def pairs(_: argparse.Namespace) -> dict[str, Any]:
     """Harder pairs than the drive's, each compared alone."""
     toolkit, outcomes = Toolkit(Settings()), Counter[str]()
-    for label, remarks in read_pairs():
-        clashes = any(not link.agrees for link in find_links(remarks, Comparer(toolkit)))
+    for label, sentences in read_pairs():
+        clashes = any(not link.agrees for link in find_links(sentences, Comparer(toolkit)))
         outcomes["clashing" if label == "clash" else "others"] += 1
         outcomes["found" if label == "clash" else "false alarms"] += clashes
     return dict(outcomes)
@@ -108,17 +108,17 @@ def describe(conflict: Conflict, quoted: bool) -> list[str]:
     return [f"{q.source_id}: {q.quote if quoted else q.value or '(the wording)'}" for q in first]
 
 
-def read_pairs() -> Iterator[tuple[str, list[Remark]]]:
+def read_pairs() -> Iterator[tuple[str, list[Sentence]]]:
     text = (HERE / "audit-pairs.txt").read_text(encoding="utf-8")
     lines = [line for line in text.splitlines() if line and not line.startswith("#")]
     for label, *sides in zip(lines[::3], lines[1::3], lines[2::3], strict=True):
-        remarks = []
+        sentences = []
         for name, side in zip("ab", sides, strict=True):
             language, trail, statement = side.split(" | ")
             title, *headings = trail.split(" > ")
             passage = Passage(statement, headings=tuple(headings))
-            remarks += remarks_of(Source(name, "", title=title), passage, language)
-        yield label, remarks
+            sentences += sentences_of(Source(name, "", title=title), passage, language)
+        yield label, sentences
 
 
 def paragraphs(data: Path, articles: int) -> list[Source]:

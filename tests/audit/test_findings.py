@@ -5,8 +5,8 @@ import itertools
 import pytest
 
 from tts_rag import Settings, Source
-from tts_rag.audit.clashes import Match, Remark
-from tts_rag.audit.grouping import Dispute, Voice, disputes_of, merged
+from tts_rag.audit.clashes import Match, Sentence
+from tts_rag.audit.grouping import Dispute, Assertion, disputes_of, merged
 from tts_rag.audit.ruling import rule_on
 from tts_rag.audit.standing import track_records, trust_settings
 from tts_rag.records import Passage
@@ -14,25 +14,25 @@ from tts_rag.records import Passage
 
 def says(source_id, value, date=None, text=None, **details):
     quote = Passage(text or f"In {source_id} it is {value}.", "line 1")
-    return Voice(Remark(Source(source_id, "", date=date, **details), quote, "en"), value)
+    return Assertion(Sentence(Source(source_id, "", date=date, **details), quote, "en"), value)
 
 
-def conflicts(*voices, prefer_newest=False):
+def conflicts(*assertions, prefer_newest=False):
     matches = [
         Match(m, n, one.value == other.value, (one.value, other.value), 0.9)
-        for (m, one), (n, other) in itertools.combinations(enumerate(voices), 2)
+        for (m, one), (n, other) in itertools.combinations(enumerate(assertions), 2)
     ]
-    disputes = disputes_of([voice.remark for voice in voices], matches)
+    disputes = disputes_of([assertion.sentence for assertion in assertions], matches)
     return [rule_on(dispute, prefer_newest) for dispute in disputes]
 
 
-def verdict(*voices, **options):
-    (conflict,) = conflicts(*voices, **options)
+def verdict(*assertions, **options):
+    (conflict,) = conflicts(*assertions, **options)
     return conflict.ruling, sorted(fix.source_id for fix in conflict.fixes)
 
 
 def test_a_chain_of_pairs_is_one_finding_with_a_side_for_each_value():
-    voices = [
+    assertions = [
         says(*pair)
         for pair in zip(
             "abcde", ["2 weeks", "30 days", "14 days", "30 days", "9 days"], strict=True
@@ -40,12 +40,12 @@ def test_a_chain_of_pairs_is_one_finding_with_a_side_for_each_value():
     ]
     links = [(0, 1, False), (1, 2, False), (1, 3, True), (2, 4, False)]
     matches = [
-        Match(m, n, agrees, (voices[m].value, voices[n].value), 0.9) for m, n, agrees in links
+        Match(m, n, agrees, (assertions[m].value, assertions[n].value), 0.9) for m, n, agrees in links
     ]
 
-    (dispute,) = disputes_of([voice.remark for voice in voices], matches)
+    (dispute,) = disputes_of([assertion.sentence for assertion in assertions], matches)
 
-    assert [[v.remark.source.id for v in side] for side in dispute.sides] == [
+    assert [[v.sentence.source.id for v in side] for side in dispute.sides] == [
         ["a", "c"],
         ["b", "d"],
         ["e"],
@@ -53,35 +53,35 @@ def test_a_chain_of_pairs_is_one_finding_with_a_side_for_each_value():
 
 
 def test_a_notice_that_gives_both_values_is_on_neither_side():
-    remarks = [says(name, None).remark for name in ("old", "new", "notice")]
+    sentences = [says(name, None).sentence for name in ("old", "new", "notice")]
     matches = [
         Match(0, 1, False, ("4", "5"), 0.9),
         Match(0, 2, True, ("4", "4"), 0.9),
         Match(1, 2, True, ("5", "5"), 0.9),
     ]
 
-    (dispute,) = disputes_of(remarks, matches)
+    (dispute,) = disputes_of(sentences, matches)
 
     assert [len(side) for side in dispute.sides] == [1, 1]
 
 
 @pytest.mark.parametrize(("likeness", "disputes"), [(0.6, 2), (0.85, 1)])
 def test_only_a_sure_clash_joins_two_disputes(likeness, disputes):
-    remarks = [says(name, None).remark for name in "abcd"]
+    sentences = [says(name, None).sentence for name in "abcd"]
     matches = [
         Match(1, 2, False, ("2", "3"), likeness),
         Match(0, 1, False, ("1", "2"), 0.9),
         Match(2, 3, False, ("3", "4"), 0.9),
     ]
 
-    assert len(disputes_of(remarks, matches)) == disputes
+    assert len(disputes_of(sentences, matches)) == disputes
 
 
 def test_a_denial_has_two_sides():
-    remarks = [says(name, None).remark for name in "abc"]
+    sentences = [says(name, None).sentence for name in "abc"]
     matches = [Match(0, 1, False, None, 0.9), Match(1, 2, True, None, 0.9)]
 
-    (dispute,) = disputes_of(remarks, matches)
+    (dispute,) = disputes_of(sentences, matches)
 
     assert [len(side) for side in dispute.sides] == [1, 2]
 
@@ -118,16 +118,16 @@ def test_a_lone_page_is_outvoted():
 
 
 def test_a_newer_lone_page_leaves_it_undecided_unless_the_newest_is_preferred():
-    voices = says("rules", "4", "2023"), says("guide", "4", "2024"), says("chat", "5", "2025")
+    assertions = says("rules", "4", "2023"), says("guide", "4", "2024"), says("chat", "5", "2025")
 
-    assert verdict(*voices) == ("undecided", ["chat", "guide", "rules"])
-    assert verdict(*voices, prefer_newest=True) == ("older", ["guide", "rules"])
+    assert verdict(*assertions) == ("undecided", ["chat", "guide", "rules"])
+    assert verdict(*assertions, prefer_newest=True) == ("older", ["guide", "rules"])
 
 
 def test_trust_beats_votes_and_dates():
-    voices = says("a", "4", "2020", trust=2), says("b", "5", "2024"), says("c", "5"), says("d", "5")
+    assertions = says("a", "4", "2020", trust=2), says("b", "5", "2024"), says("c", "5"), says("d", "5")
 
-    assert verdict(*voices) == ("less trusted", ["b", "c", "d"])
+    assert verdict(*assertions) == ("less trusted", ["b", "c", "d"])
 
 
 @pytest.mark.parametrize("shared", [{"origin": "wiki"}, {"text": "It is 4."}])
@@ -152,9 +152,9 @@ def test_a_question_joins_the_conflict_that_it_ran_into():
 
 def test_suggested_trust_loads_as_settings_and_lowers_only_the_loser(tmp_path):
     odd = 'wiki/"新" [draft]\\x.md'
-    voices = says("a", "4"), says("b", "4"), says(odd, "5")
-    sources = [voice.remark.source for voice in voices]
-    records = track_records(sources, [], [], conflicts(*voices))
+    assertions = says("a", "4"), says("b", "4"), says(odd, "5")
+    sources = [assertion.sentence.source for assertion in assertions]
+    records = track_records(sources, [], [], conflicts(*assertions))
     path = tmp_path / "trust.toml"
 
     path.write_text(trust_settings(records, {"hr": 3.0}), encoding="utf-8")

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from tts_rag.audit.grouping import Dispute
-from tts_rag.audit.remarks import Remark, Voice, remarks_of
 from tts_rag.audit.report import Asked
+from tts_rag.audit.sentences import Assertion, Sentence, sentences_of
 from tts_rag.journal import Journal
 from tts_rag.records import Kind
 from tts_rag.scoring.rules import named_rule
@@ -24,21 +24,25 @@ def ask(steps: Steps, question: str, journal: Journal) -> tuple[Asked, list[Disp
     for claim in outcome.answers(tally.votes > 0):
         if claim not in seen and (rivals := outcome.answers(tally.rivals[claim])):
             seen.update(rivals)
-            sides = tuple(_voices(outcome, side) for side in (claim, *rivals))
+            sides = tuple(_assertions(outcome, side) for side in (claim, *rivals))
             disputes.append(Dispute(sides, questions=(question,)))
     return Asked(question, outcome.status.value, contradicted), disputes
 
 
-def _voices(outcome: Outcome, claim: int) -> tuple[Voice, ...]:
-    voices = []
+def _assertions(outcome: Outcome, claim: int) -> tuple[Assertion, ...]:
+    assertions = []
     for excerpt, own in outcome.backers(claim, outcome.everyone):
         # An LLM's claim has no quote: the sentence that shares most words with it stands in.
         wanted = set(split_words(fold(own.quote.text if own.quote else own.text)))
         source, language, first = excerpt.source, excerpt.language, excerpt.passages[0]
-        remark = max(
-            (r for p in excerpt.passages for r in remarks_of(source, p, language, excerpt.edition)),
-            key=lambda remark: len(wanted.intersection(split_words(fold(remark.quote.text)))),
-            default=Remark(source, first, first, first.text, language, excerpt.edition),
+        sentence = max(
+            (
+                r
+                for p in excerpt.passages
+                for r in sentences_of(source, p, language, excerpt.edition)
+            ),
+            key=lambda sentence: len(wanted.intersection(split_words(fold(sentence.quote.text)))),
+            default=Sentence(source, first, first, first.text, language, excerpt.edition),
         )
-        voices.append(Voice(remark, own.value))
-    return tuple(voices)
+        assertions.append(Assertion(sentence, own.value))
+    return tuple(assertions)

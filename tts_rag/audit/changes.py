@@ -10,7 +10,7 @@ import numpy as np
 
 from tts_rag.audit.comparing import Comparer
 from tts_rag.audit.neighbours import NEAR, Pair, Vectors, counterparts
-from tts_rag.audit.remarks import Link, Remark, Voice
+from tts_rag.audit.sentences import Assertion, Link, Sentence
 from tts_rag.audit.terms import NAME, Term
 from tts_rag.backends.local.relating import RIVAL, SAME
 from tts_rag.text.markup import plain
@@ -19,34 +19,37 @@ from tts_rag.voting.wordings import folded_words
 
 _REWORDED = 0.8  # likeness from which a sentence is the same one, edited
 
-Page = Sequence[Remark]
+Page = Sequence[Sentence]
 
 
 def links_between_editions(
-    remarks: Sequence[Remark], vectors: Vectors, comparer: Comparer
+    sentences: Sequence[Sentence], vectors: Vectors, comparer: Comparer
 ) -> Iterator[Link]:
-    editions = list(_editions(remarks))
+    editions = list(_editions(sentences))
     renamed: dict[tuple[str, ...], Link] = {}  # one new name is one change, wherever it is
     for done, (old, new) in enumerate(editions):
         comparer.progress("Comparing editions", done, len(editions))
         pairs = _aligned(old, new, vectors)
         comparer.comparisons += len(pairs)
-        stated = [figure for remark in new for figure in remark.figures]
+        stated = [figure for sentence in new for figure in sentence.figures]
         for pair in pairs:
             if link := _change(pair, stated, comparer):
                 yield link
-                if any(name.text == link.one.value for name in link.one.remark.names):
-                    names = (str(voice.value).removesuffix("s") for voice in (link.one, link.other))
+                if any(name.text == link.one.value for name in link.one.sentence.names):
+                    names = (
+                        str(assertion.value).removesuffix("s")
+                        for assertion in (link.one, link.other)
+                    )
                     first = renamed.setdefault(tuple(names), link)
                     yield Link(first.other, link.other, agrees=True)
                     yield Link(first.one, link.one, agrees=True)
 
 
-def _editions(remarks: Sequence[Remark]) -> Iterator[tuple[Page, Page]]:
+def _editions(sentences: Sequence[Sentence]) -> Iterator[tuple[Page, Page]]:
     """Each edition with those that are in force, the superseded one first."""
-    families: dict[str, dict[str, list[Remark]]] = defaultdict(lambda: defaultdict(list))
-    for remark in remarks:
-        families[remark.family][remark.source.id].append(remark)
+    families: dict[str, dict[str, list[Sentence]]] = defaultdict(lambda: defaultdict(list))
+    for sentence in sentences:
+        families[sentence.family][sentence.source.id].append(sentence)
     for family in families.values():
         pages = sorted(family.values(), key=lambda page: not page[0].is_superseded)
         yield from ((old, new) for old, new in combinations(pages, 2) if not new[0].is_superseded)
@@ -55,7 +58,9 @@ def _editions(remarks: Sequence[Remark]) -> Iterator[tuple[Page, Page]]:
 def _aligned(old: Page, new: Page, vectors: Vectors) -> list[Pair]:
     """Pair the statements that are not in both, by their meaning and their words."""
     kept = {folded_words(each.text) for each in old} & {folded_words(each.text) for each in new}
-    old, new = ([each for each in page if folded_words(each.text) not in kept] for page in (old, new))
+    old, new = (
+        [each for each in page if folded_words(each.text) not in kept] for page in (old, new)
+    )
     if not (old and new):
         return []
     later = np.array([vectors[each] for each in new])
@@ -67,7 +72,7 @@ def _aligned(old: Page, new: Page, vectors: Vectors) -> list[Pair]:
     return counterparts([p for p in pairs if p[2] >= NEAR and not p[0].is_other_row(p[1])])
 
 
-def _overlap(one: Remark, other: Remark) -> float:
+def _overlap(one: Sentence, other: Sentence) -> float:
     own, theirs = (stems(content_words(each.text, each.language)) for each in (one, other))
     return 2 * len(own & theirs) / (len(own) + len(theirs) or 1)
 
@@ -79,23 +84,23 @@ def _change(pair: Pair, stated: Sequence[Term], comparer: Comparer) -> Link | No
     swaps = [(own, theirs) for own in gone for theirs in come if own.kind == theirs.kind]
     # "Four or eight years" more likely replaces "four years" than "two years".
     for own, theirs in sorted(swaps, key=lambda swap: not _share_a_figure(*swap)):
-        voices = Voice(old, own.text), Voice(new, theirs.text)
+        assertions = Assertion(old, own.text), Assertion(new, theirs.text)
         if _fill_one_blank(old, own, new, theirs) and (
-            own.kind != NAME or comparer.relate(*voices) == RIVAL
+            own.kind != NAME or comparer.relate(*assertions) == RIVAL
         ):
-            return Link(*voices, False, likeness)
+            return Link(*assertions, False, likeness)
     if likeness < _REWORDED:
         return None
-    wholes = Voice(old), Voice(new)
+    wholes = Assertion(old), Assertion(new)
     if old.denies(new) and comparer.relate(*wholes) == RIVAL:
         return Link(*wholes, False, likeness)
     struck = [term for term in gone if term.mentions and not term.is_among(stated)]
     if struck and comparer.relate(*wholes) == SAME:  # the rule stays, without its limit
-        return Link(Voice(old, struck[0].text), Voice(new), False, likeness * _REWORDED)
+        return Link(Assertion(old, struck[0].text), Assertion(new), False, likeness * _REWORDED)
     return None
 
 
-def _own_terms(one: Remark, other: Remark) -> list[Term]:
+def _own_terms(one: Sentence, other: Sentence) -> list[Term]:
     figures = [figure for figure in one.figures if not figure.is_among(other.figures)]
     around = " ".join(plain(other.passage.text).split())
     names = [n for n in one.names if n.text not in around and fold(n.text) not in fold(other.text)]
@@ -106,7 +111,7 @@ def _share_a_figure(one: Term, other: Term) -> bool:
     return any(own.equals(theirs) for own in one.mentions for theirs in other.mentions)
 
 
-def _fill_one_blank(one: Remark, own: Term, other: Remark, theirs: Term) -> bool:
+def _fill_one_blank(one: Sentence, own: Term, other: Sentence, theirs: Term) -> bool:
     """Whether the same word comes before both, or after both."""
     before = {folded_words(r.text[: t.start])[-1:] for r, t in ((one, own), (other, theirs))}
     after = {folded_words(r.text[t.end :])[:1] for r, t in ((one, own), (other, theirs))}

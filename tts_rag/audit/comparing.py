@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import regex
 
 from tts_rag.audit.neighbours import Pair, Progress, Vectors, counterparts, near_pairs
-from tts_rag.audit.remarks import Link, Remark, Voice
+from tts_rag.audit.sentences import Assertion, Link, Sentence
 from tts_rag.audit.subjects import Subjects
 from tts_rag.audit.terms import Term
 from tts_rag.backends.local.relating import RIVAL, relation, sentence_relation
@@ -31,28 +31,31 @@ class Comparer:
     comparisons: int = 0
     inferences: int = 0
 
-    def relate(self, one: Voice, other: Voice) -> Stance:
+    def relate(self, one: Assertion, other: Assertion) -> Stance:
         """Their values are compared if both have one, and else the whole statements."""
-        claims = [voice.remark.claim(voice.value) for voice in (one, other)]
+        claims = [assertion.sentence.claim(assertion.value) for assertion in (one, other)]
         if one.value and other.value:
-            return relation(self.toolkit, Question("", one.remark.language), *claims)
+            return relation(self.toolkit, Question("", one.sentence.language), *claims)
         self.inferences += 2
         return sentence_relation(self.toolkit, *claims)
 
-    def answers(self, one: Remark, other: Remark) -> bool:
+    def answers(self, one: Sentence, other: Sentence) -> bool:
         searches = (
-            (regex.sub(r"\bX\b", "", a.frame), f"{b.label}\n{b.text}") for a, b in ((one, other), (other, one))
+            (regex.sub(r"\bX\b", "", a.frame), f"{b.label}\n{b.text}")
+            for a, b in ((one, other), (other, one))
         )
-        return any(self.toolkit.relevance(search, [text])[0] >= _ANSWERS for search, text in searches)
+        return any(
+            self.toolkit.relevance(search, [text])[0] >= _ANSWERS for search, text in searches
+        )
 
 
 def links_between_pages(
-    remarks: Sequence[Remark], vectors: Vectors, comparer: Comparer
+    sentences: Sequence[Sentence], vectors: Vectors, comparer: Comparer
 ) -> Iterator[Link]:
-    subjects = Subjects(remarks)
+    subjects = Subjects(sentences)
     pairs: list[Pair] = []
     for has_figures in (True, False):
-        pairs += near_pairs([r for r in remarks if bool(r.figures) == has_figures], vectors)
+        pairs += near_pairs([r for r in sentences if bool(r.figures) == has_figures], vectors)
     comparer.comparisons += len(pairs)
     pairs = counterparts([pair for pair in pairs if _are_comparable(*pair[:2])])
     for done, (one, other, likeness) in enumerate(pairs):
@@ -65,37 +68,40 @@ def links_between_pages(
         elif (
             not (one.is_superseded and other.is_superseded)
             and comparer.answers(one, other)
-            and comparer.relate(Voice(one), Voice(other)) == RIVAL
+            and comparer.relate(Assertion(one), Assertion(other)) == RIVAL
         ):
             yield from links
 
 
-def _are_comparable(one: Remark, other: Remark) -> bool:
+def _are_comparable(one: Sentence, other: Sentence) -> bool:
     alike = any(a.kind == b.kind for a in one.figures for b in other.figures)
     return (alike or not one.figures) and not one.is_other_row(other)
 
 
-def _apparent_links(one: Remark, other: Remark, likeness: float) -> Iterator[Link]:
+def _apparent_links(one: Sentence, other: Sentence, likeness: float) -> Iterator[Link]:
     if rivals := _rival_figures(one, other):
         # In "over €500 needs two quotes", "over €900 needs three", one is the other's condition.
         if len({own.kind for own, _ in rivals}) == 1:
             own, theirs = min(rivals, key=_ratio)
-            yield Link(Voice(one, own.text), Voice(other, theirs.text), False, likeness)
+            yield Link(Assertion(one, own.text), Assertion(other, theirs.text), False, likeness)
     elif one.figures:
         for own, theirs in ((a, b) for a in one.figures for b in other.figures if a.equals(b)):
-            yield Link(Voice(one, own.text), Voice(other, theirs.text), True, likeness)
+            yield Link(Assertion(one, own.text), Assertion(other, theirs.text), True, likeness)
     elif _seem_opposed(one, other):
-        yield Link(Voice(one), Voice(other), False, likeness)
+        yield Link(Assertion(one), Assertion(other), False, likeness)
     elif likeness >= _SAME_STATEMENT and not one.denies(other):
-        yield Link(Voice(one), Voice(other), True, likeness)
+        yield Link(Assertion(one), Assertion(other), True, likeness)
 
 
-def _rival_figures(one: Remark, other: Remark) -> list[tuple[Term, Term]]:
+def _rival_figures(one: Sentence, other: Sentence) -> list[tuple[Term, Term]]:
     """A lone "4 days" is no rival of "3 to 5 days"."""
     own = [figure for figure in one.figures if not figure.is_among(other.figures)]
     theirs = [figure for figure in other.figures if not figure.is_among(one.figures)]
     return [
-        (a, b) for a in own for b in theirs if (a.kind, len(a.mentions)) == (b.kind, len(b.mentions))
+        (a, b)
+        for a in own
+        for b in theirs
+        if (a.kind, len(a.mentions)) == (b.kind, len(b.mentions))
     ]
 
 
@@ -105,7 +111,7 @@ def _ratio(rivals: tuple[Term, Term]) -> float:
     return high / low
 
 
-def _seem_opposed(one: Remark, other: Remark) -> bool:
+def _seem_opposed(one: Sentence, other: Sentence) -> bool:
     """One denies, or both end differently: "Drills are held monthly", "... annually"."""
     own, theirs = (content_words(each.text, each.language) for each in (one, other))
     if min(len(own), len(theirs)) <= _FEWEST_WORDS:

@@ -2,51 +2,59 @@
 
 from __future__ import annotations
 
-import contextlib
 import dataclasses
-from collections.abc import Iterator, Sequence
-
-import orjson
+from collections.abc import Sequence
 
 from tts_rag.audit.grouping import Dispute
-from tts_rag.audit.prompt import CONFLICT, NO_CONFLICT, conflict_request
+from tts_rag.audit.neighbours import Progress
+from tts_rag.backends.llm import prompts
+from tts_rag.backends.llm.prompting import Prompter, numbered_lines
 from tts_rag.errors import LLMError
-from tts_rag.llm import LLM, Reply
-from tts_rag.retrieve.context import widened
-from tts_rag.text.markup import plain
+from tts_rag.journal import Journal
+from tts_rag.llm import Reply, Request
+from tts_rag.llm.quoting import inert_line
+from tts_rag.llm.replies import ask, read_object, unreadable
 
 _MOST_SIDES = 4
-_VERDICTS = {CONFLICT: True, NO_CONFLICT: False}
+_BATCH = 32
 
 
 def confirmed(
-    disputes: Sequence[Dispute], llm: LLM, max_tokens: int
-) -> tuple[list[Dispute], list[str]]:
-    """Return each dispute with the LLM's verdict, if it gave one, and why it gave none."""
-    requests = [conflict_request(list(_statements(each)), max_tokens) for each in disputes]
+    disputes: Sequence[Dispute], prompter: Prompter, journal: Journal, progress: Progress
+) -> list[Dispute]:
+    """Return each dispute with the LLM's verdict, if it gave one."""
+    verdicts: list[bool | LLMError] = []
     try:
-        replies = llm.complete(requests) if requests else []
+        for start in range(0, len(disputes), _BATCH):
+            progress("Confirming", start, len(disputes))
+            requests = [_request(d, prompter, journal) for d in disputes[start : start + _BATCH]]
+            verdicts += map(_verdict, ask(prompter.llm, requests, journal))
     except LLMError as error:
-        replies = [error] * len(requests)
-    verdicts = list(map(_verdict, replies))
+        verdicts += [error] * (len(disputes) - len(verdicts))
+    if errors := [verdict for verdict in verdicts if isinstance(verdict, LLMError)]:
+        journal.warn(
+            f"The LLM gave no verdict on {len(errors)} of {len(disputes)} conflicts, which are "
+            f"listed unconfirmed. {errors[0]}"
+        )
     return [
-        dataclasses.replace(dispute, confirmed=verdict if isinstance(verdict, bool) else None)
+        dataclasses.replace(dispute, confirmed=verdict) if isinstance(verdict, bool) else dispute
         for dispute, verdict in zip(disputes, verdicts, strict=True)
-    ], [str(verdict) for verdict in verdicts if isinstance(verdict, LLMError)]
+    ]
 
 
-def _statements(dispute: Dispute) -> Iterator[tuple[str, str, str]]:
-    for remark in (side[0].remark for side in dispute.sides[:_MOST_SIDES]):
-        around = widened(remark.passage, remark.quote.text, remark.language)
-        yield f"{remark.source.id}: {remark.label}", remark.text, plain(around)[:1000]
+def _request(dispute: Dispute, prompter: Prompter, journal: Journal) -> Request | LLMError:
+    sentences = [side[0].sentence for side in dispute.sides[:_MOST_SIDES]]
+    return prompter.request(
+        prompts.CONFIRM,
+        journal,
+        [sentence.excerpt for sentence in sentences],
+        schema=prompts.confirm_schema(),
+        claims=numbered_lines(inert_line(sentence.text) for sentence in sentences),
+    )
 
 
 def _verdict(reply: Reply | LLMError) -> bool | LLMError:
     if isinstance(reply, LLMError):
         return reply
-    # The last object, since thinking or a fence may surround it.
-    last = reply.text[reply.text.rfind("{") : reply.text.rfind("}") + 1]
-    with contextlib.suppress(orjson.JSONDecodeError, KeyError, TypeError):
-        if not reply.cut_off:
-            return _VERDICTS[orjson.loads(last)["verdict"]]
-    return LLMError(f"The reply {reply.text[:60]!r} {'was cut off' if reply.cut_off else 'holds no verdict'}.")
+    verdict = read_object(reply).get("conflict")
+    return verdict if isinstance(verdict, bool) else unreadable(reply, "a verdict")

@@ -9,28 +9,30 @@ from dataclasses import dataclass
 
 from scipy.cluster.hierarchy import DisjointSet
 
-from tts_rag.audit.remarks import Link, Voice
+from tts_rag.audit.sentences import Assertion, Link
 from tts_rag.text.values.compare import compatible, read_value
 
 _SURE_BRIDGE = 0.8  # likeness
 
-Voices = tuple[Voice, ...]
+Assertions = tuple[Assertion, ...]
 
 
 @dataclass(frozen=True, slots=True)
 class Dispute:
-    sides: tuple[Voices, ...]
+    sides: tuple[Assertions, ...]
     likeness: float | None = None  # of its closest clash; None if a question found it
     questions: tuple[str, ...] = ()
     confirmed: bool | None = None
 
 
 def disputes_of(links: Sequence[Link]) -> list[Dispute]:
-    contested = {voice for link in links if not link.agrees for voice in (link.one, link.other)}
+    contested = {
+        assertion for link in links if not link.agrees for assertion in (link.one, link.other)
+    }
     links = [link for link in links if link.one in contested or link.other in contested]
-    voices = dict.fromkeys(voice for link in links for voice in (link.one, link.other))
-    camps, groups = DisjointSet(voices), DisjointSet(voices)
-    likeness: dict[Voice, float] = {}  # by the root of each group that holds a clash
+    assertions = dict.fromkeys(assertion for link in links for assertion in (link.one, link.other))
+    camps, groups = DisjointSet(assertions), DisjointSet(assertions)
+    likeness: dict[Assertion, float] = {}  # by the root of each group that holds a clash
     for link in sorted(links, key=lambda link: (not link.agrees, -link.likeness)):
         roots = {groups[link.one], groups[link.other]}
         # One doubtful clash must not fuse two disputes that each stand on surer ones.
@@ -42,11 +44,13 @@ def disputes_of(links: Sequence[Link]) -> list[Dispute]:
         else:
             likeness[groups[link.one]] = max(likeness.pop(root, link.likeness) for root in roots)
     # "Raised from 120 to 150" seems to second both sides.
-    seconded = Counter((groups[voice], voice.remark) for voice in voices)
-    members: dict[Voice, dict[Voice, list[Voice]]] = defaultdict(lambda: defaultdict(list))
-    for voice in voices:
-        if voice in contested or seconded[groups[voice], voice.remark] == 1:
-            members[groups[voice]][camps[voice]].append(voice)
+    seconded = Counter((groups[assertion], assertion.sentence) for assertion in assertions)
+    members: dict[Assertion, dict[Assertion, list[Assertion]]] = defaultdict(
+        lambda: defaultdict(list)
+    )
+    for assertion in assertions:
+        if assertion in contested or seconded[groups[assertion], assertion.sentence] == 1:
+            members[groups[assertion]][camps[assertion]].append(assertion)
     disputes = (Dispute(tuple(_sides([*members[r].values()])), likeness[r]) for r in likeness)
     return [dispute for dispute in disputes if len(dispute.sides) > 1]
 
@@ -68,9 +72,9 @@ def merged(found: Sequence[Dispute], asked: Sequence[Dispute]) -> list[Dispute]:
     return disputes
 
 
-def _sides(camps: Sequence[Sequence[Voice]]) -> Iterator[Voices]:
+def _sides(camps: Sequence[Sequence[Assertion]]) -> Iterator[Assertions]:
     """Camps that give one value are one side."""
-    sides: list[list[Voice]] = []
+    sides: list[list[Assertion]] = []
     for camp in camps:
         side = next((side for side in sides if _same_value(side[0], camp[0])), None)
         if side is None:
@@ -79,17 +83,19 @@ def _sides(camps: Sequence[Sequence[Voice]]) -> Iterator[Voices]:
     return map(tuple, sides)
 
 
-def _same_value(one: Voice, other: Voice) -> bool:
+def _same_value(one: Assertion, other: Assertion) -> bool:
     if not (one.value and other.value):
-        return one.value == other.value and one.remark.text == other.remark.text
-    own, theirs = (read_value(str(voice.value), voice.remark.language) for voice in (one, other))
+        return one.value == other.value and one.sentence.text == other.sentence.text
+    own, theirs = (
+        read_value(str(assertion.value), assertion.sentence.language) for assertion in (one, other)
+    )
     return len(own.mentions) == len(theirs.mentions) and compatible(own, theirs)
 
 
-def _overlap(one: Voices, other: Voices) -> bool:
+def _overlap(one: Assertions, other: Assertions) -> bool:
     return any(
-        a.remark.source.id == b.remark.source.id
-        and a.remark.quote.text == b.remark.quote.text
+        a.sentence.source.id == b.sentence.source.id
+        and a.sentence.quote.text == b.sentence.quote.text
         and (not (a.value and b.value) or _same_value(a, b))
         for a in one
         for b in other

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tts_rag.audit.grouping import Dispute, Voices
-from tts_rag.audit.remarks import Voice
+from tts_rag.audit.grouping import Assertions, Dispute
 from tts_rag.audit.report import Conflict, ConflictKind, Fix, Quote, Ruling, Side
-from tts_rag.parts import Excerpt, Question, Relations, Statement
+from tts_rag.audit.sentences import Assertion
+from tts_rag.parts import Question, Relations, Statement
 from tts_rag.scoring.ballot import Tally, hold_ballot
 from tts_rag.scoring.table import CONTRADICT, SUPPORT
 from tts_rag.text.copies import is_rewrite
@@ -31,12 +31,12 @@ def rule_on(dispute: Dispute, prefer_newest: bool) -> Conflict:
     order = [Ruling.PREVAILED, Ruling.UNDECIDED, Ruling.LESS_TRUSTED, Ruling.OUTVOTED, Ruling.OLDER]
     first, second, *_ = sides = sorted(sides, key=lambda side: order.index(outcomes[side]))
     fixes = (
-        _fix(voice, outcomes[side], second if side is first else first)
+        _fix(assertion, outcomes[side], second if side is first else first)
         for side in sides
         if outcomes[side] != Ruling.PREVAILED
-        for voice in side
+        for assertion in side
     )
-    in_force = sum(not side[0].remark.is_superseded for side in sides)
+    in_force = sum(not side[0].sentence.is_superseded for side in sides)
     return Conflict(
         dispute.questions[0] if dispute.questions else _about(first[0]),
         outcomes[second],
@@ -50,17 +50,21 @@ def rule_on(dispute: Dispute, prefer_newest: bool) -> Conflict:
     )
 
 
-def _is_outdated(side: Voices, sides: Sequence[Voices]) -> bool:
+def _is_outdated(side: Assertions, sides: Sequence[Assertions]) -> bool:
     """A value that a later edition replaced stays stale, however many or new its pages are."""
-    remarks = [voice.remark for voice in side]
-    heirs = {heir for remark in remarks if remark.edition for heir in remark.edition.current}
-    heirs -= {remark.source.id for remark in remarks}
-    trust = max((r.source.trust for r in remarks if not r.is_superseded), default=0)
-    rivals = (voice.remark.source for other in sides for voice in other)
-    return remarks[0].is_superseded or any(s.id in heirs and s.trust >= trust for s in rivals)
+    sentences = [assertion.sentence for assertion in side]
+    heirs = {
+        heir for sentence in sentences if sentence.edition for heir in sentence.edition.current
+    }
+    heirs -= {sentence.source.id for sentence in sentences}
+    trust = max((r.source.trust for r in sentences if not r.is_superseded), default=0)
+    rivals = (assertion.sentence.source for other in sides for assertion in other)
+    return sentences[0].is_superseded or any(s.id in heirs and s.trust >= trust for s in rivals)
 
 
-def _decide(sides: Sequence[Voices], prefer_newest: bool) -> tuple[dict[Voices, Ruling], str]:
+def _decide(
+    sides: Sequence[Assertions], prefer_newest: bool
+) -> tuple[dict[Assertions, Ruling], str]:
     if len(sides) == 1:
         return {sides[0]: Ruling.PREVAILED}, f"{_page(sides[0])} is in force."
     table = _tabulated(sides).table
@@ -73,7 +77,11 @@ def _decide(sides: Sequence[Voices], prefer_newest: bool) -> tuple[dict[Voices, 
     }
     votes = " to ".join(f"{votes:.3g}" for votes in sorted(tally.votes, reverse=True))
     if len(standing) != 1:
-        why = "the side with fewer is newer or more trusted" if tally.votes.min() < tally.votes.max() else "nothing else decides"
+        why = (
+            "the side with fewer is newer or more trusted"
+            if tally.votes.min() < tally.votes.max()
+            else "nothing else decides"
+        )
         return outcomes, f"The votes are {votes}, and {why}."
     newest = f"{_page(sides[best])} is the newest."
     reason = newest if Ruling.OLDER in outcomes.values() else f"The vote is {votes}."
@@ -86,9 +94,9 @@ def _loss(tally: Tally, side: int, winner: int) -> Ruling:
     return Ruling.OUTVOTED if tally.voters[winner] > tally.voters[side] else Ruling.LESS_TRUSTED
 
 
-def _tabulated(sides: Sequence[Voices]) -> Tabulated:
+def _tabulated(sides: Sequence[Assertions]) -> Tabulated:
     """A row for each statement, and a claim for each side."""
-    remarks = [voice.remark for side in sides for voice in side]
+    sentences = [assertion.sentence for side in sides for assertion in side]
     held = np.repeat(np.eye(len(sides), dtype=bool), [len(side) for side in sides], axis=0)
     claims = [Statement(f"side {number}", "en") for number in range(len(sides))]
     equal = np.eye(len(sides), dtype=bool)
@@ -96,13 +104,13 @@ def _tabulated(sides: Sequence[Voices]) -> Tabulated:
         [
             folded_words(a.text) == folded_words(b.text)
             or is_rewrite(a.passage.text, b.passage.text, "")
-            for b in remarks
+            for b in sentences
         ]
-        for a in remarks
+        for a in sentences
     ]
     return tabulate(
         Question("", "en"),
-        [Excerpt(r.source, (r.passage,), r.language, edition=r.edition) for r in remarks],
+        [sentence.excerpt for sentence in sentences],
         claims,
         Drafts([[claims[side]] for side in held.argmax(axis=1)], {}, leave_one_out=False),
         np.where(held, SUPPORT, CONTRADICT),
@@ -112,49 +120,59 @@ def _tabulated(sides: Sequence[Voices]) -> Tabulated:
     )
 
 
-def _side(side: Voices, outcome: Ruling) -> Side:
+def _side(side: Assertions, outcome: Ruling) -> Side:
     table = _tabulated([side]).table
-    first: dict[int, Voice] = {}  # of each voter
+    first: dict[int, Assertion] = {}  # of each voter
     quotes = []
-    for voice, voter in zip(side, table.voters.tolist(), strict=True):
-        remark, source = voice.remark, voice.remark.source
-        shared = source.id if remark.is_superseded else first.setdefault(voter, voice).remark.source.id
-        date = remark.edition.date if remark.edition else source.date and str(source.date)[:10]
+    for assertion, voter in zip(side, table.voters.tolist(), strict=True):
+        sentence, source = assertion.sentence, assertion.sentence.source
+        shared = (
+            source.id
+            if sentence.is_superseded
+            else first.setdefault(voter, assertion).sentence.source.id
+        )
+        date = sentence.edition.date if sentence.edition else source.date and str(source.date)[:10]
         quotes.append(
             Quote(
-                *(source.id, str(source.origin), source.title, date, remark.quote.location),
-                *(remark.language, remark.quote.text, voice.value, remark.is_superseded),
+                *(source.id, str(source.origin), source.title, date, sentence.quote.location),
+                *(sentence.language, sentence.quote.text, assertion.value, sentence.is_superseded),
                 shares_vote_with=None if shared == source.id else shared,
             )
         )
-    voters = tuple(str(voice.remark.source.origin) for voice in first.values())
+    voters = tuple(str(assertion.sentence.source.origin) for assertion in first.values())
     return Side(side[0].value, outcome, tuple(dict.fromkeys(quotes)), voters)
 
 
-def _fix(voice: Voice, why: Ruling, rival: Voices) -> Fix:
-    if voice.remark.is_superseded:
+def _fix(assertion: Assertion, why: Ruling, rival: Assertions) -> Fix:
+    if assertion.sentence.is_superseded:
         why, action = Ruling.OLDER, "Superseded, so keep it only as a record"
     else:
         action = "Check which is right" if why == Ruling.UNDECIDED else "Correct it"
-    if voice.value and rival[0].value:
-        advice = f"{action}: it says “{voice.value}”, and {_page(rival)} says “{rival[0].value}”."
+    if assertion.value and rival[0].value:
+        advice = (
+            f"{action}: it says “{assertion.value}”, and {_page(rival)} says “{rival[0].value}”."
+        )
     else:
-        advice = f"{action}: {_page(rival)} says “{rival[0].remark.text}”"
-    return Fix(voice.remark.source.id, voice.remark.quote.location, why, advice)
+        advice = f"{action}: {_page(rival)} says “{rival[0].sentence.text}”"
+    return Fix(assertion.sentence.source.id, assertion.sentence.quote.location, why, advice)
 
 
-def _about(voice: Voice) -> str:
-    remark = voice.remark
-    trail = dict.fromkeys(filter(None, (remark.source.title, *remark.quote.headings[-1:])))
-    about = " › ".join(trail) or remark.text
+def _about(assertion: Assertion) -> str:
+    sentence = assertion.sentence
+    trail = dict.fromkeys(filter(None, (sentence.source.title, *sentence.quote.headings[-1:])))
+    about = " › ".join(trail) or sentence.text
     return about if len(about) <= _LONGEST_ABOUT else about[: _LONGEST_ABOUT - 1] + "…"
 
 
-def _precedence(voice: Voice) -> tuple[bool, int, str]:
+def _precedence(assertion: Assertion) -> tuple[bool, int, str]:
     """Pages in force first, and then the newest."""
-    source = voice.remark.source
-    return voice.remark.is_superseded, -(source.day or datetime.date.min).toordinal(), source.id
+    source = assertion.sentence.source
+    return (
+        assertion.sentence.is_superseded,
+        -(source.day or datetime.date.min).toordinal(),
+        source.id,
+    )
 
 
-def _page(side: Voices) -> str:
-    return side[0].remark.source.id
+def _page(side: Assertions) -> str:
+    return side[0].sentence.source.id

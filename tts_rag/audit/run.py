@@ -11,10 +11,11 @@ from tts_rag.audit.comparing import Comparer, links_between_pages
 from tts_rag.audit.confirming import confirmed
 from tts_rag.audit.grouping import Dispute, disputes_of, merged
 from tts_rag.audit.neighbours import Progress, vectors_of
-from tts_rag.audit.remarks import Link, Remark, remarks_of
 from tts_rag.audit.report import Asked, Conflict, ConflictKind, Coverage, Report
 from tts_rag.audit.ruling import rule_on
+from tts_rag.audit.sentences import Link, Sentence, sentences_of
 from tts_rag.audit.standing import track_records
+from tts_rag.backends.llm.prompting import Prompter
 from tts_rag.errors import TTSRagError
 from tts_rag.filing.trust import with_trust
 from tts_rag.index import Index
@@ -35,27 +36,21 @@ def audit_index(
     progress: Progress = lambda *_: None,
 ) -> Report:
     """Compare the index's statements, unless `scan` is off, and answer the questions."""
-    sources, remarks = _read(index, settings, scan)
+    sources, sentences = _read(index, settings, scan)
     comparer, journal = Comparer(Toolkit(settings), progress), Journal()
     if len(sources) < 2:
         journal.warn("The index has fewer than two documents, so there is nothing to compare.")
-    links = find_links(remarks, comparer) if len(sources) > 1 else []
+    links = find_links(sentences, comparer) if len(sources) > 1 else []
     found = disputes_of(links)
     if settings.llm:
-        progress("Confirming", 0, len(found))
         with contextlib.closing(connect(settings.llm, settings)) as llm:
-            found, errors = confirmed(found, llm, settings.llm_max_tokens)
-        if errors:
-            journal.warn(
-                f"The LLM gave no verdict on {len(errors)} of {len(found)} conflicts, which are "
-                f"listed unconfirmed. {errors[0]}"
-            )
+            found = confirmed(found, Prompter(llm, settings), journal, progress)
     answers = list(_ask_all(index, settings, questions, journal, progress))
     kept = [dispute for dispute in found if dispute.confirmed is not False]
     conflicts = _ruled(merged(kept, [each for _, met in answers for each in met]), settings)
     return Report(
         str(index.path),
-        Coverage(len(sources), len(remarks), comparer.comparisons, comparer.inferences),
+        Coverage(len(sources), len(sentences), comparer.comparisons, comparer.inferences),
         conflicts,
         track_records(sources, links, conflicts),
         tuple(asked for asked, _ in answers),
@@ -64,26 +59,26 @@ def audit_index(
     )
 
 
-def find_links(remarks: Sequence[Remark], comparer: Comparer) -> list[Link]:
+def find_links(sentences: Sequence[Sentence], comparer: Comparer) -> list[Link]:
     """The pairs of statements that agree or clash."""
-    vectors = vectors_of(remarks, comparer.toolkit.embed, comparer.progress)
+    vectors = vectors_of(sentences, comparer.toolkit.embed, comparer.progress)
     return [
-        *links_between_editions(remarks, vectors, comparer),
-        *links_between_pages(remarks, vectors, comparer),
+        *links_between_editions(sentences, vectors, comparer),
+        *links_between_pages(sentences, vectors, comparer),
     ]
 
 
-def _read(index: Index, settings: Settings, scan: bool) -> tuple[list[Source], list[Remark]]:
+def _read(index: Index, settings: Settings, scan: bool) -> tuple[list[Source], list[Sentence]]:
     sources: list[Source] = []
-    remarks: list[Remark] = []
+    sentences: list[Sentence] = []
     editions = index.editions(settings)
     for stored in index.stored_sources():
         sources.append(source := with_trust(stored.source, settings.trust))
         if scan:
             edition = editions.of(source.id)
             for language, passage in zip(stored.languages, stored.passages, strict=True):
-                remarks += remarks_of(source, passage, language, edition)
-    return sources, remarks
+                sentences += sentences_of(source, passage, language, edition)
+    return sources, sentences
 
 
 def _ruled(disputes: Sequence[Dispute], settings: Settings) -> tuple[Conflict, ...]:

@@ -8,8 +8,8 @@ from collections.abc import Mapping, Sequence
 
 import orjson
 
-from tts_rag.audit.remarks import Link
 from tts_rag.audit.report import Conflict, Ruling, TrackRecord
+from tts_rag.audit.sentences import Link
 from tts_rag.records import Source
 
 _LEAST_TRUST = 0.1  # at 0 a page could no longer answer what only it covers
@@ -21,13 +21,15 @@ def track_records(
     conflicts: Sequence[Conflict],
 ) -> tuple[TrackRecord, ...]:
     confirmed = {
-        remark
-        for one, other in ((link.one.remark, link.other.remark) for link in links if link.agrees)
+        sentence
+        for one, other in (
+            (link.one.sentence, link.other.sentence) for link in links if link.agrees
+        )
         if one.source.origin != other.source.origin
         and not (one.is_superseded or other.is_superseded)
-        for remark in (one, other)
+        for sentence in (one, other)
     }
-    confirmations = Counter(remark.source.origin for remark in confirmed)
+    confirmations = Counter(sentence.source.origin for sentence in confirmed)
     outcomes: dict[str, Counter[str]] = defaultdict(Counter)
     for conflict in conflicts:
         fared = {

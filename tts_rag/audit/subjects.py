@@ -6,7 +6,7 @@ import functools
 from collections import defaultdict
 from collections.abc import Sequence
 
-from tts_rag.audit.remarks import Remark
+from tts_rag.audit.sentences import Sentence
 from tts_rag.filing.names import is_paperwork
 from tts_rag.filing.paths import path_of
 from tts_rag.filing.scope import Scope
@@ -16,22 +16,22 @@ from tts_rag.text.words import content_words
 
 
 class Subjects:
-    def __init__(self, remarks: Sequence[Remark]) -> None:
-        placed = dict.fromkeys((each.source, each.passage, each.language) for each in remarks)
+    def __init__(self, sentences: Sequence[Sentence]) -> None:
+        placed = dict.fromkeys((each.source, each.passage, each.language) for each in sentences)
         self._scopes = ScopeReader(placed)
         self._of_passage = functools.cache(self._scopes.of_passage)
         self._words: dict[str, set[str]] = defaultdict(set)  # of each page
         self._names: dict[str, set[str]] = defaultdict(set)
         texts: dict[tuple[str, str], set[str]] = defaultdict(set)
-        for remark in remarks:
-            page, language = remark.source.id, remark.language
-            self._words[page] |= _words(f"{remark.label} {remark.text}", language)
-            self._names[page] |= _words(" ".join(name.text for name in remark.names), language)
-            texts[page, remark.frame].add(" ".join(figure.text for figure in remark.figures))
+        for sentence in sentences:
+            page, language = sentence.source.id, sentence.language
+            self._words[page] |= _words(f"{sentence.label} {sentence.text}", language)
+            self._names[page] |= _words(" ".join(name.text for name in sentence.names), language)
+            texts[page, sentence.frame].add(" ".join(figure.text for figure in sentence.figures))
         # A page that fills one frame in several ways shows that it alone names no fact.
         self._forms = {frame for (_, frame), filled in texts.items() if len(filled) > 1}
 
-    def differ(self, one: Remark, other: Remark) -> bool:
+    def differ(self, one: Sentence, other: Sentence) -> bool:
         if self._scope(one).differs(self._scope(other)):
             return True
         if one.language != other.language:
@@ -43,31 +43,29 @@ class Subjects:
             or all(self._is_titled_apart(*pair) for pair in both_ways)
         )
 
-    def _scope(self, remark: Remark) -> Scope:
-        named_in = functools.partial(self._scopes.named_in, language=remark.language)
+    def _scope(self, sentence: Sentence) -> Scope:
+        named_in = functools.partial(self._scopes.named_in, language=sentence.language)
         # A record has no path, so its title is all that can tell Germany's rule from Japan's.
-        titled = named_in("" if path_of(remark.source) else remark.source.title or "")
-        filed = self._of_passage(remark.source, remark.passage, remark.language)
-        return titled.narrowed(filed).narrowed(named_in(remark.text))
+        titled = named_in("" if path_of(sentence.source) else sentence.source.title or "")
+        filed = self._of_passage(sentence.source, sentence.passage, sentence.language)
+        return titled.narrowed(filed).narrowed(named_in(sentence.text))
 
-    def _is_titled_apart(self, one: Remark, other: Remark) -> bool:
+    def _is_titled_apart(self, one: Sentence, other: Sentence) -> bool:
         """As "Brill contract" is from "Tamar contract", or a name from a page that lacks it."""
         own, theirs = (_words(r.source.title or "", r.language) for r in (one, other))
         named = _words(one.label, one.language) & self._names[one.source.id]
-        return bool(
-            (own & theirs and own - _around(other)) or named - self._words[other.source.id]
-        )
+        return bool((own & theirs and own - _around(other)) or named - self._words[other.source.id])
 
 
-def _names_more(one: Remark, other: Remark) -> bool:
+def _names_more(one: Sentence, other: Sentence) -> bool:
     """Whether it names something, such as a city or a product, of which the other is silent."""
     names = (_words(name.text, one.language) for name in one.names)
     return any(words and words.isdisjoint(_around(other)) for words in names)
 
 
-def _around(remark: Remark) -> frozenset[str]:
-    text = f"{remark.source.id.replace('.', ' ')} {remark.label} {plain(remark.passage.text)}"
-    return _words(text, remark.language)
+def _around(sentence: Sentence) -> frozenset[str]:
+    text = f"{sentence.source.id.replace('.', ' ')} {sentence.label} {plain(sentence.passage.text)}"
+    return _words(text, sentence.language)
 
 
 @functools.lru_cache(maxsize=4096)

@@ -57,7 +57,9 @@ def figures_in(text: str, language: str, date: object = None) -> tuple[Term, ...
         if mention.kind == CODE or any(map(is_paperwork, before)) or _is_day(mention, date):
             continue
         last = figures[-1] if figures else None
-        joins = last and last.kind == mention.kind and RANGE.fullmatch(text, last.end, mention.start)
+        joins = (
+            last and last.kind == mention.kind and RANGE.fullmatch(text, last.end, mention.start)
+        )
         mentions = (*figures.pop().mentions, mention) if joins else (mention,)
         start = mentions[0].start
         figures.append(Term(text[start : mention.end], start, mention.end, mentions))

@@ -88,7 +88,8 @@ def _show(report: Report) -> None:
     console.print(
         f"Conflicts: {len(report.conflicts):,}. Pages to look at: "
         f"{len(report.pages_to_fix()):,} of {report.coverage.documents:,}."
-        + f" Dismissed by the LLM: {len(report.dismissed):,}." * bool(report.dismissed)
+        + f" Dismissed by the LLM: {len(report.dismissed):,}."
+        * bool(report.dismissed)
     )
 
 

@@ -172,3 +172,19 @@ def _list(items: Schema, most: int) -> Schema:
 def _numbered(value: Schema, count: int) -> Schema:
     """Keys, not a list: a model that loses count cannot shift the other lines."""
     return _object(**{str(number): value for number in range(1, count + 1)})
+
+
+CONFIRM = """\
+{sources}
+<claims>
+{claims}
+</claims>
+Each line is quoted from the source at its place above. Do two of the lines give different values \
+or rules for the very same thing? A rule that a later edition changed or dropped counts. Different \
+products, places, people, cases or examples do not, and neither do other words for the same. Do \
+not judge which is right. Reply as JSON {{"subject": "what each is about, in a few words", \
+"conflict": true or false}}."""
+
+
+def confirm_schema() -> Schema:
+    return _object(subject=_TEXT, conflict={"type": "boolean"})

@@ -12,7 +12,7 @@ import regex
 from tts_rag.audit.terms import DENIAL, Term, figures_in, names_in
 from tts_rag.filing.editions import Edition
 from tts_rag.ingest.outline import CODE_BLOCK, LIST_MARK, MARKER
-from tts_rag.parts import Statement
+from tts_rag.parts import Excerpt, Statement
 from tts_rag.records import Passage, Source
 from tts_rag.retrieve.context import label_of, statement_spans
 from tts_rag.text.markup import plain
@@ -40,7 +40,7 @@ _TWO_ROWS = regex.compile(r"^[^\n:]+: .*\n\n[^\n:]+: ", regex.M)
 
 
 @dataclass(frozen=True, eq=False)
-class Remark:
+class Sentence:
     """One statement. Of `source` only the details are read, never its text."""
 
     source: Source
@@ -59,6 +59,10 @@ class Remark:
     def family(self) -> str:
         """The same for all editions of its page."""
         return self.edition.family if self.edition else self.source.id
+
+    @property
+    def excerpt(self) -> Excerpt:
+        return Excerpt(self.source, (self.passage,), self.language, edition=self.edition)
 
     @functools.cached_property
     def label(self) -> str:
@@ -82,11 +86,11 @@ class Remark:
                 text = f"{text[: mention.start]}X{text[mention.end :]}"
         return DENIAL.sub("", text)
 
-    def denies(self, other: Remark) -> bool:
+    def denies(self, other: Sentence) -> bool:
         """Whether just one of the two has a word of denial."""
         return bool(DENIAL.search(self.text)) != bool(DENIAL.search(other.text))
 
-    def is_other_row(self, other: Remark) -> bool:
+    def is_other_row(self, other: Sentence) -> bool:
         own, theirs = (find_mentions(each.key, each.language) for each in (self, other))
         return bool(own and theirs) and not all(map(Mention.equals, own, theirs))
 
@@ -95,10 +99,10 @@ class Remark:
 
 
 @dataclass(frozen=True, slots=True)
-class Voice:
+class Assertion:
     """A statement, and the words in it that are at issue, unless it is all of them."""
 
-    remark: Remark
+    sentence: Sentence
     value: str | None = None
 
 
@@ -106,24 +110,26 @@ class Voice:
 class Link:
     """Two statements on one fact."""
 
-    one: Voice
-    other: Voice
+    one: Assertion
+    other: Assertion
     agrees: bool
     likeness: float = 1.0  # apart from their values
 
 
-def remarks_of(
+def sentences_of(
     source: Source, passage: Passage, language: str, edition: Edition | None = None
-) -> Iterator[Remark]:
+) -> Iterator[Sentence]:
     is_markdown = source.id.lower().endswith((".md", ".markdown"))
     for (start, end), is_row in _spans(passage.text, language, is_markdown):
         said = passage.text[start:end]
         text = regex.sub(rf"^{_CHAT_STAMP}", "", LIST_MARK.sub("", " ".join(plain(said).split())))
-        if any(map(str.isalpha, text)) and not (text.endswith(QUESTION_MARKS) or _CODE.search(text)):
+        if any(map(str.isalpha, text)) and not (
+            text.endswith(QUESTION_MARKS) or _CODE.search(text)
+        ):
             quote = dataclasses.replace(passage, text=said, location=_place(source, passage, start))
             key = _CELL.split(text)[0] if is_row else ""
             for part in _cells(text, language) if is_row else [text]:
-                yield Remark(source, passage, quote, part[:_LONGEST], language, edition, key)
+                yield Sentence(source, passage, quote, part[:_LONGEST], language, edition, key)
 
 
 def _spans(text: str, language: str, is_markdown: bool) -> Iterator[tuple[Span, bool]]:
