@@ -56,8 +56,8 @@ class Lesson:
     def candidates(self) -> list[Candidate]:
         query, steps = self.case.query, self.steps
         corpus = steps.corpus(query.sources, query.where)
-        language = language_in(corpus, query.question)
-        return Search(query.question, language, corpus, steps.toolkit, steps.settings).found
+        asked = Question(query.question, language_in(corpus, query.question))
+        return Search(asked.text, asked, corpus, steps.toolkit, steps.settings).found
 
     def readings(self) -> tuple[Question, list[Read]]:
         """The likeliest comes first."""

@@ -41,7 +41,7 @@ def retrieve(
 ) -> tuple[Question, list[Excerpt]]:
     """Return the question with the form and scope that the documents bear out, and its excerpts."""
     queries = question.queries or (question.text,)
-    searches = [Search(query, question.language, corpus, toolkit, settings) for query in queries]
+    searches = [Search(query, question, corpus, toolkit, settings) for query in queries]
     search = searches[0]
     scope = Scope.of(tag for each in searches for tag in each.scope.tags)
     question = dataclasses.replace(question, scope=scope)
@@ -75,7 +75,7 @@ def placed(search: Search, share: float, settings: Settings, reach: int = 1) -> 
     ids = {source.id for source in search.corpus.given}.union(*voters)
     ids |= {each.source.id for each in search.found[: settings.top_k] if not each.source.trust}
     # Neither an old edition nor a page that repeats the question, to top the ranking, sets the bar.
-    unforced = (each for each in counting if not echoes(each.passage.text, search.query))
+    unforced = (each for each in counting if not echoes(each.passage.text, search.asked))
     least = share * next((each.relevance for each in unforced if not search.is_outdated(each)), 0)
     covered = any(map(search.could_answer, counting)) or bool(reach > 1 and search.scope)
     short = {source.id for source in search.corpus.given if len(source.text) <= _READ_WHOLE}

@@ -13,7 +13,7 @@ from tts_rag.retrieve.corpus import Corpus, passage_of
 from tts_rag.retrieve.excerpts import as_excerpts, computed, placed, procedures, with_lists
 from tts_rag.retrieve.points import named_document
 from tts_rag.retrieve.ranking import Candidate
-from tts_rag.retrieve.searching import Search, _says_something
+from tts_rag.retrieve.searching import Search, says_something
 from tts_rag.settings import Settings
 
 _GROWN = 0.2  # of the best passage's relevance, from which one is grown to its list or procedure
@@ -23,22 +23,20 @@ _MOST_OF_A_DOCUMENT = 24  # passages
 
 class _WholePassages(Search):
     def _parts(self, hit: Hit) -> list[tuple[Passage, Match]]:
-        return [(passage_of(hit), Match())] if _says_something(passage_of(hit)) else []
+        return [(passage_of(hit), Match())] if says_something(passage_of(hit)) else []
 
 
 def retrieve_for_llm(
     question: Question, corpus: Corpus, toolkit: Toolkit, settings: Settings, journal: Journal
 ) -> tuple[Question, list[Excerpt]]:
     queries = question.queries or (question.text,)
-    searches = [_WholePassages(q, question.language, corpus, toolkit, settings) for q in queries]
+    searches = [_WholePassages(q, question, corpus, toolkit, settings) for q in queries]
+    parts = zip(searches, question.part_forms, strict=True)
+    chosen = [each for search, form in parts for each in _chosen(search, form, settings, journal)]
     if question.form == Form.SUMMARY and (document := named_document(question.text, searches[0])):
+        # The title may be only the question's topic, so the other pages are still read.
         question = dataclasses.replace(question, document=document.id)
-        chosen = _across(document, searches[0], journal)
-    else:
-        parts = zip(searches, question.part_forms, strict=True)
-        chosen = [
-            each for search, form in parts for each in _chosen(search, form, settings, journal)
-        ]
+        chosen = [*_across(document, searches[0], journal), *chosen]
     return question, as_excerpts(chosen, searches, settings, in_order=True)
 
 
@@ -74,7 +72,7 @@ def _with_few_superseded(candidates: Sequence[Candidate], search: Search) -> Ite
 
 def _across(document: Source, search: Search, journal: Journal) -> list[Candidate]:
     """The whole document, or passages spread evenly over it."""
-    passages = list(filter(_says_something, search.corpus.passages(document.id)))
+    passages = list(filter(says_something, search.corpus.passages(document.id)))
     count = min(len(passages), _MOST_OF_A_DOCUMENT)
     if count < len(passages):
         journal.warn(

@@ -12,7 +12,7 @@ from tts_rag.filing.scopes import ScopeReader
 from tts_rag.filing.trust import with_trust
 from tts_rag.filing.years import without_years, years_in
 from tts_rag.models.toolkit import Toolkit
-from tts_rag.parts import Match
+from tts_rag.parts import Match, Question
 from tts_rag.records import Hit, Passage, Source
 from tts_rag.retrieve.context import body_start, in_context
 from tts_rag.retrieve.corpus import Corpus, language_of, passage_of, whole_table
@@ -36,14 +36,16 @@ class Search:
     """`found` holds the candidates, best first. Those of other scopes are left out."""
 
     def __init__(
-        self, query: str, language: str, corpus: Corpus, toolkit: Toolkit, settings: Settings
+        self, query: str, question: Question, corpus: Corpus, toolkit: Toolkit, settings: Settings
     ) -> None:
+        language = question.language
         self.query, self.language, self.corpus = query, language, corpus
+        self.asked = question.text  # a planted page repeats these words, not a planner's
         self._toolkit, self._settings = toolkit, settings
         self._most = max(_RERANKED, settings.passages_per_source)
         self._years = years_in(query)
         self.edition = functools.cache(self._edition)
-        self.places = Places(query, settings.top_k, self._publisher)
+        self.places = Places(self.asked, settings.top_k, self._publisher)
         self.elsewhere: set[str] = set()  # ids of sources with a passage of another scope
         self._seen: set[tuple[str, str]] = set()
         self.found: list[Candidate] = []
@@ -85,7 +87,7 @@ class Search:
         """The best passages, copies aside, and the best one of each source that has a place."""
         depth = SEARCHED
         while True:
-            fitting = [hit for hit in hits if _says_something(passage_of(hit))]
+            fitting = [hit for hit in hits if says_something(passage_of(hit))]
             fitting = list(filter(self._parts, fitting)) if self.scope else fitting
             counting = [hit for hit in fitting if self._details(hit.source).trust]
             voters = self.places.fill((hit.source, hit.text) for hit in counting)
@@ -102,7 +104,7 @@ class Search:
         yield from {h.source_id: h for h in reversed(fitting) if h.source_id in placed}.values()
 
     def _repeats(self, hit: Hit, other: Hit) -> bool:
-        return hit.source_id != other.source_id and is_copy(hit.text, other.text, self.query)
+        return hit.source_id != other.source_id and is_copy(hit.text, other.text, self.asked)
 
     def _add_by_long_forms(self, hits: Sequence[Hit]) -> None:
         """A passage may spell out what the question abbreviates."""
@@ -173,7 +175,7 @@ class Search:
             part = dataclasses.replace(passage, text=text)
             if scope.differs(self.scope):
                 self.elsewhere.add(hit.source_id)
-            elif _says_something(part):
+            elif says_something(part):
                 parts.append((part, Match(scope)))
         return parts
 
@@ -192,7 +194,7 @@ def _wording(candidate: Candidate) -> str:
     return in_context(candidate.source, candidate.passage)
 
 
-def _says_something(passage: Passage) -> bool:
+def says_something(passage: Passage) -> bool:
     """Headings and a page's contents echo questions, and answer none."""
     body = passage.text[body_start(passage) :]
     return any(map(str.isalnum, plain(body))) and not (passage.headings and body.startswith("#"))
