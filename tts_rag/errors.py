@@ -10,7 +10,7 @@ class InputError(TTSRagError, ValueError):
 
 
 class StorageError(TTSRagError):
-    """An index cannot be opened or written."""
+    """An index or a track record cannot be opened or written."""
 
 
 class ModelError(TTSRagError):

@@ -27,6 +27,8 @@ class Journal:
     listener: Callable[[str], None] | None = None
     cancelled: threading.Event = field(default_factory=threading.Event)
     thinks_unannounced: bool = False  # a reply closed a thinking tag that it had not opened
+    reads_record: bool = True  # False: the track record is left out altogether
+    adds_to_record: bool = True
 
     def warn(self, message: str) -> None:
         if message not in self.warnings:

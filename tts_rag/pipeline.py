@@ -1,6 +1,7 @@
 """The path of a question.
 
 plan → search and rerank → draft claims → judge stances → relate → tabulate    (Steps.gather)
+→ weigh by the track record, if there is one                                   (consult)
 → score → filter → answer again → check citations                              (Steps.answer)
 """
 
@@ -12,7 +13,7 @@ import os
 from collections.abc import AsyncGenerator, Callable, Generator, Iterable
 from typing import TYPE_CHECKING, Self, TypedDict, Unpack
 
-from tts_rag.errors import TTSRagError
+from tts_rag.errors import InputError, TTSRagError
 from tts_rag.journal import Journal
 from tts_rag.limits import check_filter, check_part
 from tts_rag.parts import Judge
@@ -22,6 +23,9 @@ from tts_rag.scoring.table import Rule
 from tts_rag.settings import Settings
 from tts_rag.steps import Steps, Where
 from tts_rag.streaming import async_stream_of, result_of, stream_of
+from tts_rag.track_record.learning import consult, give_feedback
+from tts_rag.track_record.store import TrackRecord
+from tts_rag.voting.evidence import Evidence
 
 if TYPE_CHECKING:
     from tts_rag.index import Index
@@ -62,6 +66,7 @@ class Pipeline:
         settings = settings if isinstance(settings, Settings) else Settings.load(settings)
         rule = rule or settings.rule
         self._rule = named_rule(rule, settings.prefer_newest) if isinstance(rule, str) else rule
+        self._record = TrackRecord(settings.track_record) if settings.track_record else None
         self._steps = Steps(settings, index, llm, judge, decoys=rule not in ("ballot", "paper"))
 
     def answer(
@@ -82,7 +87,7 @@ class Pipeline:
         journal = journal or Journal()
         if not filter:
             return self._steps.answer_unfiltered(question, sources, where, journal, history)
-        evidence = self._steps.gather(question, sources, where, journal, history)
+        evidence = self._gather(question, sources, where, journal, history)
         return self._steps.answer(evidence, self._rule, journal)
 
     def select(
@@ -96,8 +101,17 @@ class Pipeline:
     ) -> Selection:
         """Return the claims and a verdict for each source, without writing an answer."""
         journal = journal or Journal()
-        evidence = self._steps.gather(question, sources, where, journal, history)
+        evidence = self._gather(question, sources, where, journal, history)
         return self._steps.select(evidence, self._rule, journal)
+
+    def feedback(self, source: Source | str, label: str, *, where: Where = None) -> None:
+        """Tell the track record that a source was "right", "wrong" or "out of date".
+
+        `source` is a Source, its id, or an origin. With `where`, it must be an id that meets it.
+        """
+        if self._record is None:
+            raise InputError("Feedback needs a track record. Set `track_record` to a file's path.")
+        give_feedback(self._record, source, label, self._steps.index, where)
 
     async def aanswer(self, question: str, **options: Unpack[Options]) -> Answer:
         """`answer`, off the event loop. Cancelling the task cancels the work."""
@@ -142,6 +156,20 @@ class Pipeline:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _gather(
+        self,
+        question: str,
+        sources: Iterable[Source] | None,
+        where: Where,
+        journal: Journal,
+        history: Iterable[Message],
+    ) -> Evidence:
+        evidence = self._steps.gather(question, sources, where, journal, history)
+        if not (self._record and journal.reads_record):
+            return evidence
+        decide = functools.partial(self._steps.score, rule=self._rule, journal=journal)
+        return consult(self._record, evidence, decide, self._steps.index, where, journal)
 
     def _later(self, question: str, options: Options) -> tuple[Callable[[], Answer], Journal]:
         journal = options["journal"] = options.get("journal") or Journal()

@@ -72,6 +72,7 @@ class Settings(BaseSettings):
     trust: dict[str, Weight] = Field(default_factory=dict)
     prefer_newest: bool = False
     superseded: tuple[str, ...] | None = None  # None: folders that look like archives
+    track_record: Path | None = None  # None: nothing is learnt or stored
 
     # LLM
     llm: str | None = None

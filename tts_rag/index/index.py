@@ -117,6 +117,10 @@ class Index:
         """Yield every source with those of its passages that meet `where`, in order."""
         return self._generation.catalog.stored(*as_sql(where))
 
+    def ids(self, where: Where, within: Where | None = None) -> set[str]:
+        """Return the ids of the sources that meet both conditions."""
+        return _matching_ids(as_sql(both(where, within)), self._generation.catalog)
+
     def editions(self, settings: Settings) -> Editions:
         return self._generation.editions(settings)
 

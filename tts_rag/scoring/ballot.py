@@ -48,7 +48,8 @@ def hold_ballot(table: Table, say: Floats | None = None, prefer_newest: bool = F
 
     lead = votes[:, None] - votes
     prevails = rivals & (lead >= np.minimum(0.5, _CLEAR_LEAD * votes)[:, None])
-    trust = np.max((backing > 0) * table.trust[:, None], axis=0, initial=0)
+    given = table.trust if table.given_trust is None else table.given_trust  # a record is no veto
+    trust = np.max((backing > 0) * given[:, None], axis=0, initial=0)
     more_trusted = trust[:, None] > trust
     newer = _later(table.dates, backing)
     if table.decrees is not None:  # a recent page may still repeat what an old version said

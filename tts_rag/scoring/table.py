@@ -37,6 +37,7 @@ class Table:
     rivals: Flags  # (K, K) the two claims cannot both be true; symmetric
     decrees: Integers | None = None  # (S,) like dates, of sources that say "valid from"
     divisible: bool = False  # the answer has many parts, and a source may be right on some
+    given_trust: Floats | None = None  # (S,) the user's own, if a track record has lowered `trust`
 
 
 @dataclass(frozen=True, slots=True, eq=False)

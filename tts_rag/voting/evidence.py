@@ -27,6 +27,7 @@ class Evidence:
     not_in_force: tuple[str, ...] = ()  # ids whose answer is outdated, or too general
     earlier: dict[str, int] = field(default_factory=dict)  # an outdated edition's id -> its claim
     further: tuple[Evidence, ...] = ()  # for the message's other questions
+    notes: dict[str, str] = field(default_factory=dict)  # id -> what its verdict adds; not saved
 
     def to_dict(self) -> dict[str, Any]:
         record = {

@@ -23,9 +23,9 @@ def verdicts_of(outcome: Outcome) -> tuple[Verdict, ...]:
         score = (
             None if np.isnan(outcome.scores[row]) else round(float(outcome.scores[row]), 4) + 0.0
         )
-        verdicts[excerpt.source.id] = Verdict(
-            excerpt.source.id, bool(outcome.kept[row]), score, *_explain(outcome, row)
-        )
+        source_id, (kind, reason) = excerpt.source.id, _explain(outcome, row)
+        reason = f"{reason} {outcome.evidence.notes.get(source_id, '')}".rstrip()
+        verdicts[source_id] = Verdict(source_id, bool(outcome.kept[row]), score, kind, reason)
     return tuple(verdicts[source_id] for source_id in outcome.evidence.ranking)
 
 

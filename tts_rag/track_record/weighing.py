@@ -1,0 +1,66 @@
+"""Between a question's evidence and the record: the facts that it adds, the votes that it gets."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from tts_rag.records import Source
+from tts_rag.scoring.table import Flags
+from tts_rag.track_record.scores import Scores
+from tts_rag.track_record.store import Fact
+from tts_rag.voting.evidence import Evidence
+from tts_rag.voting.outcome import Outcome
+
+
+def contested_facts(outcome: Outcome) -> Sequence[Fact]:
+    """The answers on which independent voters clash. No rule's decision enters into it."""
+    evidence, tally = outcome.evidence, outcome.everyone
+    rows = {excerpt.source.id: row for row, excerpt in enumerate(evidence.excerpts)}
+    voters, facts = evidence.table.voters, []
+    left = outcome.answers(tally.rivals.any(axis=1))
+    while left:
+        sides: list[int] = []
+        for claim in left:
+            sides += [claim] * bool(tally.rivals[claim, sides].all())
+        left = [claim for claim in left if claim not in sides]
+        backing = [set(voters[tally.backing[:, claim] > 0]) for claim in sides]
+        fact = []
+        for claim in sides:
+            by_voter: dict[int, tuple[Source, str]] = {}
+            for excerpt, own in outcome.backers(claim, tally):
+                source, voter = excerpt.source, voters[rows[excerpt.source.id]]
+                is_split = sum(voter in side for side in backing) > 1
+                if not is_split and source.id not in evidence.originals:
+                    by_voter.setdefault(voter, (source, own.sentence))
+            fact += [list(by_voter.values())] * bool(by_voter)
+        # A newer page against older ones may be the first to know.
+        is_change = (tally.protected & _is_outnumbered(outcome))[sides].any()
+        facts += [fact] * (len(fact) > 1 and not is_change)
+    return facts
+
+
+def weighed(plain: Outcome, scores: Scores, decide: Callable[[Evidence], Outcome]) -> Outcome:
+    """Decide again with the record's weights. Where they change nothing, `plain` stands."""
+    evidence, table = plain.evidence, plain.evidence.table
+    sources = [excerpt.source for excerpt in evidence.excerpts]
+    weights = np.array(list(map(scores.weight, sources)))
+    if np.all(weights == 1):
+        return plain
+    notes = {
+        source.id: f"The track record decided: its vote counts {weight:.2g} "
+        f"({scores.standing(str(source.origin)).summary})."
+        for source, weight, votes in zip(sources, weights, table.drafted.any(axis=1), strict=True)
+        if votes and weight < 1
+    }
+    table = replace(table, trust=table.trust * weights, given_trust=table.trust)
+    outcome = decide(replace(evidence, table=table, notes=notes))
+    is_same = outcome.told == plain.told and np.array_equal(outcome.kept, plain.kept)
+    return plain if is_same else outcome
+
+
+def _is_outnumbered(outcome: Outcome) -> Flags:
+    tally = outcome.everyone
+    return np.asarray((tally.rivals * tally.votes).max(axis=1) > tally.votes)
