@@ -83,7 +83,7 @@ class Conflict:
 
 
 @dataclass(frozen=True, slots=True)
-class TrackRecord:
+class OriginRecord:
     origin: str
     confirmed: int  # statements that another origin makes too
     prevailed: int  # conflicts, as are the four below
@@ -123,10 +123,11 @@ class Report:
     index: str
     coverage: Coverage
     conflicts: tuple[Conflict, ...]  # disagreements before changes, and the surest first
-    origins: tuple[TrackRecord, ...]  # worst first
+    origins: tuple[OriginRecord, ...]  # worst first
     questions: tuple[Asked, ...] = ()
     warnings: tuple[str, ...] = ()
     dismissed: tuple[Conflict, ...] = ()  # found by the local models, and denied by the LLM
+    seeded: int = 0  # facts given to the track record
 
     def pages_to_fix(self) -> dict[str, list[tuple[int, Fix]]]:
         """Each page's fixes with their conflicts' numbers. Those with most sure fixes first."""

@@ -67,7 +67,7 @@ def _decide(
 ) -> tuple[dict[Assertions, Ruling], str]:
     if len(sides) == 1:
         return {sides[0]: Ruling.PREVAILED}, f"{_page(sides[0])} is in force."
-    table = _tabulated(sides).table
+    table = tabulated(sides).table
     tally = hold_ballot(table, prefer_newest=prefer_newest)
     standing = np.flatnonzero(tally.standing).tolist()
     best = max(standing or [0], key=lambda side: tally.votes[side])
@@ -94,7 +94,7 @@ def _loss(tally: Tally, side: int, winner: int) -> Ruling:
     return Ruling.OUTVOTED if tally.voters[winner] > tally.voters[side] else Ruling.LESS_TRUSTED
 
 
-def _tabulated(sides: Sequence[Assertions]) -> Tabulated:
+def tabulated(sides: Sequence[Assertions]) -> Tabulated:
     """A row for each statement, and a claim for each side."""
     sentences = [assertion.sentence for side in sides for assertion in side]
     held = np.repeat(np.eye(len(sides), dtype=bool), [len(side) for side in sides], axis=0)
@@ -121,7 +121,7 @@ def _tabulated(sides: Sequence[Assertions]) -> Tabulated:
 
 
 def _side(side: Assertions, outcome: Ruling) -> Side:
-    table = _tabulated([side]).table
+    table = tabulated([side]).table
     first: dict[int, Assertion] = {}  # of each voter
     quotes = []
     for assertion, voter in zip(side, table.voters.tolist(), strict=True):

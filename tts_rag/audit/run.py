@@ -13,6 +13,7 @@ from tts_rag.audit.grouping import Dispute, disputes_of, merged
 from tts_rag.audit.neighbours import Progress, vectors_of
 from tts_rag.audit.report import Asked, Conflict, ConflictKind, Coverage, Report
 from tts_rag.audit.ruling import rule_on
+from tts_rag.audit.seeding import fact_of
 from tts_rag.audit.sentences import Link, Sentence, sentences_of
 from tts_rag.audit.standing import track_records
 from tts_rag.backends.llm.prompting import Prompter
@@ -25,6 +26,7 @@ from tts_rag.models.toolkit import Toolkit
 from tts_rag.records import Source
 from tts_rag.settings import Settings
 from tts_rag.steps import Steps
+from tts_rag.track_record.store import TrackRecord
 
 
 def audit_index(
@@ -33,9 +35,13 @@ def audit_index(
     questions: Sequence[str] = (),
     *,
     scan: bool = True,
+    record: TrackRecord | None = None,
     progress: Progress = lambda *_: None,
 ) -> Report:
-    """Compare the index's statements, unless `scan` is off, and answer the questions."""
+    """Compare the index's statements, unless `scan` is off, and answer the questions.
+
+    What current pages disagree on is added to `record`.
+    """
     sources, sentences = _read(index, settings, scan)
     comparer, journal = Comparer(Toolkit(settings), progress), Journal()
     if len(sources) < 2:
@@ -47,7 +53,11 @@ def audit_index(
             found = confirmed(found, Prompter(llm, settings), journal, progress)
     answers = list(_ask_all(index, settings, questions, journal, progress))
     kept = [dispute for dispute in found if dispute.confirmed is not False]
-    conflicts = _ruled(merged(kept, [each for _, met in answers for each in met]), settings)
+    kept = merged(kept, [each for _, met in answers for each in met])
+    conflicts = _ruled(kept, settings)
+    facts = list(filter(None, map(fact_of, kept))) if record else []
+    if record:
+        record.add(*facts)
     return Report(
         str(index.path),
         Coverage(len(sources), len(sentences), comparer.comparisons, comparer.inferences),
@@ -56,6 +66,7 @@ def audit_index(
         tuple(asked for asked, _ in answers),
         tuple(journal.warnings),
         _ruled([dispute for dispute in found if dispute.confirmed is False], settings),
+        len(facts),
     )
 
 

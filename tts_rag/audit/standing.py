@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 
 import orjson
 
-from tts_rag.audit.report import Conflict, Ruling, TrackRecord
+from tts_rag.audit.report import Conflict, Ruling, OriginRecord
 from tts_rag.audit.sentences import Link
 from tts_rag.records import Source
 
@@ -19,7 +19,7 @@ def track_records(
     sources: Sequence[Source],
     links: Sequence[Link],
     conflicts: Sequence[Conflict],
-) -> tuple[TrackRecord, ...]:
+) -> tuple[OriginRecord, ...]:
     confirmed = {
         sentence
         for one, other in (
@@ -41,7 +41,7 @@ def track_records(
             outcomes[origin][outcome] += 1
     trust = {str(source.origin): source.trust for source in sources}
     records = [
-        TrackRecord(
+        OriginRecord(
             origin,
             confirmations[origin],
             **{ruling.name.lower(): outcomes[origin][ruling] for ruling in Ruling},
@@ -52,7 +52,7 @@ def track_records(
     return tuple(sorted(records, key=lambda r: (-r.lost, -r.conflicts, -r.confirmed, r.origin)))
 
 
-def trust_settings(records: Sequence[TrackRecord], current: Mapping[str, float]) -> str:
+def trust_settings(records: Sequence[OriginRecord], current: Mapping[str, float]) -> str:
     """TOML with the trust settings in use and the suggested ones, each with its reason."""
     # A key is a pattern, so the id "*" would otherwise stand for every page.
     suggested = {glob.escape(r.origin): r for r in records if r.suggested_trust is not None}

@@ -33,6 +33,9 @@ def audit(
     folder: Annotated[
         Path, typer.Option("--out", metavar="DIR", help="Where to write the report's files.")
     ] = Path("audit"),
+    seed: Annotated[
+        bool, typer.Option("--seed-record", help="Add the disagreements to the track record.")
+    ] = False,
     llm: LlmOption = None,
     json: JsonFlag = False,
     settings_file: SettingsFile = None,
@@ -42,10 +45,14 @@ def audit(
     from tts_rag.audit.page import DATA, PAGE, TRUST, write_files
     from tts_rag.audit.questions import read_questions
     from tts_rag.audit.run import audit_index
+    from tts_rag.track_record.store import TrackRecord
 
     if questions_only and not questions:
         raise InputError("--questions-only needs questions. Give --questions FILE.")
     settings = Settings.load(settings_file, llm=llm)
+    if seed and not settings.track_record:
+        raise InputError("--seed-record needs a track record. Set `track_record` to a file's path.")
+    record = TrackRecord(settings.track_record) if seed and settings.track_record else None
     asked = read_questions(questions) if questions else []
     console = err()
     with Index.open(index, settings=settings) as opened:
@@ -57,6 +64,7 @@ def audit(
                 settings,
                 asked,
                 scan=not questions_only,
+                record=record,
                 progress=lambda stage, done, total: bar.update(
                     task, description=stage, completed=done, total=total
                 ),
@@ -69,6 +77,8 @@ def audit(
     else:
         _show(report)
     console.print(plain(f"Wrote {folder / PAGE}, with {DATA} and {TRUST}."), soft_wrap=True)
+    if record:
+        console.print(plain(f"Facts given to {record.path}: {report.seeded:,}."), soft_wrap=True)
     if errors := [question.error for question in report.questions if question.error]:
         raise TTSRagError(f"{len(errors)} of {len(asked)} questions failed. The first: {errors[0]}")
 
