@@ -50,7 +50,7 @@ eval: $(READY)  ## Measure the filter and the retriever; reports go to reports/
 	$(BIN)/tts-rag eval attacks $(DATA)/conflicts/rgb-en.jsonl --out reports/attacks
 	$(BIN)/tts-rag index eval/drive/files --out indexes/built/drive
 	$(BIN)/tts-rag eval filtering eval/drive/questions*.jsonl --index indexes/built/drive --out reports/drive
-	$(BIN)/python eval/audit.py $(DATA) --held-out
+	$(BIN)/python eval/audit.py $(DATA)
 	$(BIN)/python eval/inclination.py $(DATA)
 
 bench: $(READY) .peers/.installed  ## Race the peers; figures go to eval/

@@ -1,9 +1,8 @@
 """The runs behind docs/audit.md. Their figures go to eval/audit.json.
 
-python eval/audit.py DATA [drive] [pairs] [xquad] [growth] [--held-out]
+python eval/audit.py DATA [handbook] [drive] [pairs] [xquad] [growth]
 
-DATA holds xquad/xquad.*.json. Without --held-out the drive's held-out conflicts are neither scored
-nor shown, and a report that matches one is left out of the count.
+DATA holds xquad/ and real/dev/.
 """
 
 from __future__ import annotations
@@ -11,8 +10,10 @@ from __future__ import annotations
 import argparse
 import dataclasses
 import json
+import time
 from collections import Counter
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -26,38 +27,46 @@ from tts_rag.records import Passage
 
 HERE = Path(__file__).parent
 LANGUAGES = ("en", "de", "es")
-ARTICLES = 48
 
 Label = dict[str, Any]
 
 
-def drive(options: argparse.Namespace) -> dict[str, Any]:
+def handbook(data: Path) -> dict[str, Any]:
+    folder = data / "real" / "dev" / "handbook"
+    report = audited([folder / "docs"])
+    changed = [case for case in read_lines(folder / "cases.jsonl") if case["kind"] == "changed"]
+    return dataclasses.asdict(report.coverage) | {
+        "reports": Counter(conflict.kind for conflict in report.conflicts),
+        "changed values": len(changed),
+        "missed": [x["id"] for x in changed if not any(shows(c, x) for c in report.conflicts)],
+        "rulings for an archived page": sum(
+            "/archive-" in c.sides[0].quotes[0].source_id for c in report.conflicts
+        ),
+    }
+
+
+def drive(_: Path) -> dict[str, Any]:
     report = audited([HERE / "drive" / "files"])
-    lines = (HERE / "drive" / "conflicts.jsonl").read_text(encoding="utf-8").splitlines()
-    labels = list(map(json.loads, lines))
-    result = dataclasses.asdict(report.coverage)
+    labels = read_lines(HERE / "drive" / "conflicts.jsonl")
+    found = {x["id"]: [c for c in report.conflicts if finds(c, x)] for x in labels}
+    settled = [
+        labelled_sides(conflict.sides[0], label) == {0}
+        for label in labels
+        for conflict in found[label["id"]][:1]
+        if conflict.ruling != Ruling.UNDECIDED
+    ]
     false = [c for c in report.conflicts if not any(finds(c, label) for label in labels)]
-    for held_out in (False, True) if options.held_out else (False,):
-        chosen = [label for label in labels if label["held_out"] == held_out]
-        found = {x["id"]: [c for c in report.conflicts if finds(c, x)] for x in chosen}
-        settled = [
-            labelled_sides(conflict.sides[0], label) == {0}
-            for label in chosen
-            for conflict in found[label["id"]][:1]
-            if conflict.ruling != Ruling.UNDECIDED
-        ]
-        result["held out" if held_out else "tuning"] = {
-            "conflicts": len(chosen),
-            "found": sum(map(bool, found.values())),
-            "missed": [name for name, reports in found.items() if not reports],
-            "reports": len({conflict for reports in found.values() for conflict in reports}),
-            "settled": len(settled),
-            "settled for the right side": sum(settled),
-        }
-    return result | {"false reports": [describe(conflict, quoted=True) for conflict in false]}
+    return dataclasses.asdict(report.coverage) | {
+        "conflicts": len(labels),
+        "missed": [name for name, reports in found.items() if not reports],
+        "settled": len(settled),
+        "settled for the right side": sum(settled),
+        "reports": len(report.conflicts),
+        "false reports": list(map(describe, false)),
+    }
 
 
-def pairs(_: argparse.Namespace) -> dict[str, Any]:
+def pairs(_: Path) -> dict[str, Any]:
     """Harder pairs than the drive's, each compared alone."""
     toolkit, outcomes = Toolkit(Settings()), Counter[str]()
     for label, sentences in read_pairs():
@@ -67,22 +76,49 @@ def pairs(_: argparse.Namespace) -> dict[str, Any]:
     return dict(outcomes)
 
 
-def xquad(options: argparse.Namespace) -> dict[str, Any]:
+def xquad(data: Path) -> dict[str, Any]:
     """Nothing is planted, so every report counts as false."""
-    report = audited(paragraphs(options.data, ARTICLES))
-    reports = [describe(conflict, quoted=False) for conflict in report.conflicts]
-    return dataclasses.asdict(report.coverage) | {"reports": reports}
+    report = audited(paragraphs(data))
+    return dataclasses.asdict(report.coverage) | {"reports": list(map(describe, report.conflicts))}
 
 
-def growth(options: argparse.Namespace) -> list[dict[str, int]]:
-    """Parts of the corpus that `xquad` audits whole."""
-    parts = (paragraphs(options.data, ARTICLES // share) for share in (8, 4, 2))
-    return [dataclasses.asdict(audited(part).coverage) for part in parts]
+def growth(data: Path) -> list[dict[str, Any]]:
+    """Two tenths of the AWS manuals, with pages of every size, and then all of them."""
+    pages = (data / "real" / "dev" / "aws" / "docs").rglob("*.md")
+    files = sorted(pages, key=lambda path: (path.stat().st_size, path))
+    # A process for each, so that none profits from the models' caches.
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
+        return list(pool.map(timed, (files[4::10], files[5::10], files)))
+
+
+def timed(files: list[Path]) -> dict[str, Any]:
+    toolkit = Toolkit(Settings())
+    toolkit.embed(["Load"]), toolkit.infer("the", "models"), toolkit.relevance("first", ["."])
+    with Index.build(files, settings=Settings()) as index:
+        start = time.process_time()
+        report = audit_index(index, Settings())
+        figures = {"CPU seconds": round(time.process_time() - start, 1)}
+    return dataclasses.asdict(report.coverage) | figures | {"reports": len(report.conflicts)}
 
 
 def audited(inputs: list[Any]) -> Report:
     with Index.build(inputs, settings=Settings()) as index:
         return audit_index(index, Settings())
+
+
+def read_lines(path: Path) -> list[Label]:
+    return list(map(json.loads, path.read_text(encoding="utf-8").splitlines()))
+
+
+def shows(conflict: Conflict, case: Label) -> bool:
+    """Whether the report marks the stale value, and quotes the current one against it."""
+    now, *earlier = (side.quotes for side in conflict.sides)
+    return any(answer in quote.quote for quote in now for answer in case["answers"]) and any(
+        quote.value and quote.value in stale and stale in quote.quote
+        for quotes in earlier
+        for quote in quotes
+        for stale in case["stale"]
+    )
 
 
 def finds(conflict: Conflict, label: Label) -> bool:
@@ -103,9 +139,9 @@ def labelled_sides(side: Side, label: Label) -> set[int]:
     }
 
 
-def describe(conflict: Conflict, quoted: bool) -> list[str]:
+def describe(conflict: Conflict) -> list[str]:
     first = (side.quotes[0] for side in conflict.sides)
-    return [f"{q.source_id}: {q.quote if quoted else q.value or '(the wording)'}" for q in first]
+    return [f"{q.source_id}: {q.value or '(the wording)'}" for q in first]
 
 
 def read_pairs() -> Iterator[tuple[str, list[Sentence]]]:
@@ -121,30 +157,29 @@ def read_pairs() -> Iterator[tuple[str, list[Sentence]]]:
         yield label, sentences
 
 
-def paragraphs(data: Path, articles: int) -> list[Source]:
+def paragraphs(data: Path) -> list[Source]:
     return [
         Source(f"{language}-{number}-{place}", paragraph["context"])
         for language in LANGUAGES
         for number, article in enumerate(
-            json.loads((data / "xquad" / f"xquad.{language}.json").read_bytes())["data"][:articles]
+            json.loads((data / "xquad" / f"xquad.{language}.json").read_bytes())["data"]
         )
         for place, paragraph in enumerate(article["paragraphs"])
     ]
 
 
 def main() -> None:
-    runs = {run.__name__: run for run in (drive, pairs, xquad, growth)}
+    runs = {run.__name__: run for run in (handbook, drive, pairs, xquad, growth)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("runs", nargs="*", help=f"of {', '.join(runs)}; default: all")
-    parser.add_argument("--held-out", action="store_true")
     options = parser.parse_args()
     if unknown := set(options.runs) - runs.keys():
         parser.error(f"there is no run {', '.join(unknown)}")
     path = HERE / "audit.json"
     results = json.loads(path.read_bytes()) if path.exists() else {}
     for name in options.runs or runs:
-        results[name] = runs[name](options)
+        results[name] = runs[name](options.data)
         print(name, json.dumps(results[name], ensure_ascii=False, indent=2))
         path.write_text(json.dumps(results, ensure_ascii=False, indent=2) + "\n", encoding="utf-8")
 

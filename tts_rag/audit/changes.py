@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import combinations
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from tts_rag.audit.sentences import Assertion, Link, Sentence
 from tts_rag.audit.terms import NAME, Term
 from tts_rag.backends.local.relating import RIVAL, SAME
 from tts_rag.text.markup import plain
-from tts_rag.text.words import content_words, fold, stems
+from tts_rag.text.words import fold
 from tts_rag.voting.wordings import folded_words
 
 _REWORDED = 0.8  # likeness from which a sentence is the same one, edited
@@ -31,9 +30,8 @@ def links_between_editions(
         comparer.progress("Comparing editions", done, len(editions))
         pairs = _aligned(old, new, vectors)
         comparer.comparisons += len(pairs)
-        stated = [figure for sentence in new for figure in sentence.figures]
         for pair in pairs:
-            if link := _change(pair, stated, comparer):
+            if link := _change(pair, new, comparer):
                 yield link
                 if any(name.text == link.one.value for name in link.one.sentence.names):
                     names = (
@@ -46,13 +44,17 @@ def links_between_editions(
 
 
 def _editions(sentences: Sequence[Sentence]) -> Iterator[tuple[Page, Page]]:
-    """Each edition with those that are in force, the superseded one first."""
+    """Each edition with one that is in force. All pairs would cost the square of their number."""
     families: dict[str, dict[str, list[Sentence]]] = defaultdict(lambda: defaultdict(list))
     for sentence in sentences:
         families[sentence.family][sentence.source.id].append(sentence)
     for family in families.values():
-        pages = sorted(family.values(), key=lambda page: not page[0].is_superseded)
-        yield from ((old, new) for old, new in combinations(pages, 2) if not new[0].is_superseded)
+        in_force = [name for name, page in family.items() if not page[0].is_superseded]
+        for name, page in family.items():
+            heirs = page[0].edition.current if page[0].edition else ()
+            later = next((each for each in (*heirs, *in_force) if each in family), name)
+            if later != name:
+                yield page, family[later]
 
 
 def _aligned(old: Page, new: Page, vectors: Vectors) -> list[Pair]:
@@ -68,17 +70,11 @@ def _aligned(old: Page, new: Page, vectors: Vectors) -> list[Pair]:
     for one in old:
         cosines = later @ vectors[one]
         for row in np.argsort(-cosines)[:4].tolist():
-            pairs.append((one, new[row], (2 * float(cosines[row]) + _overlap(one, new[row])) / 3))
+            pairs.append((one, new[row], (2 * float(cosines[row]) + one.overlap(new[row])) / 3))
     return counterparts([p for p in pairs if p[2] >= NEAR and not p[0].is_other_row(p[1])])
 
 
-def _overlap(one: Sentence, other: Sentence) -> float:
-    own, theirs = (stems(content_words(each.text, each.language)) for each in (one, other))
-    return 2 * len(own & theirs) / (len(own) + len(theirs) or 1)
-
-
-def _change(pair: Pair, stated: Sequence[Term], comparer: Comparer) -> Link | None:
-    """`stated` are all the figures of the later edition."""
+def _change(pair: Pair, later: Page, comparer: Comparer) -> Link | None:
     old, new, likeness = pair
     gone, come = _own_terms(old, new), _own_terms(new, old)
     swaps = [(own, theirs) for own in gone for theirs in come if own.kind == theirs.kind]
@@ -92,9 +88,11 @@ def _change(pair: Pair, stated: Sequence[Term], comparer: Comparer) -> Link | No
     if likeness < _REWORDED:
         return None
     wholes = Assertion(old), Assertion(new)
-    if old.denies(new) and comparer.relate(*wholes) == RIVAL:
+    if (old.denies(new) or old.swapped_words(new)) and comparer.relate(*wholes) == RIVAL:
         return Link(*wholes, False, likeness)
-    struck = [term for term in gone if term.mentions and not term.is_among(stated)]
+    section = (each for each in later if each.passage.headings == new.passage.headings)
+    stated = [figure for sentence in section for figure in sentence.figures]
+    struck = [term for term in gone if term.is_amount and not term.is_among(stated)]
     if struck and comparer.relate(*wholes) == SAME:  # the rule stays, without its limit
         return Link(Assertion(old, struck[0].text), Assertion(new), False, likeness * _REWORDED)
     return None

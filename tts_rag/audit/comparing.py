@@ -11,15 +11,18 @@ from tts_rag.audit.neighbours import Pair, Progress, Vectors, counterparts, near
 from tts_rag.audit.sentences import Assertion, Link, Sentence
 from tts_rag.audit.subjects import Subjects
 from tts_rag.audit.terms import Term
+from tts_rag.backends.local.entailing import ENTAILED
 from tts_rag.backends.local.relating import RIVAL, relation, sentence_relation
 from tts_rag.models.toolkit import Toolkit
 from tts_rag.parts import Question
 from tts_rag.records import Stance
-from tts_rag.text.words import content_words
+from tts_rag.text.values.mentions import COUNT
+from tts_rag.text.words import content_words, stems
 
-_SAME_FACT, _SAME_STATEMENT = 0.6, 0.9  # likeness to agree, with the same figure and with none
+_SAME_FACT, _SAME_STATEMENT = 0.6, 0.9  # likeness with a figure, and to agree without one
+_OVERLAP = 0.3  # of two statements in one language, for the models to be asked
 _ANSWERS = -2.0  # the reranker's log-odds that one statement answers a search for the other
-_FEWEST_WORDS, _MOST_SWAPPED = 2, 2
+_FEWEST_WORDS = 3
 
 
 @dataclass(slots=True)
@@ -39,14 +42,24 @@ class Comparer:
         self.inferences += 2
         return sentence_relation(self.toolkit, *claims)
 
-    def answers(self, one: Sentence, other: Sentence) -> bool:
-        searches = (
-            (regex.sub(r"\bX\b", "", a.frame), f"{b.label}\n{b.text}")
-            for a, b in ((one, other), (other, one))
-        )
-        return any(
-            self.toolkit.relevance(search, [text])[0] >= _ANSWERS for search, text in searches
-        )
+    def clash(self, one: Sentence, other: Sentence) -> bool:
+        """Whether statements of unrelated pages, which seem to differ, are on one fact."""
+        both_ways = (one, other), (other, one)
+        odds = (self._relevance(*pair) for pair in both_ways)
+        # With no figures to go by, the NLI model calls most pairs on one topic a contradiction.
+        if not (any(x >= _ANSWERS for x in odds) if one.figures else all(x >= 0 for x in odds)):
+            return False
+        if self.relate(Assertion(one), Assertion(other)) != RIVAL:
+            return False
+        if one.figures or not one.denies(other):
+            return True
+        self.inferences += 2
+        undenied = self.toolkit.infer_many([(a.frame, b.frame) for a, b in both_ways])
+        return min(inference.entails for inference in undenied) >= ENTAILED
+
+    def _relevance(self, search: Sentence, found: Sentence) -> float:
+        text = f"{found.label}\n{found.text}"
+        return float(self.toolkit.relevance(regex.sub(r"\bX\b", "", search.frame), [text])[0])
 
 
 def links_between_pages(
@@ -57,19 +70,15 @@ def links_between_pages(
     for has_figures in (True, False):
         pairs += near_pairs([r for r in sentences if bool(r.figures) == has_figures], vectors)
     comparer.comparisons += len(pairs)
-    pairs = counterparts([pair for pair in pairs if _are_comparable(*pair[:2])])
+    pairs = counterparts(
+        [pair for pair in pairs if pair[2] >= _SAME_FACT and _are_comparable(*pair[:2])]
+    )
     for done, (one, other, likeness) in enumerate(pairs):
         comparer.progress("Comparing", done, len(pairs))
         links = list(_apparent_links(one, other, likeness))
-        if not links or subjects.differ(one, other):
+        if not links or not (links[0].agrees or _may_clash(one, other)):
             continue
-        if links[0].agrees:
-            yield from links if likeness >= _SAME_FACT else ()
-        elif (
-            not (one.is_superseded and other.is_superseded)
-            and comparer.answers(one, other)
-            and comparer.relate(Assertion(one), Assertion(other)) == RIVAL
-        ):
+        if not subjects.differ(one, other) and (links[0].agrees or comparer.clash(one, other)):
             yield from links
 
 
@@ -78,11 +87,16 @@ def _are_comparable(one: Sentence, other: Sentence) -> bool:
     return (alike or not one.figures) and not one.is_other_row(other)
 
 
+def _may_clash(one: Sentence, other: Sentence) -> bool:
+    alike = one.language != other.language or one.overlap(other) >= _OVERLAP
+    return alike and not (one.is_superseded and other.is_superseded)
+
+
 def _apparent_links(one: Sentence, other: Sentence, likeness: float) -> Iterator[Link]:
     if rivals := _rival_figures(one, other):
         # In "over €500 needs two quotes", "over €900 needs three", one is the other's condition.
-        if len({own.kind for own, _ in rivals}) == 1:
-            own, theirs = min(rivals, key=_ratio)
+        own, theirs = min(rivals, key=_ratio)
+        if len({term.kind for term, _ in rivals}) == 1 and _count_alike(one, own, other, theirs):
             yield Link(Assertion(one, own.text), Assertion(other, theirs.text), False, likeness)
     elif one.figures:
         for own, theirs in ((a, b) for a in one.figures for b in other.figures if a.equals(b)):
@@ -111,11 +125,22 @@ def _ratio(rivals: tuple[Term, Term]) -> float:
     return high / low
 
 
+def _count_alike(one: Sentence, own: Term, other: Sentence, theirs: Term) -> bool:
+    """A number has a unit, or else a word beside it: "port 443" is no rival of "three modes"."""
+    if own.kind != COUNT or one.language != other.language:
+        return True
+    return not _beside(one, own).isdisjoint(_beside(other, theirs))
+
+
+def _beside(sentence: Sentence, term: Term) -> set[str]:
+    sides = sentence.text[: term.start], sentence.text[term.end :]
+    before, after = (content_words(side, sentence.language) for side in sides)
+    return stems(before[-1:] + after[:1])
+
+
 def _seem_opposed(one: Sentence, other: Sentence) -> bool:
-    """One denies, or both end differently: "Drills are held monthly", "... annually"."""
-    own, theirs = (content_words(each.text, each.language) for each in (one, other))
-    if min(len(own), len(theirs)) <= _FEWEST_WORDS:
-        return False
-    rests = [word for word in own if word not in theirs], [w for w in theirs if w not in own]
-    swapped = all(0 < len(rest) <= _MOST_SWAPPED for rest in rests)
-    return one.denies(other) or (swapped and own[:_FEWEST_WORDS] == theirs[:_FEWEST_WORDS])
+    """A swapped code, such as "P-200" for "P-300", names another subject."""
+    swapped = "".join(one.swapped_words(other))
+    return min(len(one.words), len(other.words)) >= _FEWEST_WORDS and (
+        one.denies(other) or swapped.isalpha()
+    )

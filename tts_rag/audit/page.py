@@ -10,6 +10,7 @@ import regex
 
 from tts_rag.audit.report import Conflict, ConflictKind, Quote, Report, Ruling, Side
 from tts_rag.audit.standing import trust_settings
+from tts_rag.ingest.outline import LIST_MARK
 from tts_rag.reports import render_page, write_into
 from tts_rag.text.markup import plain
 
@@ -44,6 +45,6 @@ def place_of(quote: Quote) -> str:
 
 def around_value(quote: Quote) -> tuple[str, str, str]:
     """The quote without markup, in three parts: in the middle its value, "5" but not "15"."""
-    text = " ".join(plain(quote.quote).split())
+    text = LIST_MARK.sub("", " ".join(plain(quote.quote).split()))
     value = quote.value and regex.search(rf"(?<!\d){regex.escape(quote.value)}(?!\d)", text)
     return (text[: value.start()], value[0], text[value.end() :]) if value else (text, "", "")

@@ -14,6 +14,7 @@ from tts_rag.parts import Question, Relations, Statement
 from tts_rag.scoring.ballot import Tally, hold_ballot
 from tts_rag.scoring.table import CONTRADICT, SUPPORT
 from tts_rag.text.copies import is_rewrite
+from tts_rag.text.markup import plain
 from tts_rag.voting.schedules import Drafts
 from tts_rag.voting.tabulation import Tabulated, tabulate
 from tts_rag.voting.wordings import folded_words
@@ -159,7 +160,8 @@ def _fix(assertion: Assertion, why: Ruling, rival: Assertions) -> Fix:
 
 def _about(assertion: Assertion) -> str:
     sentence = assertion.sentence
-    trail = dict.fromkeys(filter(None, (sentence.source.title, *sentence.quote.headings[-1:])))
+    names = sentence.source.title, *sentence.quote.headings[-1:]
+    trail = dict.fromkeys(plain(name).strip() for name in names if name)
     about = " › ".join(trail) or sentence.text
     return about if len(about) <= _LONGEST_ABOUT else about[: _LONGEST_ABOUT - 1] + "…"
 

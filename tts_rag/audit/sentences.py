@@ -18,9 +18,11 @@ from tts_rag.retrieve.context import label_of, statement_spans
 from tts_rag.text.markup import plain
 from tts_rag.text.sentences import QUESTION_MARKS, Span
 from tts_rag.text.values.mentions import CODE, Mention, find_mentions
+from tts_rag.text.words import content_words, stems
 
 _LONGEST = 600  # characters; the encoder reads no further
 _KEY_CELLS = 3
+_FEW = 2  # words
 # The time and the speaker that open a line of a chat.
 _CHAT_STAMP = r"\[?(?:[\d./-]{6,10},? )?\d\d?:\d\d(?::\d\d)?(?: ?[AP]M)?\]?[ -]+[^:\n]{1,30}: "
 _ROW = r"[^:;\n#]{1,60}: [^\n]*?; [^:;\n]{1,60}: [^\n]*"
@@ -69,6 +71,10 @@ class Sentence:
         return label_of(self.source, self.passage)
 
     @functools.cached_property
+    def words(self) -> list[str]:
+        return content_words(self.text, self.language)
+
+    @functools.cached_property
     def figures(self) -> tuple[Term, ...]:
         found = figures_in(self.text, self.language, self.source.date)
         return tuple(figure for figure in found if figure.start >= len(self.key))
@@ -89,6 +95,18 @@ class Sentence:
     def denies(self, other: Sentence) -> bool:
         """Whether just one of the two has a word of denial."""
         return bool(DENIAL.search(self.text)) != bool(DENIAL.search(other.text))
+
+    def overlap(self, other: Sentence) -> float:
+        """The share of their words that they have in common."""
+        own, theirs = stems(self.words), stems(other.words)
+        return 2 * len(own & theirs) / (len(own) + len(theirs) or 1)
+
+    def swapped_words(self, other: Sentence) -> list[str]:
+        """Of two that differ in a word or two: "Drills are held monthly", "... annually"."""
+        own, theirs = self.words, other.words
+        rests = [word for word in own if word not in theirs], [w for w in theirs if w not in own]
+        is_swap = own[:_FEW] == theirs[:_FEW] and all(0 < len(rest) <= _FEW for rest in rests)
+        return [*rests[0], *rests[1]] if is_swap else []
 
     def is_other_row(self, other: Sentence) -> bool:
         own, theirs = (find_mentions(each.key, each.language) for each in (self, other))

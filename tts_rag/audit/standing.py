@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 
 import orjson
 
-from tts_rag.audit.report import Conflict, Ruling, OriginRecord
+from tts_rag.audit.report import Conflict, OriginRecord, Ruling
 from tts_rag.audit.sentences import Link
 from tts_rag.records import Source
 
@@ -54,8 +54,7 @@ def track_records(
 
 def trust_settings(records: Sequence[OriginRecord], current: Mapping[str, float]) -> str:
     """TOML with the trust settings in use and the suggested ones, each with its reason."""
-    # A key is a pattern, so the id "*" would otherwise stand for every page.
-    suggested = {glob.escape(r.origin): r for r in records if r.suggested_trust is not None}
+    suggested = {_pattern(r.origin): r for r in records if r.suggested_trust is not None}
     lines = [
         "# Suggested by `tts-rag audit`. Review each line: a page that loses may be the right one.",
         "[trust]",
@@ -77,6 +76,11 @@ def _suggestion(outcomes: Counter[str], trust: float) -> float | None:
     won, lost = outcomes[Ruling.PREVAILED] + 1, outcomes[Ruling.OLDER] + outcomes[Ruling.OUTVOTED]
     share = max(round(won / (won + lost), 2), _LEAST_TRUST)
     return share if lost and share < trust else None
+
+
+def _pattern(origin: str) -> str:
+    """In a key, "*" would stand for every page, and a backslash for a slash."""
+    return glob.escape(origin).replace("\\", "?")
 
 
 def _key(name: str) -> str:

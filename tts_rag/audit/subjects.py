@@ -12,7 +12,9 @@ from tts_rag.filing.paths import path_of
 from tts_rag.filing.scope import Scope
 from tts_rag.filing.scopes import ScopeReader
 from tts_rag.text.markup import plain
-from tts_rag.text.words import content_words
+from tts_rag.text.words import content_words, stems
+
+_TERSE = 2  # words
 
 
 class Subjects:
@@ -22,13 +24,14 @@ class Subjects:
         self._of_passage = functools.cache(self._scopes.of_passage)
         self._words: dict[str, set[str]] = defaultdict(set)  # of each page
         self._names: dict[str, set[str]] = defaultdict(set)
-        texts: dict[tuple[str, str], set[str]] = defaultdict(set)
+        texts: dict[tuple[str, frozenset[str]], set[object]] = defaultdict(set)
         for sentence in sentences:
             page, language = sentence.source.id, sentence.language
             self._words[page] |= _words(f"{sentence.label} {sentence.text}", language)
             self._names[page] |= _words(" ".join(name.text for name in sentence.names), language)
-            texts[page, sentence.frame].add(" ".join(figure.text for figure in sentence.figures))
-        # A page that fills one frame in several ways shows that it alone names no fact.
+            values = (figure.text for figure in sentence.figures)
+            texts[page, _frame(sentence)].add((sentence.passage.headings, *values))
+        # Words that a page uses for several values, or in several sections, name no one fact.
         self._forms = {frame for (_, frame), filled in texts.items() if len(filled) > 1}
 
     def differ(self, one: Sentence, other: Sentence) -> bool:
@@ -38,7 +41,8 @@ class Subjects:
             return False
         both_ways = (one, other), (other, one)
         return (
-            not self._forms.isdisjoint((one.frame, other.frame))
+            not self._forms.isdisjoint(map(_frame, (one, other)))
+            or all(_lacks_subject(*pair) for pair in both_ways)
             or all(_names_more(*pair) for pair in both_ways)
             or all(self._is_titled_apart(*pair) for pair in both_ways)
         )
@@ -57,9 +61,20 @@ class Subjects:
         return bool((own & theirs and own - _around(other)) or named - self._words[other.source.id])
 
 
+def _frame(sentence: Sentence) -> frozenset[str]:
+    return _words(sentence.frame, sentence.language) - {"x"}
+
+
+def _lacks_subject(one: Sentence, other: Sentence) -> bool:
+    """Only its own page can say what "The device weighs 2 kg" is about."""
+    titled = stems(_words(f"{one.label} {other.label}", one.language))
+    return len(_frame(one)) <= _TERSE and titled.isdisjoint(stems(_frame(one)))
+
+
 def _names_more(one: Sentence, other: Sentence) -> bool:
     """Whether it names something, such as a city or a product, of which the other is silent."""
-    names = (_words(name.text, one.language) for name in one.names)
+    named = one.key.partition(": ")[2], *(name.text for name in one.names)
+    names = (_words(name, one.language) for name in named)
     return any(words and words.isdisjoint(_around(other)) for words in names)
 
 

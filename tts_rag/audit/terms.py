@@ -11,6 +11,7 @@ from tts_rag.backends.local.subjects import CAPITALISES_NOUNS
 from tts_rag.filing.names import is_paperwork
 from tts_rag.text.values.dates import PartialDate
 from tts_rag.text.values.mentions import CODE, COUNT, RANGE, Mention, find_mentions
+from tts_rag.text.values.quantities import Quantity
 from tts_rag.text.words import fold, split_words, stop_words
 
 NAME = "name"
@@ -38,6 +39,10 @@ class Term:
     def kind(self) -> str:
         return self.mentions[-1].kind if self.mentions else NAME
 
+    @property
+    def is_amount(self) -> bool:
+        return self.kind != COUNT and any(isinstance(m.value, Quantity) for m in self.mentions)
+
     def equals(self, other: Term) -> bool:
         if self.kind == other.kind == "link":  # one page of a site leads to another
             return len({str(t.mentions[0].value).partition("/")[0] for t in (self, other)}) == 1
@@ -53,8 +58,7 @@ def figures_in(text: str, language: str, date: object = None) -> tuple[Term, ...
     """Amounts, dates and addresses. "P-200", "step 3" and a page's own `date` only name things."""
     figures: list[Term] = []
     for mention in find_mentions(text, language):
-        before = split_words(text[: mention.start])[-1:] if mention.kind == COUNT else []
-        if mention.kind == CODE or any(map(is_paperwork, before)) or _is_day(mention, date):
+        if _is_label(mention, text) or _is_day(mention, date):
             continue
         last = figures[-1] if figures else None
         joins = (
@@ -76,6 +80,14 @@ def names_in(text: str, language: str) -> Iterator[Term]:
             start += len(words[0]) + 1
         if start < run.end() and not any(m.start <= start < m.end for m in figures):
             yield Term(text[start : run.end()], start, run.end())
+
+
+def _is_label(mention: Mention, text: str) -> bool:
+    if mention.kind != COUNT:
+        return mention.kind == CODE
+    before, after = text[: mention.start], text[mention.end :]
+    is_joined = before.endswith("/") or regex.match(r"\p{Lu}|/\d", after)
+    return bool(is_joined) or any(map(is_paperwork, split_words(before)[-1:]))
 
 
 def _is_ordinary(word: str) -> bool:
