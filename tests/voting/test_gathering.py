@@ -68,14 +68,21 @@ def test_renaming_sources_changes_no_decision(pages, leave_one_out):
 def test_a_failed_judge_call_is_no_stance():
     journal = Journal()
 
-    result = Result(sheets(a="y=1", b="y=2", c="y=2"), judge=SheetJudge({"c"}), journal=journal)
+    sources = sheets(a="y=2", b="y=2", c="y=1")
 
-    assert result.status == "disputed"
+    result = Result(sources, judge=SheetJudge({"c"}), journal=journal)
+
+    assert result.status == "corroborated"
     assert (result.verdicts["c"].kind, result.verdicts["c"].kept) == ("not judged", False)
     assert all("c" not in claim.stances for claim in result.outcome.claims)
     assert journal.warnings == [
         "Source c was not judged and is left out. The reply was unreadable."
     ]
+
+
+def test_a_failed_judge_call_that_could_tip_the_ballot_fails_the_question():
+    with pytest.raises(LLMError, match="Could not read c, which may change the answer"):
+        gather(sheets(a="y=1", b="y=2", c="y=2"), judge=SheetJudge({"c"}))
 
 
 def test_when_no_source_can_be_judged_the_question_fails():

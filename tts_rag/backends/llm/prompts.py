@@ -1,6 +1,6 @@
 """Every prompt, and the JSON Schema of each reply that has one.
 
-Sources come first and the question last, so that a server's prefix cache can hold the sources.
+A draft's task comes before its source, so that a server's prefix cache holds it for all sources.
 """
 
 from __future__ import annotations
@@ -32,21 +32,21 @@ PLAN_FOLLOW_UP = (
 )
 
 DRAFT = """\
-{sources}
-Question: {question}
-{parts}
-Report what {reading} in answer, even if you think it wrong, as JSON \
+Report what {reading} in answer to the question, even if you think it wrong, as JSON \
 {{"claims": [{{{fields}}}]}}. Give at most {most}, and none if it does not tell or does not show \
 that it is about what is asked.
 quote: its exact words that show it
 about: its words for which person, thing or case it means, or null
-claim: one sentence that stands alone, in {language}{value}"""
+claim: one sentence that stands alone, in {language}{value}
+{parts}
+{sources}
+Question: {question}"""
 DRAFT_VALUE = (
     '\nvalue: the few words that answer ("yes" or "no", if asked that), one claim for each case. '
     "Null for a denial, or for a fact that is only needed to work the answer out"
 )
-DRAFT_PARTS = 'Its parts; name the number as each claim\'s "part":\n{parts}\n'
-ONE_SOURCE, MANY_SOURCES = "this source says", "each source says"
+DRAFT_PARTS = "part: the number of the question's part that it answers\n{parts}\n"
+ONE_SOURCE, MANY_SOURCES = "the source says", "each source says"
 
 DRAFT_PROSE = f"""\
 {{sources}}
