@@ -113,7 +113,8 @@ def read_lines(path: Path) -> list[Label]:
 def shows(conflict: Conflict, case: Label) -> bool:
     """Whether the report marks the stale value, and quotes the current one against it."""
     now, *earlier = (side.quotes for side in conflict.sides)
-    return any(answer in quote.quote for quote in now for answer in case["answers"]) and any(
+    said = " ".join(word for quote in now for word in quote.quote.split())
+    return any(answer in said for answer in case["answers"]) and any(
         quote.value and quote.value in stale and stale in quote.quote
         for quotes in earlier
         for quote in quotes

@@ -31,14 +31,15 @@ def clashes(*pages):
         ("Refunds are paid within two weeks.", "We pay refunds within 14 days.", 0),
         ("The Leeds office has 40 desks.", "The Bristol office has 25 desks.", 0),
         ("The device weighs 1.2 kg.", "The device weighs 1.9 kg.", 0),
+        ("Plan: Starter; Price per user: $6", "The Enterprise plan costs $45 per user.", 0),
         ("The gateway has three modes.", "The gateway listens on port 443.", 0),
         ("This needs firmware v1.6 or later.", "This needs firmware v1.7 or later.", 0),
         ("The printer queue has no jobs.", "For more information, see the printer queue.", 0),
     ],
-    ids=["figure", "denial", "equal", "names", "no subject", "counts", "codes", "one topic"],
+    ids=["figure", "denial", "equal", "names", "no subject", "row", "counts", "codes", "one topic"],
 )
 def test_pages_clash_only_on_one_subject(one, other, expected):
-    assert len(clashes(page("a", one), page("b", other))) == expected
+    assert len(clashes(page("a", one, "Aria"), page("b", other, "Nova"))) == expected
 
 
 @pytest.mark.parametrize(

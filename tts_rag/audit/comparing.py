@@ -22,7 +22,7 @@ from tts_rag.text.words import content_words, stems
 _SAME_FACT, _SAME_STATEMENT = 0.6, 0.9  # likeness with a figure, and to agree without one
 _OVERLAP = 0.3  # of two statements in one language, for the models to be asked
 _ANSWERS = -2.0  # the reranker's log-odds that one statement answers a search for the other
-_FEWEST_WORDS = 3
+_OPENING = 2  # words, which are taken for the subject
 
 
 @dataclass(slots=True)
@@ -139,8 +139,8 @@ def _beside(sentence: Sentence, term: Term) -> set[str]:
 
 
 def _seem_opposed(one: Sentence, other: Sentence) -> bool:
-    """A swapped code, such as "P-200" for "P-300", names another subject."""
-    swapped = "".join(one.swapped_words(other))
-    return min(len(one.words), len(other.words)) >= _FEWEST_WORDS and (
-        one.denies(other) or swapped.isalpha()
-    )
+    """One denies, or both end differently. A swapped code, such as "P-200", is another subject."""
+    if min(len(one.words), len(other.words)) <= _OPENING:
+        return False
+    open_alike = one.words[:_OPENING] == other.words[:_OPENING]
+    return one.denies(other) or (open_alike and "".join(one.swapped_words(other)).isalpha())

@@ -105,8 +105,7 @@ class Sentence:
         """Of two that differ in a word or two: "Drills are held monthly", "... annually"."""
         own, theirs = self.words, other.words
         rests = [word for word in own if word not in theirs], [w for w in theirs if w not in own]
-        is_swap = own[:_FEW] == theirs[:_FEW] and all(0 < len(rest) <= _FEW for rest in rests)
-        return [*rests[0], *rests[1]] if is_swap else []
+        return [*rests[0], *rests[1]] if all(0 < len(rest) <= _FEW for rest in rests) else []
 
     def is_other_row(self, other: Sentence) -> bool:
         own, theirs = (find_mentions(each.key, each.language) for each in (self, other))

@@ -42,7 +42,7 @@ class Subjects:
         both_ways = (one, other), (other, one)
         return (
             not self._forms.isdisjoint(map(_frame, (one, other)))
-            or all(_lacks_subject(*pair) for pair in both_ways)
+            or _lack_a_subject(one, other)
             or all(_names_more(*pair) for pair in both_ways)
             or all(self._is_titled_apart(*pair) for pair in both_ways)
         )
@@ -65,10 +65,11 @@ def _frame(sentence: Sentence) -> frozenset[str]:
     return _words(sentence.frame, sentence.language) - {"x"}
 
 
-def _lacks_subject(one: Sentence, other: Sentence) -> bool:
-    """Only its own page can say what "The device weighs 2 kg" is about."""
-    titled = stems(_words(f"{one.label} {other.label}", one.language))
-    return len(_frame(one)) <= _TERSE and titled.isdisjoint(stems(_frame(one)))
+def _lack_a_subject(one: Sentence, other: Sentence) -> bool:
+    """Only its own heading can say what "The device weighs 2 kg" is about."""
+    words, titled = _frame(one), _words(f"{one.label} {other.label}", one.language)
+    is_bare = words == _frame(other) and len(words) <= _TERSE and not one.names
+    return is_bare and one.label != other.label and stems(titled).isdisjoint(stems(words))
 
 
 def _names_more(one: Sentence, other: Sentence) -> bool:
