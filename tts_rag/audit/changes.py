@@ -85,11 +85,12 @@ def _change(pair: Pair, later: Page, comparer: Comparer) -> Link | None:
             own.kind != NAME or comparer.relate(*assertions) == RIVAL
         ):
             return Link(*assertions, False, likeness)
+    wholes = Assertion(old), Assertion(new)
+    is_turned = old.swapped_words(new) or (likeness >= _REWORDED and old.denies(new))
+    if is_turned and comparer.relate(*wholes) == RIVAL:
+        return Link(*wholes, False, likeness)
     if likeness < _REWORDED:
         return None
-    wholes = Assertion(old), Assertion(new)
-    if (old.denies(new) or old.swapped_words(new)) and comparer.relate(*wholes) == RIVAL:
-        return Link(*wholes, False, likeness)
     section = (each for each in later if each.passage.headings == new.passage.headings)
     stated = [figure for sentence in section for figure in sentence.figures]
     struck = [term for term in gone if term.is_amount and not term.is_among(stated)]

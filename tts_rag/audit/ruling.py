@@ -132,12 +132,19 @@ def _side(side: Assertions, outcome: Ruling) -> Side:
             if sentence.is_superseded
             else first.setdefault(voter, assertion).sentence.source.id
         )
-        date = sentence.edition.date if sentence.edition else source.date and str(source.date)[:10]
+        date = str(source.date)[:10] if source.date else None
         quotes.append(
             Quote(
-                *(source.id, str(source.origin), source.title, date, sentence.quote.location),
-                *(sentence.language, sentence.quote.text, assertion.value, sentence.is_superseded),
-                shares_vote_with=None if shared == source.id else shared,
+                source.id,
+                str(source.origin),
+                source.title,
+                sentence.edition.date if sentence.edition else date,
+                sentence.quote.location,
+                sentence.language,
+                sentence.quote.text,
+                assertion.value,
+                sentence.is_superseded,
+                None if shared == source.id else shared,
             )
         )
     voters = tuple(str(assertion.sentence.source.origin) for assertion in first.values())

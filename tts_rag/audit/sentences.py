@@ -103,9 +103,9 @@ class Sentence:
 
     def swapped_words(self, other: Sentence) -> list[str]:
         """Of two that differ in a word or two: "Drills are held monthly", "... annually"."""
-        own, theirs = self.words, other.words
-        rests = [word for word in own if word not in theirs], [w for w in theirs if w not in own]
-        return [*rests[0], *rests[1]] if all(0 < len(rest) <= _FEW for rest in rests) else []
+        own, theirs = (set(content_words(each.frame, each.language)) for each in (self, other))
+        is_swap = all(0 < len(rest) <= _FEW for rest in (own - theirs, theirs - own))
+        return sorted(own ^ theirs) if is_swap and len(own & theirs) >= _FEW else []
 
     def is_other_row(self, other: Sentence) -> bool:
         own, theirs = (find_mentions(each.key, each.language) for each in (self, other))
