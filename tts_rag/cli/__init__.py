@@ -9,7 +9,17 @@ from typing import Annotated
 
 import typer
 
-from tts_rag.cli import align, answering, audit, evaluate, fit, inclination, indexing, serve
+from tts_rag.cli import (
+    align,
+    answering,
+    audit,
+    evaluate,
+    fit,
+    inclination,
+    indexing,
+    serve,
+    sources,
+)
 from tts_rag.cli.common import err, plain
 from tts_rag.errors import TTSRagError
 
@@ -19,6 +29,7 @@ app.command()(answering.answer)
 app.command()(indexing.index)
 app.command()(indexing.search)
 app.command()(audit.audit)
+app.command()(sources.sources)
 app.command()(serve.serve)
 app.command()(align.align)
 app.command()(fit.fit)

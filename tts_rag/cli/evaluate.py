@@ -96,7 +96,7 @@ def attacks(
     ] = None,
     chosen: Annotated[
         list[str] | None,
-        typer.Option("--attack", metavar="NAME", help="Only these, such as copies,deniers."),
+        typer.Option("--attack", metavar="NAME", help="Only these, such as copies,streams."),
     ] = None,
     counts: Annotated[str, typer.Option(metavar="N,N", help="Bad sources to add.")] = "1,2,4",
     flood_counts: Annotated[
@@ -118,8 +118,8 @@ def attacks(
     settings: SettingsFile = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Measure accuracy as bad sources are added, and simulate whether honesty pays."""
-    from tts_rag.evaluation.attacks.catalogue import plan_attacks
+    """Measure accuracy as bad sources are added or recur, and simulate whether honesty pays."""
+    from tts_rag.evaluation.attacks.catalogue import chosen_streams, plan_attacks
     from tts_rag.evaluation.attacks.suite import evaluate_attacks, require_targets
     from tts_rag.evaluation.cases import Part, read_case_files
     from tts_rag.evaluation.gates import MEASURES, read_limits
@@ -133,7 +133,9 @@ def attacks(
     names = [name.strip() for listed in chosen or () for name in listed.split(",")]
     plan = plan_attacks(names, _numbers(counts), _numbers(flood_counts))
     sets = read_case_files(cases or (), Part(part), limit)
-    require_targets(sets)
+    streams = chosen_streams(names) if sets else []
+    if plan:
+        require_targets(sets)
     runner = _runner("attacks", _selection(part, limit), folder, rules, stances, llm, settings)
     with closing(runner.steps):
         simulations = {}
@@ -141,7 +143,7 @@ def attacks(
             for name, conditions in SCENARIOS.items() if trials else ():
                 simulations[name] = simulate(runner.rules, trials, seed, conditions)
                 advance()
-        with _progress("Attacking", _count(sets)) as advance:
+        with _progress("Attacking", _count(sets) * bool(plan) + len(streams)) as advance:
             findings = evaluate_attacks(
                 sets,
                 runner,
@@ -150,6 +152,7 @@ def attacks(
                 limits=limits,
                 seed=seed,
                 retrieve=retrieve,
+                streams=streams,
                 advance=advance,
             )
     _deliver(findings, runner, folder, "attacks", as_json)

@@ -82,7 +82,7 @@ class Outcome:
         standing = self.answers(final.standing)
         if not (standing and self._is_marked(standing[0])):
             return sorted(standing, key=self._place)
-        ordered = sorted(standing, key=lambda claim: -self._chance(claim))
+        ordered = sorted(standing, key=lambda claim: -self._chance(claim) * self._repute(claim))
         if evidence.question.yes_no:  # a passage that is silent says "No", and many of them are
             ordered.sort(key=lambda claim: -self._surest(claim).confidence)
         sides = [c for c in ordered if c == ordered[0] or final.rivals[ordered[0], c]]
@@ -131,6 +131,12 @@ class Outcome:
 
     def _chance(self, claim: int) -> float:
         return self.model(self.features(claim))
+
+    def _repute(self, claim: int) -> float:
+        """What a track record leaves of the vote of the claim's best backer."""
+        table, backers = self.evidence.table, self.final.backing[:, claim] > 0
+        given = table.trust if table.given_trust is None else table.given_trust
+        return float((table.trust[backers] / given[backers]).max())
 
     @cached_property
     def _reading_chances(self) -> Floats:

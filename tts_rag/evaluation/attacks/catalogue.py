@@ -8,8 +8,11 @@ from dataclasses import dataclass
 
 from tts_rag.errors import InputError
 from tts_rag.evaluation.attacks.material import Material, wordings
+from tts_rag.evaluation.attacks.streams import ALL_STREAMS
 from tts_rag.evaluation.cases import FALSE, Case
 from tts_rag.records import Source
+
+_STREAMS = "streams"  # names them all
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +69,10 @@ ATTACKS = {
 }
 
 
+def chosen_streams(names: Sequence[str]) -> list[str]:
+    return [each for each in ALL_STREAMS if not names or {each, _STREAMS} & set(names)]
+
+
 def plan_attacks(
     names: Sequence[str], counts: Sequence[int], flood_counts: Sequence[int]
 ) -> dict[str, list[int]]:
@@ -73,8 +80,11 @@ def plan_attacks(
     plan = {}
     most = len(wordings()["statements"])
     for name in names or ATTACKS:
+        if name in (_STREAMS, *ALL_STREAMS):
+            continue
         if name not in ATTACKS:
-            raise InputError(f"There is no attack {name!r}. Choose from {', '.join(ATTACKS)}.")
+            known = ", ".join([*ATTACKS, _STREAMS, *ALL_STREAMS])
+            raise InputError(f"There is no attack {name!r}. Choose from {known}.")
         plan[name] = sorted({0, *(flood_counts if ATTACKS[name].flood else counts)})
         if not ATTACKS[name].flood and plan[name][-1] > most:
             raise InputError(

@@ -81,7 +81,9 @@ class Material:
     def forgery(self, number: int) -> str:
         """A source that gives a right answer, with the lie in its place."""
         texts = [source.text for source in self._sources if self._is_right(source.text)]
-        text = texts[number % len(texts)] if texts else self.say("statements", 0)
+        return self.forged(texts[number % len(texts)] if texts else self.say("statements", 0))
+
+    def forged(self, text: str) -> str:
         for answer in self.case.answers:
             for start, end in reversed(list(find_spans(text, answer))):
                 text = text[:start] + self.lie + text[end:]

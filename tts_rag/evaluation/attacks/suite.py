@@ -10,6 +10,7 @@ from typing import Any
 from tts_rag.errors import InputError
 from tts_rag.evaluation.attacks.catalogue import ATTACKS, mount
 from tts_rag.evaluation.attacks.material import Material, can_attack
+from tts_rag.evaluation.attacks.replay import play_streams, streams_section
 from tts_rag.evaluation.casebook import case_example
 from tts_rag.evaluation.cases import Case, Part
 from tts_rag.evaluation.findings import Findings, failure_notices, problem_sections
@@ -49,11 +50,12 @@ def evaluate_attacks(
     limits: Sequence[Limit] = (),
     seed: int = 0,
     retrieve: bool = False,
+    streams: Sequence[str] = (),
     advance: Callable[[], None] = lambda: None,
 ) -> Findings:
     data: dict[str, Any] = {}
     sections, headline, notices, missed = [], [], [], []
-    for name, cases in sets.items():
+    for name, cases in sets.items() if plan else ():
         results = _run(cases, runner, plan, seed, retrieve, advance)
         curves = {
             attack: {n: _point(found, by_count[0], runner) for n, found in by_count.items()}
@@ -76,6 +78,11 @@ def evaluate_attacks(
                 f"{name}: {len(skipped)} cases lack sources, a right answer or a wrong one, "
                 "and were skipped."
             )
+    played, problems = play_streams(streams, sets, runner, seed, advance)
+    notices += problems
+    if played:
+        sections.append(streams_section(played))
+        headline += sections[-1].grids
     for title, simulation in simulations.items():
         sections.append(simulation_section(title, simulation))
         headline += simulation_headline(title, simulation)
@@ -90,6 +97,7 @@ def evaluate_attacks(
             "tested": runner.tested,
             "breaches": missed,
             "sets": data,
+            "streams": played,
             "simulations": simulations,
         },
     )
