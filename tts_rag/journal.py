@@ -6,6 +6,7 @@ import contextlib
 import threading
 import time
 from collections.abc import Callable, Iterator
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 
 from tts_rag.records import Passage, Source, Usage
@@ -13,6 +14,15 @@ from tts_rag.records import Passage, Source, Usage
 
 class Cancelled(Exception):
     """Nobody waits for the answer any more. It is no TTSRagError, which steps recover from."""
+
+
+_current: ContextVar[Journal | None] = ContextVar("journal", default=None)
+
+
+def stop_if_cancelled() -> None:
+    """For long work that questions share, such as a model's, and that is given no journal."""
+    if journal := _current.get():
+        journal.stop_if_cancelled()
 
 
 @dataclass(slots=True)
@@ -39,7 +49,7 @@ class Journal:
         )
 
     def cancel(self) -> None:
-        """From any thread: start no further step or LLM call."""
+        """From any thread: start no further step, model batch or LLM call."""
         self.cancelled.set()
 
     def stop_if_cancelled(self) -> None:
@@ -47,11 +57,21 @@ class Journal:
             raise Cancelled
 
     @contextlib.contextmanager
+    def in_charge(self) -> Iterator[None]:
+        """Within the block, this is the journal that the function `stop_if_cancelled` asks."""
+        token = _current.set(self)
+        try:
+            yield
+        finally:
+            _current.reset(token)
+
+    @contextlib.contextmanager
     def timing(self, step: str) -> Iterator[None]:
         """Time a step, unless the question was cancelled before it."""
         self.stop_if_cancelled()
         start = time.perf_counter()
         try:
-            yield
+            with self.in_charge():
+                yield
         finally:
             self.seconds[step] = self.seconds.get(step, 0.0) + time.perf_counter() - start

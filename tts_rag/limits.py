@@ -12,7 +12,10 @@ from tts_rag.records import Source, require_unique_ids
 
 LONGEST_QUESTION = 4_000  # characters
 LONGEST_SOURCE = 2_000_000
+LONGEST_DETAIL = 4_000  # a source's id, title and so on
 MOST_SOURCES = 200
+
+_DETAILS = ("id", "origin", "title", "url", "language")
 
 
 def checked_question(question: str) -> str:
@@ -35,11 +38,20 @@ def checked_sources(sources: Iterable[Source]) -> list[Source]:
         raise InputError(f"There are over {MOST_SOURCES} sources. Build an index of them.")
     require_unique_ids(given)
     for source in given:
-        if len(source.text) > LONGEST_SOURCE:
-            raise InputError(
-                f"Source {source.id!r} has over {LONGEST_SOURCE:,} characters. Index it instead."
-            )
+        if problem := excess_of(source):
+            raise InputError(problem)
     return list(map(_readable, given))
+
+
+def excess_of(source: Source) -> str | None:
+    """Say what is too long in a source, if anything is."""
+    name = f"Source {source.id[:60]!r}"
+    if len(source.text) > LONGEST_SOURCE:
+        return f"{name} has over {LONGEST_SOURCE:,} characters. Index it instead."
+    for detail in _DETAILS:
+        if len(getattr(source, detail) or "") > LONGEST_DETAIL:
+            return f"{name} has over {LONGEST_DETAIL:,} characters in its {detail}. Shorten that."
+    return None
 
 
 def check_filter(switch: object) -> None:

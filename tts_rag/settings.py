@@ -96,6 +96,7 @@ class Settings(BaseSettings):
     serve_allowed_origins: tuple[str, ...] = ()
     serve_max_body: int = Field(default=8 << 20, ge=1024)  # bytes
     serve_max_sources: int = Field(default=100, ge=1, le=200)
+    serve_max_connections: int = Field(default=512, ge=1)
     serve_workers: int | None = Field(default=None, ge=1)  # None: by what does the work
     serve_queue: int = Field(default=64, ge=0)
     serve_timeout: float = Field(default=300, gt=0, allow_inf_nan=False)

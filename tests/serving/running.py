@@ -98,6 +98,12 @@ class UnchangingIndex:
     def is_superseded(self):
         return False
 
+    def search(self, query, k, where):
+        return ["a hit"]
+
+    def stored_sources(self, where):
+        return []
+
 
 class Endpoint:
     def __init__(self, server, pipeline, http):

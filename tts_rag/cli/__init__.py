@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from tts_rag.cli import align, answering, audit, evaluate, fit, inclination, indexing, serve
+from tts_rag.cli import align, answering, audit, evaluate, fit, inclination, indexing, mcp, serve
 from tts_rag.cli.common import err, plain
 from tts_rag.errors import TTSRagError
 
@@ -20,6 +20,7 @@ app.command()(indexing.index)
 app.command()(indexing.search)
 app.command()(audit.audit)
 app.command()(serve.serve)
+app.command()(mcp.mcp)
 app.command()(align.align)
 app.command()(fit.fit)
 

@@ -12,6 +12,7 @@ import orjson
 from numpy.typing import NDArray
 
 from tts_rag.encoding.vocabulary import Vocabulary
+from tts_rag.journal import stop_if_cancelled
 from tts_rag.loading import Precision, fastest_dtype, loading, quietly, reading_files
 
 if TYPE_CHECKING:
@@ -81,6 +82,7 @@ class PublishedEmbedder:
         found: dict[str, Any] = {}
         for batch in filter(None, batches):
             with self._lock:
+                stop_if_cancelled()
                 vectors = self._model.encode(
                     batch, prompt=prompt, batch_size=len(batch), show_progress_bar=False
                 )

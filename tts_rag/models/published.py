@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from tokenizers import Encoding
 
 from tts_rag.errors import ModelError
+from tts_rag.journal import stop_if_cancelled
 from tts_rag.loading import (
     Precision,
     fastest_dtype,
@@ -83,6 +84,7 @@ class PublishedModel:
             if name in self._input_names
         }
         with self._turn, torch.inference_mode():
+            stop_if_cancelled()
             return self._model(**inputs, **options)
 
 

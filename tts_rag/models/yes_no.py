@@ -6,6 +6,7 @@ import threading
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from tts_rag.journal import stop_if_cancelled
 from tts_rag.loading import (
     Precision,
     fastest_dtype,
@@ -48,6 +49,7 @@ class YesNoModel:
         for question, text in pairs:
             prompt = _PROMPT.format(text=text, question=question)
             with self._turn, torch.inference_mode():
+                stop_if_cancelled()
                 tokens = self._tokenizer(
                     prompt, truncation=True, max_length=_MAX_TOKENS, return_tensors="pt"
                 )

@@ -9,6 +9,7 @@ from itertools import chain, count, takewhile
 from typing import TYPE_CHECKING, Any, Protocol
 
 from tts_rag.filing.editions import Edition, Editions
+from tts_rag.journal import stop_if_cancelled
 from tts_rag.records import Hit, Passage, Source
 from tts_rag.retrieve.context import in_context
 from tts_rag.settings import DEFAULT_ENCODER, Settings
@@ -41,7 +42,7 @@ class Corpus(Protocol):
 class IndexCorpus:
     given: Sequence[Source] = ()
 
-    _SCORED = 256  # passages; any other scores as the last of these
+    _SCORED = 256  # passages
 
     def __init__(self, index: Index, where: Mapping[str, Any] | None, settings: Settings) -> None:
         self._index, self._where, self._settings = index, where, settings
@@ -58,9 +59,7 @@ class IndexCorpus:
     def scores(self, query: str, hits: Sequence[Hit]) -> list[float]:
         if self._index.encoder_name != DEFAULT_ENCODER:
             return _scores(query, hits, self._settings)
-        found = {(hit.source_id, hit.text): hit.score for hit in self._search(query, self._SCORED)}
-        least = min(found.values(), default=0.0)
-        return [found.get((hit.source_id, hit.text), least) for hit in hits]
+        return _looked_up(hits, self._search(query, self._SCORED))
 
     def passages(self, source_id: str) -> Sequence[Passage]:
         stored = self._stored(source_id)
@@ -79,11 +78,14 @@ class IndexCorpus:
 
 class GivenCorpus:
     def __init__(self, sources: Sequence[Source], settings: Settings) -> None:
+        from tts_rag.retrieve.long_sources import Shortlist
+
         self.given, self._settings = sources, settings
         self._passages = {source.id: _split(source) for source in sources}
         ordered = sorted(sources, key=lambda source: source.id)
         pages = [(source, self._passages[source.id]) for source in ordered]
-        self._hits = [hit_of(source, passage) for source, own in pages for passage in own]
+        hits = [hit_of(source, passage) for source, own in pages for passage in own]
+        self._shortlist = Shortlist(hits, settings)
         self._editions = Editions.of_pages(pages, settings)
         self._ranked = functools.cache(self._rank)
 
@@ -91,8 +93,7 @@ class GivenCorpus:
         return [hit for hit in self._ranked(query) if ids is None or hit.source_id in ids][:k]
 
     def scores(self, query: str, hits: Sequence[Hit]) -> list[float]:
-        found = {(hit.source_id, hit.text): hit.score for hit in self._ranked(query)}
-        return [found[hit.source_id, hit.text] for hit in hits]
+        return _looked_up(hits, self._ranked(query))
 
     def passages(self, source_id: str) -> Sequence[Passage]:
         return self._passages.get(source_id, ())
@@ -104,7 +105,8 @@ class GivenCorpus:
         return self._editions.of(source_id, years)
 
     def _rank(self, query: str) -> list[Hit]:
-        scored = zip(self._hits, _scores(query, self._hits, self._settings), strict=True)
+        chosen = self._shortlist.for_query(query)
+        scored = zip(chosen, _scores(query, chosen, self._settings), strict=True)
         hits = (dataclasses.replace(hit, score=score) for hit, score in scored)
         return sorted(hits, key=lambda hit: -hit.score)
 
@@ -117,11 +119,19 @@ def whole_table(corpus: Corpus, source_id: str) -> list[Passage]:
 
 
 def _split(source: Source) -> list[Passage]:
-    from tts_rag.ingest.passages import split_passages
+    from tts_rag.retrieve.long_sources import split_in_blocks
 
-    passages = split_passages(source)
+    stop_if_cancelled()
+    passages = split_in_blocks(source)
     is_snippet = len(passages) == 1 and not passages[0].headings
     return [Passage(source.text)] if is_snippet else passages
+
+
+def _looked_up(hits: Sequence[Hit], ranked: Sequence[Hit]) -> list[float]:
+    """A passage that was not ranked scores as the last one that was."""
+    found = {(hit.source_id, hit.text): hit.score for hit in ranked}
+    least = min(found.values(), default=0.0)
+    return [found.get((hit.source_id, hit.text), least) for hit in hits]
 
 
 def _scores(query: str, hits: Sequence[Hit], settings: Settings) -> list[float]:

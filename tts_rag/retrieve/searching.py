@@ -11,6 +11,7 @@ from tts_rag.filing.editions import Edition
 from tts_rag.filing.scopes import ScopeReader
 from tts_rag.filing.trust import with_trust
 from tts_rag.filing.years import without_years, years_in
+from tts_rag.journal import stop_if_cancelled
 from tts_rag.models.toolkit import Toolkit
 from tts_rag.parts import Match
 from tts_rag.records import Hit, Passage, Source
@@ -164,6 +165,7 @@ class Search:
 
     def _parts(self, hit: Hit) -> list[tuple[Passage, Match]]:
         """The passage, cut where its scope changes, without what the question rules out."""
+        stop_if_cancelled()
         passage, parts = passage_of(hit), []
         sentences = self._sentences(hit.source, passage, language_of(hit))
         grouped = groupby(sentences, key=lambda sentence: sentence[1])

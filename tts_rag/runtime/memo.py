@@ -7,6 +7,8 @@ from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Generic, TypeVar
 
+from tts_rag.journal import stop_if_cancelled
+
 _Key = TypeVar("_Key", bound=Hashable)
 _Value = TypeVar("_Value")
 
@@ -20,6 +22,7 @@ class Memo(Generic[_Key, _Value]):
         self._lock = threading.Lock()
 
     def __call__(self, keys: Sequence[_Key]) -> list[_Value]:
+        stop_if_cancelled()
         with self._lock:
             found = {key: self._known[key] for key in keys if key in self._known}
         if missing := [key for key in dict.fromkeys(keys) if key not in found]:

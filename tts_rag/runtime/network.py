@@ -10,6 +10,7 @@ from itertools import accumulate, chain
 import torch
 from torch import Tensor
 
+from tts_rag.journal import stop_if_cancelled
 from tts_rag.loading import Precision
 from tts_rag.runtime import kernels
 from tts_rag.runtime.attention import Attention, DisentangledAttention
@@ -85,6 +86,7 @@ class Network:
         states = self._first_norm(states)
         *layers, last = self._layers[:depth]
         for layer in layers:
+            stop_if_cancelled()
             states = layer(states, lengths, None)
         firsts = torch.tensor([0, *accumulate(lengths[:-1])]) if first_only else None
         return list(last(states, lengths, firsts).split(1 if first_only else lengths))

@@ -3,82 +3,118 @@
 from __future__ import annotations
 
 from collections.abc import Generator, Iterator, Sequence
-from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from tts_rag.errors import InputError
 from tts_rag.journal import Journal
 from tts_rag.llm.plain import plain_reply
-from tts_rag.records import Answer, Selection, Usage
+from tts_rag.models.toolkit import Toolkit
+from tts_rag.records import Answer, Kind, Passage, Selection, Usage
+from tts_rag.retrieve.ranking import reranked
 from tts_rag.serving.content import appendix, inert, links, web_address
+from tts_rag.serving.documents import at_its_own_line, described, stored_document
+from tts_rag.serving.jobs import reply_without_llm
 from tts_rag.serving.metrics import Metrics
-from tts_rag.serving.open_webui import reply_without_llm
+from tts_rag.serving.refusals import log
 from tts_rag.serving.reloading import LivePipeline
-from tts_rag.serving.tasks import Inquiry, Job
+from tts_rag.serving.reranking import ranking, reply_to
+from tts_rag.serving.tasks import Courtesy, Fetch, Inquiry, Job, Reranking, Search, Task
 from tts_rag.settings import Settings
 from tts_rag.text.markup import plain
 
 if TYPE_CHECKING:
+    from tts_rag.index import Index
     from tts_rag.pipeline import Pipeline
+
+_NO_MATCH = "No document matches the filter. A path starts with the name of the indexed folder."
+_NOT_JUDGED = "The server's log says why."
+_SEARCHED, _FOUND = 16, 10  # passages, and documents
 
 
 @dataclass(frozen=True, slots=True)
 class Result:
-    content: str  # the pieces, joined
-    usage: Usage
-    details: dict[str, Any] | None = None  # the `tts_rag` field; a job has none
+    content: str = ""  # the pieces, joined
+    usage: Usage = field(default_factory=Usage)
+    details: Any = None  # a chat reply's `tts_rag` field, or the whole of another reply
     links: Sequence[dict[str, Any]] = ()
     cut_off: bool = False
 
 
 Work = Generator[str | Result, None, None]
+_Outcome = TypeVar("_Outcome", Answer, Selection)
 
 
 class Answerer:
     def __init__(self, live: LivePipeline, settings: Settings, metrics: Metrics) -> None:
         self._live, self._settings, self._metrics = live, settings, metrics
 
-    def work(self, task: Inquiry | Job, journal: Journal) -> Work:
+    def work(self, task: Task, journal: Journal) -> Work:
         try:
-            pipeline = self._live.current()
-            if isinstance(task, Job):
-                yield from self._job(pipeline, task, journal)
-            elif task.sources is None and not self._live.has_index:
-                raise InputError(
-                    "This server has no index. Send `sources` with the question, "
-                    "or start it with --index DIR."
-                )
-            elif task.select:
-                selection = pipeline.select(
-                    task.question, sources=task.sources, where=task.where, journal=journal
-                )
-                yield Result("", selection.usage, self._details(selection, task, journal))
-            else:
-                yield from self._answer(pipeline, task, journal)
+            pipeline, index = self._live.current()
+            match task:
+                case Courtesy(reply):
+                    yield from (reply, Result(reply))
+                case Job():
+                    yield from self._job(pipeline, task, journal)
+                case Reranking():
+                    yield self._rerank(pipeline, task, journal)
+                case Search():
+                    yield self._search(_required(index), task)
+                case Fetch(source_id, where):
+                    yield Result(details=stored_document(_required(index), source_id, where))
+                case Inquiry():
+                    searched = _required(index) if task.sources is None else None
+                    yield from self._inquire(pipeline, searched, task, journal)
         finally:
             self._metrics.count_work(journal)
 
     def _job(self, pipeline: Pipeline, job: Job, journal: Journal) -> Work:
         if pipeline.llm is None:
-            text, cut_off = reply_without_llm(job.messages[-1].content), False
+            text, cut_off = reply_without_llm(job.messages, job.wants_json), False
         else:
             reply = plain_reply(pipeline.llm, job.messages, self._settings, journal, job.max_tokens)
             text, cut_off = reply.text, reply.cut_off
         yield text
         yield Result(text, journal.usage, cut_off=cut_off)
 
-    def _answer(self, pipeline: Pipeline, task: Inquiry, journal: Journal) -> Work:
+    def _rerank(self, pipeline: Pipeline, task: Reranking, journal: Journal) -> Result:
+        selection = _discreet(pipeline.select(task.query, sources=task.sources, journal=journal))
+        self._metrics.count_result(selection)
+        ranked = ranking(selection, journal, Toolkit(self._settings))
+        return Result(details=reply_to(task.body, task.request_id, ranked, selection.usage))
+
+    def _search(self, index: Index, task: Search) -> Result:
+        """Each document once, with its best passage."""
+        hits = reranked(task.query, index.search(task.query, _SEARCHED, task.where), self._settings)
+        found: dict[str, dict[str, Any]] = {}
+        for hit in hits:
+            names = {"id": hit.source_id, "title": hit.source.title, "url": web_address(hit.source)}
+            found.setdefault(hit.source_id, names | {"text": plain(hit.text)})
+        return Result(details=[*found.values()][:_FOUND])
+
+    def _inquire(
+        self, pipeline: Pipeline, index: Index | None, task: Inquiry, journal: Journal
+    ) -> Work:
         for warning in task.warnings:
             journal.warn(warning)
+        if index is not None and task.where and not index.search(task.question, 1, task.where):
+            journal.warn(_NO_MATCH)
         content = ""
         for item in _pieces(pipeline, task, journal):
-            text = appendix(item, journal.sources) if isinstance(item, Answer) else item
-            if text := inert(text, after=content):
-                content += text
-                yield text
-            if isinstance(item, Answer):
-                details = self._details(item, task, journal)
-                yield Result(content, item.usage, details, links(item, journal.sources, content))
+            if isinstance(item, str):
+                if text := inert(item, after=content):
+                    content += text
+                    yield text
+            elif isinstance(item, Selection):
+                yield Result("", item.usage, self._details(_discreet(item), task, journal))
+            else:
+                answer = _located(_discreet(item), index, task)
+                if below := appendix(answer, journal.sources):
+                    yield below
+                cited = links(answer, journal.sources, content + below)
+                details = self._details(answer, task, journal)
+                yield Result(content + below, answer.usage, details, cited)
 
     def _details(
         self, result: Answer | Selection, task: Inquiry, journal: Journal
@@ -88,43 +124,66 @@ class Answerer:
         return result.to_dict() | (_explanation(result, journal) if task.explain else {})
 
 
-def _pieces(pipeline: Pipeline, task: Inquiry, journal: Journal) -> Iterator[str | Answer]:
+def _required(index: Index | None) -> Index:
+    if index is None:
+        raise InputError(
+            "This server has no index. Send `sources` with the question, "
+            "or start it with --index DIR."
+        )
+    return index
+
+
+def _pieces(
+    pipeline: Pipeline, task: Inquiry, journal: Journal
+) -> Iterator[str | Answer | Selection]:
     options: dict[str, Any] = {
         "sources": task.sources,
         "where": task.where,
-        "filter": task.filter,
         "history": task.history,
         "journal": journal,
     }
-    if task.stream:
-        yield from pipeline.stream(task.question, **options)
+    if task.select:
+        yield pipeline.select(task.question, **options)
+    elif task.stream:
+        yield from pipeline.stream(task.question, filter=task.filter, **options)
     else:
-        answer = pipeline.answer(task.question, **options)
+        answer = pipeline.answer(task.question, filter=task.filter, **options)
         yield from (answer.text, answer)
 
 
+def _discreet(result: _Outcome) -> _Outcome:
+    """Why a source was not judged is for the operator: it may name the LLM's address."""
+    failed = [v for v in result.verdicts if v.kind == Kind.NOT_JUDGED and not v.kept]
+    warnings = result.warnings
+    for reason in sorted({verdict.reason for verdict in failed}, key=len, reverse=True):
+        log.warning("A source was not judged: %s", reason)
+        warnings = tuple(warning.replace(reason, _NOT_JUDGED) for warning in warnings)
+    verdicts = (replace(v, reason=_NOT_JUDGED) if v in failed else v for v in result.verdicts)
+    return replace(result, verdicts=tuple(verdicts), warnings=warnings)
+
+
+def _located(answer: Answer, index: Index | None, task: Inquiry) -> Answer:
+    passages: dict[str, Sequence[Passage]] = {
+        source.id: [Passage(source.text, "line 1")] for source in task.sources or ()
+    }
+    if index is not None:
+        for stored in index.stored_sources({"id": [c.source_id for c in answer.citations]}):
+            passages[stored.source.id] = stored.passages
+    cited = (at_its_own_line(each, passages.get(each.source_id, ())) for each in answer.citations)
+    return replace(answer, citations=tuple(cited))
+
+
 def _explanation(result: Answer | Selection, journal: Journal) -> dict[str, Any]:
-    """What was read. Metadata stays out: it may hold what a key is bound by."""
-    sources = [
-        {
-            "id": source.id,
-            "title": source.title,
-            "origin": source.origin,
-            "url": web_address(source),
-            "date": source.date and str(source.date),
-            "trust": float(source.trust),
-            "passages": [
-                asdict(passage) | {"plain": plain(passage.text)}
-                for passage in journal.passages.get(source.id, ())
-            ],
-        }
-        for source in journal.sources.values()
-    ]
-    seconds = {step: round(spent, 3) for step, spent in journal.seconds.items()}
-    cited = result.citations if isinstance(result, Answer) else ()
+    """What was read."""
+    cited, related = (result.citations, result.related) if isinstance(result, Answer) else ((), ())
     return {
         "question": journal.question,
-        "sources": sources,
+        "sources": [
+            described(source, journal.passages.get(source.id, ()))
+            for source in journal.sources.values()
+        ],
         "plain_quotes": [plain(citation.quote) for citation in cited],
-        "seconds": seconds,
+        "plain_related": [plain(citation.quote) for citation in related],
+        "nothing_matches": _NO_MATCH in journal.warnings,
+        "seconds": {step: round(spent, 3) for step, spent in journal.seconds.items()},
     }

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
+import importlib.util
+from collections.abc import AsyncIterator
 from importlib.metadata import version
 from typing import TYPE_CHECKING
 
@@ -13,37 +16,28 @@ from starlette.middleware.cors import CORSMiddleware
 from tts_rag.errors import TTSRagError
 from tts_rag.serving import routes
 from tts_rag.serving.access import Addresses, Keyring
-from tts_rag.serving.answering import Answerer
 from tts_rag.serving.guard import Guard
-from tts_rag.serving.metrics import Metrics
+from tts_rag.serving.intake import Intake
 from tts_rag.serving.refusals import refusal_for
-from tts_rag.serving.reloading import LivePipeline
-from tts_rag.serving.workers import Workers
+from tts_rag.serving.service import Service
 from tts_rag.settings import Settings
 
 if TYPE_CHECKING:
     from tts_rag.index import Index
     from tts_rag.pipeline import Pipeline
 
-# Local models use every core themselves, while an LLM's server wants many requests to batch.
-_WORKERS_FOR_LOCAL_MODELS = 2
-_WORKERS_FOR_AN_LLM = 16
-
 
 def create_app(pipeline: Pipeline, index: Index | None, settings: Settings) -> FastAPI:
-    """`pipeline` has no index of its own, or it would keep that generation in memory."""
     app = FastAPI(
         title="tts-rag",
         version=version("tts-rag"),
         docs_url=None,  # these two pages load scripts from another host
         redoc_url=None,
+        lifespan=_with_mcp,
     )
-    parts = app.state
-    parts.settings, parts.keyring, parts.metrics = settings, Keyring(settings), Metrics()
-    parts.live = LivePipeline(pipeline, index, settings, parts.metrics)
-    parts.answerer = Answerer(parts.live, settings, parts.metrics)
-    usual = _WORKERS_FOR_LOCAL_MODELS if pipeline.llm is None else _WORKERS_FOR_AN_LLM
-    parts.workers = Workers(settings.serve_workers or usual, settings, parts.metrics)
+    service, keyring = Service(pipeline, index, settings), Keyring(settings)
+    app.state.service, app.state.keyring = service, keyring
+    app.state.intake, app.state.mcp = Intake(settings, service.workers), None
 
     async def refuse(_: Request, error: Exception) -> Response:
         return refusal_for(error, settings.serve_log_text).response()
@@ -53,7 +47,7 @@ def create_app(pipeline: Pipeline, index: Index | None, settings: Settings) -> F
     app.include_router(routes.keyed)
     app.include_router(routes.public)
 
-    addresses = Addresses(settings, keyed=bool(parts.keyring))
+    addresses = Addresses(settings, keyed=bool(keyring))
     if addresses.origins:
         app.add_middleware(
             CORSMiddleware,
@@ -62,5 +56,15 @@ def create_app(pipeline: Pipeline, index: Index | None, settings: Settings) -> F
             allow_headers=["*"],
             expose_headers=["retry-after", "x-request-id", "x-should-retry"],
         )
-    app.add_middleware(Guard, addresses, parts.metrics, settings.serve_log_text)
+    app.add_middleware(Guard, addresses, service.metrics, settings.serve_log_text)
     return app
+
+
+@contextlib.asynccontextmanager
+async def _with_mcp(app: FastAPI) -> AsyncIterator[None]:
+    async with contextlib.AsyncExitStack() as running:
+        if importlib.util.find_spec("mcp"):  # an extra
+            from tts_rag.serving.mcp import over_http
+
+            app.state.mcp = await running.enter_async_context(over_http(app.state.service))
+        yield

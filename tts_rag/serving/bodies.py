@@ -6,10 +6,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
-from tts_rag.limits import MOST_SOURCES
+from tts_rag.limits import LONGEST_DETAIL, MOST_SOURCES
+from tts_rag.serving.refusals import Refusal
 
 _MOST_MESSAGES = 2_000
 _MOST_PARTS = 200
+_MOST_PARTS_IN_ALL = 10_000
 
 
 class SourceBody(BaseModel):
@@ -23,6 +25,10 @@ class SourceBody(BaseModel):
     date: str | None = Field(None, examples=["2024-03-01"])
     language: str | None = None
     trust: float | None = Field(None, ge=0, le=1e6, description="Its vote's weight; by default 1")
+
+
+class Chunk(BaseModel):
+    text: str
 
 
 class Part(BaseModel):
@@ -43,6 +49,16 @@ def _as_items(value: Any) -> Any:
     return [{"role": "user", "content": value}] if isinstance(value, str) else value
 
 
+def _of_few_parts(turns: Any) -> Any:
+    """Counted before they are validated, which would take seconds of the event loop."""
+    listed = turns[:_MOST_MESSAGES] if isinstance(turns, list) else []
+    contents = (turn.get("content") for turn in listed if isinstance(turn, dict))
+    if sum(len(parts) for parts in contents if isinstance(parts, list)) > _MOST_PARTS_IN_ALL:
+        message = f"The messages have over {_MOST_PARTS_IN_ALL:,} parts in all. Send fewer."
+        raise Refusal(413, "too_large", message)
+    return turns
+
+
 Role = Literal["system", "developer", "user", "assistant", "tool", "function"]
 Content = Annotated[
     list[Annotated[Part, BeforeValidator(_as_object)]],
@@ -52,6 +68,7 @@ Content = Annotated[
 GivenSource = Annotated[
     SourceBody, BeforeValidator(_as_object, json_schema_input_type=SourceBody | str)
 ]
+GivenChunk = Annotated[Chunk, BeforeValidator(_as_object, json_schema_input_type=Chunk | str)]
 
 
 class Turn(BaseModel):
@@ -92,6 +109,26 @@ class SelectBody(Asking):
     question: str = Field(examples=["When did the Orla bridge open?"])
 
 
+class RerankBody(BaseModel):
+    """Cohere's and Jina's request, with `documents`, or TEI's, with `texts`."""
+
+    query: str = Field(examples=["When did the Orla bridge open?"])
+    documents: list[GivenChunk] | None = Field(None, max_length=MOST_SOURCES)
+    texts: list[str] | None = Field(None, max_length=MOST_SOURCES)
+    model: str | None = Field(None, description="`tts-rag-kept` leaves dropped documents out")
+    top_n: int | None = Field(None, ge=0, description="By default, or if 0, all")
+    return_documents: bool | None = None
+    return_text: bool | None = None
+
+    @property
+    def given(self) -> list[str]:
+        return self.texts or [document.text for document in self.documents or ()]
+
+
+class DocumentBody(BaseModel):
+    id: str = Field(max_length=LONGEST_DETAIL, examples=["handbook/leave.md"])
+
+
 class Answering(Asking):
     model: str | None = Field(None, description="Ignored: there is one", examples=["tts-rag"])
     stream: bool | None = None
@@ -100,7 +137,9 @@ class Answering(Asking):
 
 
 class ChatBody(Answering):
-    messages: list[Turn] = Field(min_length=1, max_length=_MOST_MESSAGES)
+    messages: Annotated[
+        list[Turn], Field(min_length=1, max_length=_MOST_MESSAGES), BeforeValidator(_of_few_parts)
+    ]
     stream_options: StreamOptions | None = None
     n: Literal[1] | None = None
     response_format: Format | None = None
@@ -112,6 +151,7 @@ class ResponsesBody(Answering):
     input: Annotated[
         list[Item],
         Field(min_length=1, max_length=_MOST_MESSAGES),
+        BeforeValidator(_of_few_parts),
         BeforeValidator(_as_items, json_schema_input_type=str | list[Item]),
     ]
     instructions: str | None = None

@@ -5,6 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from typing import Any
+from urllib.parse import quote
+
+import regex
 
 from tts_rag.records import Answer, Citation, Kind, Source
 from tts_rag.text.markup import plain
@@ -14,9 +17,14 @@ _APPENDIX = re.compile(rf"\n\n(?:{_SOURCES}|{_SET_ASIDE}|{_NOTES})\n- ")
 _WORTH_TELLING = (Kind.CONTRADICTED, Kind.LOW_SCORE, Kind.SUPERSEDED, Kind.NOT_JUDGED)
 _LONGEST_LINE_PART = 300  # characters
 _MOST_SET_ASIDE = 8
-# Where Markdown would begin an image, a link, a link's definition or an HTML tag.
-_MARKUP = re.compile(r"(?<=!)(?=\[)|(?<=\])(?=[(:])|(?<=<)(?=[A-Za-z/!?])")
+_MARKUP = regex.compile(
+    r"(?<=!)(?=\[)|(?<=\])(?=[(:])|(?<=<)(?=[A-Za-z/!?])"  # an image, a link or an HTML tag
+    r"|(?<=:)(?=/)|(?<=(?i:www))(?=\.)|(?<=\S@)(?=\S)"  # a bare web or mail address
+    r"|(?<=\\)(?=[:/.@])|(?<=&#?\w{2,8})(?=;)"  # one that escapes or entities would spell
+)
+_LOOKS_BACK = 10  # characters
 _WORD_JOINER = "\u2060"
+_PLAIN_IN_URL = "%/:?#@&=+,;$"
 _WEB_ADDRESS = re.compile(r"https?://[^\s<>\"]+", re.I)
 
 
@@ -25,14 +33,14 @@ def inert(text: str, after: str = "") -> str:
 
     `after` is the text sent before, so that pieces come out as the whole would.
     """
-    last = after[-1:]
-    return _MARKUP.sub(_WORD_JOINER, last + text)[len(last) :]
+    last = after[-2 * _LOOKS_BACK :].replace(_WORD_JOINER, "")
+    return _MARKUP.sub(_WORD_JOINER, last + text, pos=len(last))[len(last) :]
 
 
 def appendix(answer: Answer, sources: Mapping[str, Source]) -> str:
-    """Lists that read well as plain text and as Markdown."""
+    """Lists that read well as plain text and as Markdown. Only a source's own `url` is a link."""
     dissent = [
-        f"{_short(verdict.source_id)}: {_short(verdict.reason)}"
+        inert(f"{_short(verdict.source_id)}: {_short(verdict.reason)}")
         for verdict in answer.verdicts
         if not verdict.kept and verdict.kind in _WORTH_TELLING
     ]
@@ -41,7 +49,7 @@ def appendix(answer: Answer, sources: Mapping[str, Source]) -> str:
     sections = {
         _SOURCES: [_reference(cited, sources.get(cited.source_id)) for cited in answer.citations],
         _SET_ASIDE: dissent,
-        _NOTES: [" ".join(warning.split()) for warning in answer.warnings],
+        _NOTES: [inert(" ".join(warning.split())) for warning in answer.warnings],
     }
     return "".join(
         f"\n\n{heading}" + "".join(f"\n- {line}" for line in lines)
@@ -81,7 +89,7 @@ def _reference(citation: Citation, source: Source | None) -> str:
     details = [_short(str(detail)) for detail in (citation.location, date) if detail]
     line = f"[{citation.marker}] {', '.join([name, *details])}: “{_short(plain(citation.quote))}”"
     url = web_address(source)
-    return f"{line} {url}" if url and url != citation.source_id else line
+    return f"{inert(line)} {quote(url, safe=_PLAIN_IN_URL)}" if url else inert(line)
 
 
 def _places(citation: Citation) -> list[str]:

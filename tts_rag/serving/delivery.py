@@ -10,10 +10,11 @@ from typing import Any, Protocol
 from starlette.responses import JSONResponse, Response
 from starlette.types import Receive, Scope, Send
 
-from tts_rag.journal import Journal
-from tts_rag.serving.answering import Result, Work
+from tts_rag.serving.answering import Result
 from tts_rag.serving.refusals import Refusal
-from tts_rag.serving.workers import Event, Run, Workers
+from tts_rag.serving.service import Service
+from tts_rag.serving.tasks import Task
+from tts_rag.serving.workers import Event, Run
 
 KEEP_ALIVE_SECONDS = 10.0  # proxies close a connection that stays silent
 _STREAM_HEADERS = [
@@ -42,20 +43,20 @@ class Delivery(Response):
 
     def __init__(
         self,
-        workers: Workers,
-        work: Callable[[Journal], Work],
+        service: Service,
+        task: Task,
         whole: Callable[[Result], Any],
         stream: Stream | None = None,
     ) -> None:
         super().__init__()
-        self._workers, self._work, self._whole, self._stream = workers, work, whole, stream
+        self._service, self._task, self._whole, self._stream = service, task, whole, stream
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        with self._workers.run(self._work) as run:
+        with self._service.run(self._task) as run:
             watcher = asyncio.create_task(_abort_on_hang_up(run, receive))
             try:
                 if self._stream is None:
-                    last = await _last_event(run)
+                    last = await run.outcome()
                 else:
                     last = await _send_stream(run, self._stream, send)
             finally:
@@ -69,16 +70,14 @@ class Delivery(Response):
             await reply(scope, receive, send)
 
 
-async def _abort_on_hang_up(run: Run, receive: Receive) -> None:
+async def until_hang_up(receive: Receive) -> None:
     while (await receive())["type"] != "http.disconnect":
         pass
+
+
+async def _abort_on_hang_up(run: Run, receive: Receive) -> None:
+    await until_hang_up(receive)
     run.abort(499, "hung_up", "The client hung up.")
-
-
-async def _last_event(run: Run) -> Result | Refusal:
-    while isinstance(item := await run.events.get(), str):
-        pass
-    return item
 
 
 async def _next_event(run: Run) -> Event | None:

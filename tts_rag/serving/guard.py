@@ -2,27 +2,17 @@
 
 from __future__ import annotations
 
-import asyncio
-import json
 import logging
 import secrets
 import time
-from collections.abc import Callable, Coroutine
-from typing import Any
 
-import orjson
-from fastapi.routing import APIRoute
 from starlette.datastructures import Headers, MutableHeaders
-from starlette.requests import Request
-from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from tts_rag.serving.access import Addresses
 from tts_rag.serving.metrics import Metrics
-from tts_rag.serving.refusals import Refusal, log, refusal_for
-from tts_rag.settings import Settings
+from tts_rag.serving.refusals import log, refusal_for
 
-_UPLOAD_SECONDS = 60
 _ROUTINE = {"/health", "/metrics", "/page/{name}"}
 _HEADERS = {
     "cache-control": "no-store",
@@ -78,57 +68,3 @@ class Guard:
         if self._log_text and "question" in notes:
             line += f" question={notes['question']!r}"
         log.log(logging.DEBUG if route in _ROUTINE else logging.INFO, "%s", line)
-
-
-class KeyedRoute(APIRoute):
-    """Wants a key before it reads a byte of the body."""
-
-    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        handle = super().get_route_handler()
-
-        async def keyed(request: Request) -> Response:
-            request.state.caller = request.app.state.keyring.identify(request.headers)
-            # `curl -d` calls JSON a form. Real forms of other sites are stopped by their origin.
-            MutableHeaders(scope=request.scope)["content-type"] = "application/json"
-            return await handle(_LimitedRequest(request.scope, request.receive))
-
-        return keyed
-
-
-class _LimitedRequest(Request):
-    async def body(self) -> bytes:
-        if not hasattr(self, "_body"):
-            settings: Settings = self.app.state.settings
-            try:
-                async with asyncio.timeout(min(_UPLOAD_SECONDS, settings.serve_timeout)):
-                    self._body = await self._read(settings.serve_max_body)
-            except TimeoutError:
-                raise Refusal(
-                    408, "slow_body", "The body came too slowly. Send it again."
-                ) from None
-        return self._body
-
-    async def json(self) -> Any:
-        content = await self.body()
-        try:
-            try:
-                return orjson.loads(content)
-            except orjson.JSONDecodeError:
-                # A byte-order mark, or half an emoji from a client that cut UTF-16 text.
-                mended = json.dumps(json.loads(content), ensure_ascii=False)
-                return orjson.loads(mended.encode("utf-8", "replace"))
-        except (ValueError, RecursionError) as error:
-            message = f"The body is not JSON in UTF-8 ({error}). Correct it."
-            raise Refusal(400, "invalid_json", message) from None
-
-    async def _read(self, limit: int) -> bytes:
-        content = bytearray()
-        if int(self.headers.get("content-length", 0)) <= limit:
-            async for chunk in self.stream():
-                content += chunk
-                if len(content) > limit:
-                    break
-            else:
-                return bytes(content)
-        message = f"The body has over {limit:,} bytes. Send less, or raise serve_max_body."
-        raise Refusal(413, "too_large", message)

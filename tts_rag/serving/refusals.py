@@ -15,7 +15,10 @@ from tts_rag.errors import InputError, LLMError, TTSRagError
 
 log = logging.getLogger(__package__)
 
+NO_MCP = "The MCP SDK is not installed. Add it with `pip install 'tts-rag[mcp]'`."
+
 _TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
+_LLM_FAILED = "The LLM gave no answer. Ask again later; the server's log says why."
 _SEE_THE_LOG = "The server could not answer. Its log says why."
 
 
@@ -45,7 +48,7 @@ class Refusal(HTTPException):
 
 
 def refusal_for(error: Exception, log_text: bool) -> Refusal:
-    """Log what is the server's fault. A message may quote a question, so only if `log_text`."""
+    """Log what is the server's fault. An unforeseen error's text, only if `log_text`."""
     if isinstance(error, Refusal):
         return error
     if isinstance(error, HTTPException):
@@ -55,8 +58,8 @@ def refusal_for(error: Exception, log_text: bool) -> Refusal:
     if isinstance(error, InputError):
         return Refusal(400, "invalid_input", str(error))
     if isinstance(error, LLMError):
-        log.warning("The LLM failed: %s", error if log_text else "the client was told why.")
-        return Refusal(502, "llm_failed", str(error))
+        log.warning("The LLM failed: %s", error)
+        return Refusal(502, "llm_failed", _LLM_FAILED)
     if isinstance(error, TTSRagError):  # names the server's files and models, and no document
         log.error("%s", error)
     else:
@@ -71,7 +74,7 @@ def _of_router(error: HTTPException) -> Refusal:
             404,
             "unknown_route",
             "There is no such route. The base URL ends in /v1; under it are /chat/completions, "
-            "/responses, /select and /models.",
+            "/responses, /select, /rerank and /models.",
         )
     if error.status_code == 405:
         allowed = (error.headers or {}).get("Allow", "another method")

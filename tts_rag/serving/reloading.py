@@ -33,12 +33,12 @@ class LivePipeline:
     def has_index(self) -> bool:
         return self._index is not None
 
-    def current(self) -> Pipeline:
+    def current(self) -> tuple[Pipeline, Index | None]:
         """Looks before every question, so that none asked after a build sees a removed file."""
         with self._lock:
             if self._index is not None and time.monotonic() >= self._next_try:
                 self._follow(self._index)
-            return self._pipeline
+            return self._pipeline, self._index
 
     def _follow(self, index: Index) -> None:
         try:

@@ -14,14 +14,14 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from tts_rag.records import Selection
 from tts_rag.serving.answering import Result
-from tts_rag.serving.bodies import ChatBody, ResponsesBody, SelectBody
+from tts_rag.serving.bodies import ChatBody, DocumentBody, RerankBody, ResponsesBody, SelectBody
 from tts_rag.serving.chat import ChatFormat
 from tts_rag.serving.delivery import Delivery, Stream
-from tts_rag.serving.guard import KeyedRoute
-from tts_rag.serving.refusals import Refusal
+from tts_rag.serving.intake import KeyedRoute
+from tts_rag.serving.refusals import NO_MCP, Refusal
 from tts_rag.serving.replies import Reply
 from tts_rag.serving.responses import ResponsesFormat
-from tts_rag.serving.tasks import Inquiry, Job, TaskReader
+from tts_rag.serving.tasks import Inquiry, Task, TaskReader
 
 MODEL = "tts-rag"
 _CARD = {"id": MODEL, "object": "model", "created": int(time.time()), "owned_by": MODEL}
@@ -37,8 +37,9 @@ keyed = APIRouter(
 )
 
 
+# FastAPI runs a plain function on a thread: reading a task from a large body takes a while.
 @keyed.post("/v1/chat/completions", responses={200: {"model": Reply}})
-async def chat_completions(body: ChatBody, request: Request) -> Response:
+def chat_completions(body: ChatBody, request: Request) -> Response:
     """Answer the last user message. The full result is in the reply's `tts_rag` field."""
     include_usage = bool(body.stream_options and body.stream_options.include_usage)
     wire = ChatFormat(request.state.id, MODEL, include_usage)
@@ -46,16 +47,38 @@ async def chat_completions(body: ChatBody, request: Request) -> Response:
 
 
 @keyed.post("/v1/responses", responses={200: {"model": Reply}})
-async def responses(body: ResponsesBody, request: Request) -> Response:
+def responses(body: ResponsesBody, request: Request) -> Response:
     """The same in the Responses format: text only, and nothing is stored."""
     task, wire = _reader(request).responses(body), ResponsesFormat(request.state.id, MODEL)
     return _deliver(request, task, wire.whole, wire if body.stream else None)
 
 
 @keyed.post("/v1/select", responses={200: {"model": Selection}})
-async def select(body: SelectBody, request: Request) -> Response:
+def select(body: SelectBody, request: Request) -> Response:
     """Return the claims and a verdict for each source, without an answer."""
-    return _deliver(request, _reader(request).select(body), lambda result: result.details)
+    return _deliver(request, _reader(request).select(body))
+
+
+@keyed.post("/rerank", include_in_schema=False)
+@keyed.post("/v2/rerank", include_in_schema=False)
+@keyed.post("/v1/rerank")
+def rerank(body: RerankBody, request: Request) -> Response:
+    """Score documents: 0.25 to 1 if kept, less if they do not answer, 0 if outvoted or repeats."""
+    return _deliver(request, _reader(request).rerank(body, request.state.id))
+
+
+@keyed.post("/v1/document")
+def document(body: DocumentBody, request: Request) -> Response:
+    """Return a document's stored passages."""
+    return _deliver(request, _reader(request).fetch(body.id))
+
+
+@keyed.post("/mcp", include_in_schema=False)
+async def mcp(request: Request) -> Response:
+    if request.app.state.mcp is None:
+        raise Refusal(404, "unknown_route", NO_MCP)
+    response: Response = request.app.state.mcp(await request.body())
+    return response
 
 
 @keyed.get("/v1/models")
@@ -73,7 +96,7 @@ async def model(name: str) -> dict[str, Any]:
 @keyed.get("/metrics", response_class=Response)
 async def metrics(request: Request) -> Response:
     """In Prometheus' text format."""
-    text = generate_latest(request.app.state.metrics.registry)
+    text = generate_latest(request.app.state.service.metrics.registry)
     return Response(text, media_type=CONTENT_TYPE_LATEST)
 
 
@@ -81,7 +104,7 @@ async def metrics(request: Request) -> Response:
 @public.get("/health")
 async def health(request: Request) -> dict[str, Any]:
     """Whether this process serves. The LLM is not asked."""
-    return {"status": "ok", "index": request.app.state.live.has_index}
+    return {"status": "ok", "index": request.app.state.service.live.has_index}
 
 
 @public.api_route("/", methods=["GET", "HEAD"], include_in_schema=False)
@@ -102,16 +125,15 @@ def _page_files() -> dict[str, bytes]:
 
 
 def _reader(request: Request) -> TaskReader:
-    return TaskReader(request.app.state.settings, request.state.caller)
+    return TaskReader(request.app.state.service.settings, request.state.caller)
 
 
 def _deliver(
     request: Request,
-    task: Inquiry | Job,
-    whole: Callable[[Result], Any],
+    task: Task,
+    whole: Callable[[Result], Any] = lambda result: result.details,
     stream: Stream | None = None,
 ) -> Delivery:
     if isinstance(task, Inquiry):
         request.state.question = task.question
-    parts = request.app.state
-    return Delivery(parts.workers, functools.partial(parts.answerer.work, task), whole, stream)
+    return Delivery(request.app.state.service, task, whole, stream)

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import asyncio
+import functools
 import logging
 import os
 import signal
 import socket
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import uvicorn
 from fastapi import FastAPI
@@ -17,6 +18,8 @@ from tts_rag.errors import InputError
 from tts_rag.records import Source
 from tts_rag.serving.access import Keyring, is_loopback
 from tts_rag.serving.app import create_app
+from tts_rag.serving.connections import IDLE_SECONDS, Connection
+from tts_rag.serving.manners import Manners
 from tts_rag.serving.refusals import log
 from tts_rag.settings import Settings, without_llm
 
@@ -24,24 +27,24 @@ if TYPE_CHECKING:
     from tts_rag.pipeline import Pipeline
 
 _SECONDS_TO_SAY_GOODBYE = 2
-_IDLE_SECONDS = 75  # longer than clients and proxies keep a connection: none is found just closed
 
 
 class Server(uvicorn.Server):
     """When stopped, it gives open requests `serve_grace` seconds and then tells them why."""
 
     def __init__(self, app: FastAPI, listener: socket.socket) -> None:
-        self._parts, self._listener = app.state, listener
-        grace = app.state.settings.serve_grace
+        self._parts, self._listener = app.state.service, listener
+        settings = self._parts.settings
+        connection: Any = functools.partial(Connection, settings.serve_max_connections)
         config = uvicorn.Config(
             app,
             access_log=False,  # it holds each path and query
             log_config=None,
-            lifespan="off",
+            http=connection,
             ws="none",
             server_header=False,
-            timeout_keep_alive=_IDLE_SECONDS,
-            timeout_graceful_shutdown=grace + _SECONDS_TO_SAY_GOODBYE,
+            timeout_keep_alive=IDLE_SECONDS,
+            timeout_graceful_shutdown=settings.serve_grace + _SECONDS_TO_SAY_GOODBYE,
         )
         super().__init__(config)
         host, port = listener.getsockname()[:2]
@@ -135,6 +138,8 @@ def _warm_app(pipeline: Pipeline, folder: Path | None, settings: Settings) -> Fa
     toolkit = Toolkit(settings)
     toolkit.relevance(question, [question])
     plan(question, "en", settings)
+    Manners(settings).reply_to_small_talk(question)
+    Manners(settings).asks_for_title(question)
     if reads_here:
         toolkit.affirms(question, question)
         local = pipeline if in_process else Pipeline(settings=without_llm(settings))

@@ -29,6 +29,11 @@ class Run:
         self.journal.cancel()
         self.events.put_nowait(Refusal(status, code, message))
 
+    async def outcome(self) -> Result | Refusal:
+        while isinstance(item := await self.events.get(), str):
+            pass
+        return item
+
 
 class Workers:
     """First come, first served. All but `_work` and `close` run on the event loop."""
@@ -38,14 +43,24 @@ class Workers:
         self._threads = ThreadPoolExecutor(count, "tts-rag-worker")
         self._waiting: list[Run] = []
         self._running: set[Run] = set()  # a run that was given up stays until its thread is free
+        self._arriving = 0
         metrics.waiting.set_function(lambda: len(self._waiting))
         metrics.running.set_function(lambda: len(self._running))
 
     @contextlib.contextmanager
+    def place(self) -> Iterator[None]:
+        """Count a request whose body is still arriving."""
+        self._require_room()
+        self._arriving += 1
+        try:
+            yield
+        finally:
+            self._arriving -= 1
+
+    @contextlib.contextmanager
     def run(self, work: Callable[[Journal], Work]) -> Iterator[Run]:
         """Queue the work. Leaving the block cancels whatever is left of it."""
-        if len(self._waiting) + len(self._running) >= self._count + self._settings.serve_queue:
-            raise Refusal(429, "queue_full", "Too many questions are waiting. Ask again shortly.")
+        self._require_room()
         run, seconds = Run(work), self._settings.serve_timeout
         late = f"There was no answer within {seconds:g} seconds. Ask again, or raise serve_timeout."
         timer = asyncio.get_running_loop().call_later(seconds, run.abort, 504, "timeout", late)
@@ -67,6 +82,11 @@ class Workers:
     def close(self) -> None:
         self._threads.shutdown(cancel_futures=True)
 
+    def _require_room(self) -> None:
+        taken = self._arriving + len(self._waiting) + len(self._running)
+        if taken >= self._count + self._settings.serve_queue:
+            raise Refusal(429, "queue_full", "Too many questions are waiting. Ask again shortly.")
+
     def _start_next(self) -> None:
         loop = asyncio.get_running_loop()
         while self._waiting and len(self._running) < self._count:
@@ -79,11 +99,12 @@ class Workers:
     def _work(self, run: Run, loop: asyncio.AbstractEventLoop) -> Result | Refusal | None:
         result = None
         try:
-            for item in run.work(run.journal):
-                if isinstance(item, Result):
-                    result = item
-                elif not loop.is_closed():
-                    loop.call_soon_threadsafe(run.events.put_nowait, item)
+            with run.journal.in_charge():
+                for item in run.work(run.journal):
+                    if isinstance(item, Result):
+                        result = item
+                    elif not loop.is_closed():
+                        loop.call_soon_threadsafe(run.events.put_nowait, item)
         except Cancelled:
             return None
         except Exception as error:

@@ -14,7 +14,8 @@ from pydantic import ConfigDict, Field, field_validator
 from tts_rag.errors import InputError
 from tts_rag.index import Index
 from tts_rag.index.where import both
-from tts_rag.integrations.langchain.documents import as_document, as_sources, checked_fields
+from tts_rag.integrations.chunks import checked_fields, notes_on_kept
+from tts_rag.integrations.langchain.documents import as_document, as_sources
 from tts_rag.journal import Journal
 from tts_rag.limits import check_filter
 from tts_rag.pipeline import Pipeline
@@ -107,12 +108,9 @@ def _kept(
     documents: Mapping[str, Document], selection: Selection, keep_off_topic: bool
 ) -> list[Document]:
     """Copies of the kept documents, in their order, each with its verdict."""
-    result = selection.to_dict()
-    verdicts = {verdict["source_id"]: verdict for verdict in result["verdicts"]}
-    shared = {"status": result["status"], "warnings": result["warnings"]}
+    notes = notes_on_kept(selection, keep_off_topic)
     return [
-        document.model_copy(update={"metadata": document.metadata | {"tts_rag": verdict | shared}})
+        document.model_copy(update={"metadata": document.metadata | {"tts_rag": notes[source_id]}})
         for source_id, document in documents.items()
-        if (verdict := verdicts[source_id])["kept"]
-        or (keep_off_topic and verdict["kind"] == Kind.OFF_TOPIC)
+        if source_id in notes
     ]

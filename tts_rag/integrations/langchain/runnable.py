@@ -18,7 +18,8 @@ from langchain_core.runnables import Runnable, RunnableConfig
 
 from tts_rag.errors import InputError
 from tts_rag.index.where import both
-from tts_rag.integrations.langchain.documents import Fields, as_sources, checked_fields
+from tts_rag.integrations.chunks import Fields, checked_fields
+from tts_rag.integrations.langchain.documents import as_sources
 from tts_rag.llm import Message
 from tts_rag.pipeline import Options, Pipeline
 from tts_rag.records import Answer

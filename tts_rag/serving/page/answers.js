@@ -1,71 +1,77 @@
-// The two answers at the top: filtered, and with every source kept.
+// A turn's two answers: filtered, and with every source kept.
 
-import { counted, direction, element, jump } from "./dom.js";
-import { quoteId, sourceId } from "./sources.js";
+import { action, counted, direction, element } from "./dom.js";
+import { plainCitations } from "./sources.js";
 
 const MEANINGS = {
   corroborated: "Independent sources back this answer and outweigh any that differ.",
-  uncorroborated: "No second, independent source confirms this, and none disagrees.",
+  uncorroborated: "Not all of this is confirmed by a second, independent source.",
   disputed: "The sources disagree and no side prevails, so each is given.",
   unanswered: "None of the sources that were found answers the question.",
 };
 const APPENDIX = /\n\n(?:Sources|Set aside|Notes):\n- /;
 
-export function showWaiting(card) {
-  card.setAttribute("aria-busy", "true");
-  for (const part of card.querySelectorAll(".text, .about")) part.replaceChildren();
-  card.querySelector(".badge")?.setAttribute("hidden", "");
-  delete card.dataset.status;
-}
-
 export function showPartial(card, content) {
   showText(card, content.split(APPENDIX)[0], () => undefined);
 }
 
-export function showFailure(card, message) {
-  showWaiting(card);
-  finish(card, element("p", {}, message));
+export function showNote(card, message) {
+  finish(card, message && element("p", {}, message));
 }
 
-export function showFiltered(card, result, asked) {
-  showText(card, result.text, (marker) => {
-    const cited = result.citations.find((citation) => citation.marker === marker);
-    return cited && markerLink(quoteId(marker), cited, "marker");
-  });
+export function showFiltered(card, result, asked, open) {
   const badge = card.querySelector(".badge");
   card.dataset.status = badge.textContent = result.status;
   badge.hidden = false;
+  if (result.nothing_matches) {
+    showText(card, result.warnings.join("\n"), () => undefined);
+    return finish(card);
+  }
+  showCited(card, result, open, () => "marker");
+  if (result.confidence !== null) {
+    card.querySelector(".confidence").textContent =
+      `confidence ${Math.round(100 * result.confidence)}%`;
+  }
   const reworded = result.question && result.question !== asked.replace(/\s+/g, " ");
   finish(
     card,
-    element("p", {}, MEANINGS[result.status]),
+    element("p", {}, meaning(result)),
     reworded ? element("p", {}, "Searched for: ", element("bdi", {}, result.question)) : "",
     ...warnings(result),
   );
 }
 
-// Its markers lead to the sources as the filter judged them.
-export function showUnfiltered(card, result, filtered) {
-  const position = (cited) => filtered.verdicts.findIndex((v) => v.source_id === cited.source_id);
-  const isDropped = (cited) => filtered.verdicts[position(cited)]?.kept === false;
-  showText(card, result.text, (marker) => {
-    const cited = result.citations.find((citation) => citation.marker === marker);
-    if (!cited || position(cited) < 0) return undefined;
-    return markerLink(sourceId(position(cited)), cited, isDropped(cited) ? "marker bad" : "marker");
-  });
+export function showUnfiltered(card, result, filtered, open) {
+  const isDropped = (cited) =>
+    filtered.verdicts.some((verdict) => verdict.source_id === cited.source_id && !verdict.kept);
+  showCited(card, result, open, (cited) => (isDropped(cited) ? "marker bad" : "marker"));
   const dropped = new Set(result.citations.filter(isDropped).map((cited) => cited.source_id));
+  const alarm = `It cites ${counted(dropped.size, "source")} that the filter dropped.`;
   finish(
     card,
     element("p", {}, "The same search and writer, with every source kept."),
-    dropped.size
-      ? element(
-          "p",
-          { class: "bad" },
-          `It cites ${counted(dropped.size, "source")} that the filter dropped.`,
-        )
-      : "",
+    dropped.size ? element("p", { class: "bad" }, alarm) : "",
     ...warnings(result),
   );
+}
+
+function meaning({ status, claims, verdicts }) {
+  const contested =
+    claims.some((claim) => Object.values(claim.stances).includes("contradict")) ||
+    verdicts.some((verdict) => verdict.kind === "contradicted");
+  const dissent = status === "uncorroborated" && contested ? " Some sources disagree." : "";
+  return MEANINGS[status] + dissent;
+}
+
+function showCited(card, result, open, style) {
+  const citations = plainCitations(result);
+  showText(card, result.text, (marker) => {
+    const cited = citations.find((citation) => citation.marker === marker);
+    if (!cited) return undefined;
+    const label = `Citation ${marker}: ${cited.title ?? cited.source_id}`;
+    const attributes = { class: style(cited), title: label, "aria-label": label };
+    return action(() => open(cited), attributes, marker);
+  });
 }
 
 function showText(card, text, link) {
@@ -78,11 +84,6 @@ function showText(card, text, link) {
         element("p", { dir: direction(line) }, line.split(/(\[\d+\])/).map(marked)),
       ),
     );
-}
-
-function markerLink(target, cited, style) {
-  const label = `Citation ${cited.marker}: ${cited.title ?? cited.source_id}`;
-  return jump(target, { class: style, title: label, "aria-label": label }, cited.marker);
 }
 
 function warnings(result) {

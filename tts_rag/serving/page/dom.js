@@ -19,16 +19,10 @@ export function direction(text) {
   return 2 * rightToLeft > letters ? "rtl" : "ltr";
 }
 
-// A link within the page that takes the keyboard's focus along.
-export function jump(id, attributes, ...children) {
-  const link = element("a", { href: `#${id}`, ...attributes }, ...children);
-  link.addEventListener("click", (event) => {
-    const target = byId(id);
-    if (!target) return;
-    event.preventDefault();
-    target.closest("details")?.setAttribute("open", "");
-    target.focus({ preventScroll: true });
-    target.scrollIntoView({ block: "center" });
-  });
-  return link;
+export const facts = (...given) => given.filter(Boolean).map((fact) => element("bdi", {}, fact));
+
+export function action(act, attributes, ...children) {
+  const button = element("button", { type: "button", ...attributes }, ...children);
+  button.addEventListener("click", act);
+  return button;
 }

@@ -1,7 +1,7 @@
 // The grid of stances. Sources go down the side: ids make poor headings.
 
-import { direction, element, jump } from "./dom.js";
-import { inOrder, scoreText, sourceId } from "./sources.js";
+import { action, direction, element } from "./dom.js";
+import { inOrder, jumpToSource, scoreText } from "./sources.js";
 
 const SIGNS = {
   support: ["✓", "supports"],
@@ -31,7 +31,11 @@ export function grid(result) {
     element(
       "tr",
       { class: verdict.kept ? "kept" : "aside" },
-      element("th", { scope: "row" }, jump(sourceId(position), {}, breakable(verdict.source_id))),
+      element(
+        "th",
+        { scope: "row" },
+        action(jumpToSource(position), { class: "quiet" }, breakable(verdict.source_id)),
+      ),
       result.claims.map((claim) => cell(claim, verdict.source_id)),
       element("td", { class: "score" }, scoreText(verdict.score)),
     ),

@@ -1,15 +1,15 @@
-// The form, and the course of a question.
+// The conversation, and the course of a question.
 
-import { showFailure, showFiltered, showPartial, showUnfiltered, showWaiting } from "./answers.js";
-import { Refusal, ask, hasIndex } from "./client.js";
-import { byId, counted } from "./dom.js";
-import { grid } from "./grid.js";
-import { showSources } from "./sources.js";
+import { Refusal, ask } from "./client.js";
+import { byId } from "./dom.js";
+import { askForKey, currentKey, limitInWords, rememberKey, whatToRead } from "./options.js";
+import { Turn } from "./turn.js";
 
-const [filtered, unfiltered] = [byId("filtered"), byId("unfiltered")];
-const TURNS_REMEMBERED = 20;
+const MESSAGES_REMEMBERED = 20;
+const FIRST_PROMPT = byId("question").placeholder;
 let conversation = [];
 let running;
+let failed;
 
 async function submit(event) {
   event.preventDefault();
@@ -17,75 +17,57 @@ async function submit(event) {
   if (!question) return;
   running?.abort();
   const own = (running = new AbortController());
-  const earlier = byId("follow").checked ? conversation.slice(-TURNS_REMEMBERED) : [];
-  const body = { messages: [...earlier, { role: "user", content: question }], ...whatToRead() };
-  const key = byId("key").value.trim();
-  const into = (card) => ({ key, signal: own.signal, onText: (text) => showPartial(card, text) });
-  let result;
-  begin();
+  const messages = [...conversation.slice(-MESSAGES_REMEMBERED), { role: "user", content: question }];
+  const body = { messages, ...whatToRead() };
+  const turn = begin(question, body);
+  const sending = { key: currentKey(), signal: own.signal };
   try {
-    result = await ask({ ...body, explain: true }, into(filtered));
-    conversation = [...body.messages, { role: "assistant", content: result.text }];
-    showResult(result, question);
-    stored((storage) => storage.setItem("key", key));
-    // Afterwards, so that the answer that matters does not share the machine with this one.
-    if (!unfiltered.hidden) {
-      showUnfiltered(unfiltered, await ask({ ...body, filter: false }, into(unfiltered)), result);
-    }
+    const onText = (text) => turn.showPartial(text);
+    const { text, result } = await ask({ ...body, explain: true }, { ...sending, onText });
+    rememberKey();
+    if (result) await conclude(turn, result, body, sending);
+    else turn.showRemark((byId("progress").textContent = text));
   } catch (error) {
-    if (running !== own) return;
-    if (result) showFailure(unfiltered, explain(error));
-    else showProblem(error);
+    turn.showProblem(explain(error));
+    if (running === own) offerAgain(turn, question, error);
   }
   if (running === own) setStoppable(false);
 }
 
-function whatToRead() {
-  const texts = byId("own")
-    .value.split(/\n\s*\n/)
-    .filter((text) => text.trim());
-  const path = byId("path").value.trim();
-  if (texts.length) return { sources: texts.map((text, n) => ({ id: `source ${n + 1}`, text })) };
-  return path ? { where: { path } } : {};
-}
-
-function begin() {
-  for (const id of ["welcome", "problem", "evidence"]) byId(id).hidden = true;
-  byId("answers").hidden = false;
-  unfiltered.hidden = !byId("compare").checked;
-  [filtered, unfiltered].forEach(showWaiting);
-  byId("cost").textContent = "";
+function begin(question, { sources }) {
+  failed?.remove();
+  const compare = byId("compare").checked;
+  const turn = new Turn(question, { limit: limitInWords(), sources, compare });
+  byId("thread").append(turn.node);
+  byId("question").value = "";
+  byId("options").open = false;
+  byId("question").focus();
   byId("progress").textContent = "Reading the sources.";
+  setBegun(true);
   setStoppable(true);
+  turn.reveal();
+  return turn;
 }
 
-function showResult(result, question) {
-  showFiltered(filtered, result, question);
-  showSources(byId("kept"), result, true);
-  showSources(byId("dropped"), result, false);
-  byId("grid").replaceChildren(...grid(result));
-  byId("claims").hidden = !result.claims.length;
-  byId("evidence").hidden = !result.verdicts.length;
-  byId("follow-field").hidden = false;
-  byId("key-field").hidden = true;
+async function conclude(turn, result, body, sending) {
+  conversation = [...body.messages, { role: "assistant", content: result.text }];
+  turn.showResult(result);
   byId("progress").textContent = `The answer is ${result.status}. ${result.text}`;
-  const steps = Object.entries(result.seconds).map(
-    ([step, spent]) => `${step} ${spent.toFixed(2)} s`,
-  );
-  byId("cost").textContent = [...steps, counted(result.usage.llm_calls, "LLM call")].join(" · ");
+  if (!turn.compares) return;
+  // Afterwards, so that the answer that matters does not share the machine with this one.
+  try {
+    const unfiltered = await ask({ ...body, filter: false, explain: true }, sending);
+    turn.showComparison(unfiltered.result, result);
+  } catch (error) {
+    turn.showNoComparison(explain(error));
+  }
 }
 
-// What had been written goes too: half an answer must not pass for a whole one.
-function showProblem(error) {
-  byId("answers").hidden = true;
-  byId("progress").textContent = error.name === "AbortError" ? "Stopped." : "";
-  if (error.name === "AbortError") return;
-  byId("problem").textContent = explain(error);
-  byId("problem").hidden = false;
-  if (error.status === 401) {
-    byId("key-field").hidden = false;
-    byId("key").focus();
-  }
+function offerAgain(turn, question, error) {
+  failed = turn.node;
+  byId("question").value ||= question;
+  byId("progress").textContent = "";
+  if (error.status === 401) askForKey();
 }
 
 function explain(error) {
@@ -93,9 +75,26 @@ function explain(error) {
   if (!(error instanceof Refusal))
     return "The server cannot be reached. Check that it runs, and ask again.";
   if (error.status !== 401) return error.message;
-  return byId("key").value
+  return currentKey()
     ? "That API key is wrong. Check it, and ask again."
     : "This server wants an API key. Enter it, and ask again.";
+}
+
+function startAnew() {
+  running?.abort();
+  [running, conversation] = [undefined, []];
+  byId("thread").replaceChildren();
+  byId("progress").textContent = "A new conversation has begun.";
+  byId("question").value = "";
+  byId("question").focus();
+  setStoppable(false);
+  setBegun(false);
+}
+
+function setBegun(begun) {
+  byId("welcome").hidden = begun;
+  byId("anew").hidden = !begun;
+  byId("question").placeholder = begun ? "Ask a follow-up" : FIRST_PROMPT;
 }
 
 function setStoppable(stoppable) {
@@ -103,21 +102,12 @@ function setStoppable(stoppable) {
   byId("stop").hidden = !stoppable;
 }
 
-// Where a browser blocks storage, even looking at it throws.
-function stored(use) {
-  try {
-    return use(sessionStorage);
-  } catch {
-    return null;
-  }
-}
-
-byId("key").value = stored((storage) => storage.getItem("key")) ?? "";
 byId("form").addEventListener("submit", submit);
 byId("stop").addEventListener("click", () => running.abort());
+byId("anew").addEventListener("click", startAnew);
 document.addEventListener("keydown", (event) => {
   const typing = event.target.matches("input:not([type=checkbox]), textarea");
-  if (event.isComposing) return;
+  if (event.isComposing || byId("document").open) return;
   if (event.key === "Escape") running?.abort();
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && typing) {
     event.preventDefault();
@@ -129,10 +119,3 @@ document.addEventListener("keydown", (event) => {
     byId("question").select();
   }
 });
-hasIndex().then(
-  (found) => {
-    byId("path-field").hidden = !found;
-    if (!found) byId("options").open = byId("own").required = true;
-  },
-  () => {},
-);

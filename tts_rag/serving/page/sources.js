@@ -1,10 +1,20 @@
 // Each source with its verdict, and its passages with the cited words marked.
 
-import { counted, direction, element } from "./dom.js";
+import { counted, direction, element, facts } from "./dom.js";
+
+const LONG_PASSAGE = 400; // characters
+const OPENING = 90;
+
+export const plainCitations = (result) =>
+  result.citations.map((cited, number) => ({ ...cited, plain: result.plain_quotes[number] }));
 
 // By position: a source's own id is a document's text.
-export const sourceId = (position) => `source-${position}`;
-export const quoteId = (marker) => `quote-${marker}`;
+export const jumpToSource = (position) => (event) => {
+  const card = event.target.closest(".turn").querySelector(`[data-position="${position}"]`);
+  card.closest("details").open = true;
+  card.focus({ preventScroll: true });
+  card.scrollIntoView({ block: "center" });
+};
 
 export const scoreText = (score) =>
   score === null ? "–" : `${score < 0 ? "−" : "+"}${Math.abs(score).toFixed(2)}`;
@@ -52,18 +62,17 @@ function tone({ kept, kind }) {
 
 function sourceCard(result, verdict, position) {
   const source = result.sources.find(({ id }) => id === verdict.source_id) ?? { passages: [] };
-  const cited = result.citations.map((c, number) => ({ ...c, quote: result.plain_quotes[number] }));
-  const unplaced = new Set(cited.filter((c) => c.source_id === verdict.source_id));
+  const unplaced = new Set(plainCitations(result).filter((c) => c.source_id === verdict.source_id));
   const passages = source.passages.map((passage) =>
-    passageView(untitled(passage, source), unplaced),
+    foldedIfLong(passageView(untitled(passage, source), unplaced)),
   );
-  for (const { quote, location } of unplaced) {
-    passages.push(passageView({ text: quote, location }, unplaced));
+  for (const { plain, location } of unplaced) {
+    passages.push(passageView({ text: plain, location }, unplaced));
   }
   const name = element("bdi", {}, source.title ?? verdict.source_id);
   const link =
     source.url && element("a", { href: source.url, rel: "noreferrer", target: "_blank" }, name);
-  const facts = [
+  const details = [
     source.title && verdict.source_id,
     source.date,
     (source.trust ?? 1) !== 1 && `trust ${source.trust}`,
@@ -71,18 +80,14 @@ function sourceCard(result, verdict, position) {
   ];
   return element(
     "article",
-    { id: sourceId(position), class: `source ${tone(verdict)}`, tabindex: -1 },
+    { "data-position": position, class: `source ${tone(verdict)}`, tabindex: -1 },
     element(
       "header",
       {},
-      element("h3", {}, link || name),
+      element("h4", {}, link || name),
       element("span", { class: "badge" }, verdict.kind),
     ),
-    element(
-      "p",
-      { class: "facts" },
-      facts.filter(Boolean).map((fact) => element("bdi", {}, fact)),
-    ),
+    element("p", { class: "facts" }, facts(...details)),
     element("p", { class: "reason" }, verdict.reason),
     passages,
   );
@@ -94,29 +99,36 @@ function untitled({ text, plain, location }, { title }) {
   return { text: rest && text.startsWith(`# ${title}\n`) ? rest : plain, location };
 }
 
+function foldedIfLong(view) {
+  const text = view.querySelector("blockquote").textContent;
+  if (text.length <= LONG_PASSAGE || view.querySelector("mark")) return view;
+  const opening = `${[...text].slice(0, OPENING).join("").trimEnd()}…`;
+  return element("details", {}, element("summary", { dir: direction(text) }, opening), view);
+}
+
 // Marks the citations that this passage holds, and takes them out of `unplaced`.
-function passageView({ text, location }, unplaced) {
+export function passageView({ text, location }, unplaced) {
   const spans = [];
   for (const citation of unplaced) {
-    const start = text.indexOf(citation.quote);
+    const start = text.indexOf(citation.plain);
     if (start < 0) continue;
-    spans.push({ start, end: start + citation.quote.length, marker: citation.marker });
+    spans.push({ start, end: start + citation.plain.length, cited: citation });
     unplaced.delete(citation);
   }
+  const place = spans.length === 1 ? spans[0].cited.location : location; // the quote's own line
   const parts = [];
   let done = 0;
-  for (const { start, end, marker } of spans.sort((one, other) => one.start - other.start)) {
+  for (const { start, end, cited } of spans.sort((one, other) => one.start - other.start)) {
     const quoted = text.slice(Math.max(start, done), end); // quotes can overlap
-    parts.push(
-      text.slice(done, start),
-      element("mark", { id: quoteId(marker), "data-marker": marker, tabindex: -1 }, quoted),
-    );
+    const mark = element("mark", { tabindex: -1 }, quoted);
+    if (cited.marker) mark.dataset.marker = cited.marker;
+    parts.push(text.slice(done, start), mark);
     done = Math.max(done, end);
   }
   return element(
     "figure",
     {},
     element("blockquote", { dir: direction(text) }, parts, text.slice(done)),
-    location && element("figcaption", {}, element("bdi", {}, location)),
+    place && element("figcaption", {}, element("bdi", {}, place)),
   );
 }
