@@ -69,6 +69,7 @@ def passages(client, cases, index):
         fates = {_fate(result) for result in results if result["index"] in answering}
         counts["questions with an answering passage"] += 1
         counts["one is outvoted"] += "outvoted" in fates
+        counts["one is outvoted in doubt"] += "doubted" in fates
         counts["one is a repeat"] += "repeat" in fates
         counts["all get 0"] += fates <= {"outvoted", "repeat"}
         counts["one is kept"] += "kept" in fates
@@ -99,9 +100,10 @@ def _chunk(index, hit, length):
 
 
 def _fate(result):
-    if score := result["relevance_score"]:
-        return "kept" if score >= 0.25 else "low"
-    return "repeat" if result["tts_rag"]["kind"] == "copy" else "outvoted"
+    score, kind = result["relevance_score"], result["tts_rag"]["kind"]
+    if not score:
+        return "repeat" if kind == "copy" else "outvoted"
+    return "kept" if score >= 0.25 else "off topic" if kind == "off topic" else "doubted"
 
 
 def main():

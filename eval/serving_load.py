@@ -145,7 +145,7 @@ def burst(server, bridges, clients, event=None):
         "outcomes": outcomes,
         "seconds": seconds,
         "cpu": sum(server.process.cpu_times()[:2]) - cpu,
-        "memory": server.process.memory_info().rss,
+        "memory": server.process.memory_info(),
     }
 
 
@@ -159,8 +159,14 @@ def summary(bursts):
         "server_cpu_ms_a_request": round(1000 * sum(b["cpu"] for b in bursts) / len(outcomes)),
         "median_seconds": round(statistics.median(times), 3),
         "p95_seconds": round(statistics.quantiles(times, n=20)[-1], 3),
-        "server_mib_after_each_round": [round(one["memory"] / 2**20) for one in bursts],
+        "server_mib_after_each_round": [round(one["memory"].rss / 2**20) for one in bursts],
+        "of_which_anonymous": [round(anonymous(one["memory"]) / 2**20) for one in bursts],
     }
+
+
+def anonymous(memory):
+    """Without mapped files, such as weights, which the system pages in on use."""
+    return memory.rss - getattr(memory, "shared", 0)  # only Linux tells them apart
 
 
 def measure(seconds_a_call, requests):

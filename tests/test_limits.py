@@ -17,9 +17,10 @@ SOURCE = Source("a", "The Orla bridge opened in 1932.")
         (WHEN, [SOURCE, SOURCE], "Two sources have the id 'a'"),
         (WHEN, ["a text"], "Wrap each as Source"),
         (WHEN, numbered(*["text"] * 201), "over 200 sources"),
+        (WHEN, [Source("a", "", title="x" * 4001)], "4,000 characters in its title"),
         (WHEN, None, "Give an index or sources"),
     ],
-    ids=["empty", "long", "duplicate", "type", "many", "none"],
+    ids=["empty", "long", "duplicate", "type", "many", "title", "none"],
 )
 def test_bad_input_names_the_cause(pipeline, question, sources, message):
     with pytest.raises(InputError, match=message):

@@ -99,3 +99,14 @@ def test_control_codes_and_console_markup_stay_harmless():
 
     assert "[/bold]" in output
     assert all(line.isprintable() for line in output.split("\n"))
+
+
+def test_an_id_can_neither_start_a_line_nor_turn_one_round():
+    name = "a.md\n-   forged.md\u202e\u2067"
+    verdict = Verdict(name, True, None, Kind.UNOPPOSED, name)
+    cited = Citation(1, name, name, name, name)
+
+    output = shown(replace(ANSWER, text="12 \u202eweeks", citations=(cited,), verdicts=(verdict,)))
+
+    assert "\n-   forged" not in output and not {"\u202e", "\u2067"} & {*output}
+    assert "12 weeks" in output

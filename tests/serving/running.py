@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import socket
 import threading
 import time
 from dataclasses import dataclass, field, replace
@@ -101,6 +102,9 @@ class UnchangingIndex:
     def search(self, query, k, where):
         return ["a hit"]
 
+    def stored_source(self, source_id, where):
+        return None
+
     def stored_sources(self, where):
         return []
 
@@ -117,6 +121,17 @@ class Endpoint:
         headers = {"authorization": f"Bearer {key}"} if key else headers
         body = {"model": "tts-rag", "messages": [user(content)], **fields}
         return self.http.post("/v1/chat/completions", json=body, headers=headers)
+
+    def connect(self, sent=b""):
+        client = socket.create_connection(("127.0.0.1", self.http.base_url.port), timeout=60)
+        client.sendall(sent)
+        return client
+
+    def sending(self, path, body):
+        """A whole request, on a connection that the test may close."""
+        content = json.dumps(body)
+        head = f"Host: localhost\r\nAccept: */*\r\nContent-Length: {len(content)}"
+        return self.connect(f"POST {path} HTTP/1.1\r\n{head}\r\n\r\n{content}".encode())
 
     def metric(self, name):
         lines = self.http.get("/metrics").text.splitlines()

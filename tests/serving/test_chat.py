@@ -1,6 +1,7 @@
 """The chat route, as OpenAI's SDK, LangChain and plain clients use it."""
 
 import json
+import re
 from dataclasses import replace
 
 import openai
@@ -122,6 +123,9 @@ def test_e4_a_stream_has_one_id_one_finish_and_the_plain_answer(endpoint):
         ({"messages": [user(" ")]}, 400, "question is empty"),
         ({"messages": [user("why " * 1001)]}, 400, "Cut it to 4,000"),
         ({"messages": [user("Hi")] * 2001}, 413, "over 2,000 items"),
+        ({"messages": [user(["a"] * 200)] * 51}, 413, "10,000 parts in all"),
+        (ASKING | {"where": {"not": {"path": ["*.md"] * 51}}}, 413, "50 paths with wildcards"),
+        (ASKING | {"sources": [{"text": "", "title": "a" * 4001}]}, 413, "in its title"),
         (ASKING | {"n": 2}, 400, "`n` is wrong"),
         (ASKING | {"response_format": {"type": "json_object"}}, 400, "`tts_rag` field"),
         (ASKING | {"tool_choice": "required"}, 400, "calls no tools"),
@@ -192,7 +196,7 @@ def test_langchain_invokes_and_streams(endpoint, responses):
     ("error", "status", "words"),
     [
         (InputError("Give less."), 400, "Give less."),
-        (LLMError("Start the server."), 502, "Start the server."),
+        (LLMError("Start the server at /srv."), 502, "The LLM gave no answer"),
         (StorageError("/srv/index is damaged."), 500, "Its log says why"),
         (KeyError("/srv/index"), 500, "Its log says why"),
     ],
@@ -221,6 +225,18 @@ def test_a_document_s_markup_stays_text_in_a_markdown_client(endpoint, stream):
     assert not [tag for tag in ("<img", "<a ", "<!--", "<h1") if tag in page]
     assert "[7]" not in content
     assert content.replace("\u2060", "").startswith(text)
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_an_address_in_a_document_is_no_link(endpoint, stream):
+    addresses = r"<1@x.example> https://x.example WWW.x.example https:\/\/x.example a&#64;x.example"
+    cited = Citation(1, "city", addresses, title=addresses)
+    endpoint.pipeline.result = replace(ANSWER, text=f"{addresses} [1]", citations=(cited,))
+
+    page = MarkdownIt().render(content_of(endpoint.chat(stream=stream)))
+
+    assert "<a " not in page and not re.search(r"@x|www\.", page, re.I)
+    assert re.findall(r"\w+://[^\s<]+", page) == ["https://city.example/history"]
 
 
 def test_only_a_web_address_becomes_a_link(endpoint):

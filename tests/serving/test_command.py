@@ -84,7 +84,7 @@ def test_the_manual_s_examples_run(port, sample_index_folder, tmp_path, capsys):
 def test_sigterm_lets_an_open_request_finish_and_ends_with_status_0(port):
     released = threading.Event()
     headers = {"authorization": "Bearer sesame", "host": "rag.example"}
-    body = {"messages": [user("### Task:\nName the zebra.")]}
+    body = {"messages": [user("### Task:\nName it.\nUSER: A zebra?")]}
     with FakeLLM(every=lambda _: released.wait(120) and "Zed") as llm, ThreadPoolExecutor() as pool:
         command = f"-m tts_rag.cli serve --port {port} --llm {llm.url} --allow-host rag.example"
         server = subprocess.Popen(

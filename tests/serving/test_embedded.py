@@ -8,7 +8,9 @@ import pytest
 from langchain_openai import ChatOpenAI
 
 from tests.serving.running import QUESTION, SOURCES, error_of, running, user
-from tts_rag import Index, Pipeline, Source
+from tts_rag import Citation, Index, Pipeline, Source
+from tts_rag.records import Passage
+from tts_rag.serving.documents import at_its_own_line
 
 KEYS = [{"key": "unused"}, {"key": "web", "where": {"path": "sample/web"}}]
 
@@ -109,3 +111,24 @@ def test_a_rebuilt_index_is_served_at_once_and_a_lost_one_is_kept(tmp_path, monk
         assert served.metric('tts_rag_index_reloads_total{result="loaded"}') == 2
         gc.collect()
         assert opened[0]() is None
+
+
+def test_a_document_is_given_only_within_the_key_s_filter(served):
+    def fetched(source_id, key):
+        headers = {"authorization": f"Bearer {key}"}
+        return served.http.post("/v1/document", json={"id": source_id}, headers=headers)
+
+    record = "sample/archive/bridge-record.md"
+
+    assert "412 metres" in fetched(record, "unused").json()["passages"][0]["plain"]
+    assert error_of(fetched(record, "web"), 404) == error_of(fetched("nothing", "web"), 404)
+
+
+@pytest.mark.parametrize(
+    ("location", "own"),
+    [("line 3, Fees", "line 6, Fees"), ("paragraph 3", "paragraph 5"), ("page 3", "page 3")],
+)
+def test_a_citation_names_its_quote_s_own_line(location, own):
+    passages = [Passage("It is free.", "line 1"), Passage("# Fees\n\nOne.\nIt is free.", location)]
+
+    assert at_its_own_line(Citation(1, "a", "It is free.", location), passages).location == own

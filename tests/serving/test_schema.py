@@ -52,6 +52,10 @@ def test_nor_do_generated_fields_beside_a_real_question(endpoint, path):
     assert 200 in statuses_of_generated(endpoint, path, mode, 20, past_the_first_checks)
 
 
+def test_nor_does_a_generated_request_for_a_document(endpoint):
+    assert 404 in statuses_of_generated(endpoint, "/v1/document", GenerationMode.POSITIVE, 10)
+
+
 def test_nor_do_generated_questions_and_sources_on_the_real_pipeline():
     def with_its_own_question(body):
         question = body["question"].strip() or QUESTION

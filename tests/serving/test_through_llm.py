@@ -7,7 +7,7 @@ import threading
 import openai
 import pytest
 
-from tests.fake_llm import BREAK, FakeLLM, Pieces, careful
+from tests.fake_llm import BREAK, FakeLLM, Pieces, careful, refusal
 from tests.serving.running import QUESTION, SOURCES, error_of, events, running, user, wait_until
 from tts_rag import Pipeline, Settings
 
@@ -80,11 +80,27 @@ def test_without_an_index_or_sources_the_fix_is_named(llm, served):
     assert llm.calls == []
 
 
-def test_while_the_llm_is_away_it_is_502_and_afterwards_all_is_well():
+@pytest.mark.parametrize("route", ["/v1/select", "/v1/rerank", "/v1/responses"])
+def test_why_a_source_was_not_judged_is_told_only_to_the_log(llm, served, caplog, route):
+    def failing(call):
+        return refusal(400, "Secret fault.") if "Few people" in str(call.body) else careful(call)
+
+    llm.scripts["every"] = failing
+    texts = [source["text"] for source in SOURCES]
+    body = dict.fromkeys(("question", "query", "input"), QUESTION)
+
+    reply = served.http.post(route, json=body | {"sources": texts, "documents": texts})
+
+    assert "not judged" in reply.text and "Secret" in caplog.text
+    assert "Secret" not in reply.text and llm.url not in reply.text
+
+
+def test_while_the_llm_is_away_it_is_502_and_afterwards_all_is_well(caplog):
     with FakeLLM() as gone:
         pipeline = Pipeline(llm=gone.url)
     with pipeline, running(pipeline) as served:
-        assert "Start the server" in error_of(served.chat(sources=SOURCES), 502)["message"]
+        assert str(gone.port) not in error_of(served.chat(sources=SOURCES), 502)["message"]
+        assert str(gone.port) in caplog.text
         assert served.http.get("/health").is_success
 
         with FakeLLM(port=gone.port):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
 from rich.console import Console
@@ -30,7 +31,7 @@ _INDENT = 4  # columns
 
 
 def show_answer(console: Console, answer: Answer, explain: bool) -> None:
-    text = plain(answer.text)
+    text = plain(_undirected(answer.text))
     text.highlight_regex(r"\[\d+\]", "cyan")
     title = answer.status.value
     if answer.confidence is not None:
@@ -135,4 +136,9 @@ def _room(console: Console, indent: int) -> int:
 
 def _line(text: str, style: str = "") -> Text:
     """On one line, so that a document's own line breaks cannot pass for another entry."""
-    return plain(" ".join(text.split()), style)
+    return plain(" ".join(_undirected(text).split()), style)
+
+
+def _undirected(text: str) -> str:
+    """Without the overrides and isolates that would show the rest of a line in another order."""
+    return re.sub("[\u202a-\u202e\u2066-\u2069]", "", text)

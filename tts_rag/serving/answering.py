@@ -20,7 +20,7 @@ from tts_rag.serving.refusals import log
 from tts_rag.serving.reloading import LivePipeline
 from tts_rag.serving.reranking import ranking, reply_to
 from tts_rag.serving.tasks import Courtesy, Fetch, Inquiry, Job, Reranking, Search, Task
-from tts_rag.settings import Settings
+from tts_rag.settings import Settings, without_llm
 from tts_rag.text.markup import plain
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ class Result:
 
 
 Work = Generator[str | Result, None, None]
-_Outcome = TypeVar("_Outcome", Answer, Selection)
+_Outcome = TypeVar("_Outcome", bound=Answer | Selection)
 
 
 class Answerer:
@@ -79,10 +79,14 @@ class Answerer:
         yield Result(text, journal.usage, cut_off=cut_off)
 
     def _rerank(self, pipeline: Pipeline, task: Reranking, journal: Journal) -> Result:
-        selection = _discreet(pipeline.select(task.query, sources=task.sources, journal=journal))
-        self._metrics.count_result(selection)
-        ranked = ranking(selection, journal, Toolkit(self._settings))
-        return Result(details=reply_to(task.body, task.request_id, ranked, selection.usage))
+        if pipeline.llm is not None and self._settings.judge == "embedded":
+            pipeline = type(pipeline)(settings=without_llm(self._settings))  # nothing is written
+        # Only an answer has a confidence, and without an LLM it costs no more than a selection.
+        decide = pipeline.select if pipeline.llm else pipeline.answer
+        result = _discreet(decide(task.query, sources=task.sources, journal=journal))
+        self._metrics.count_result(result)
+        ranked = ranking(result, journal, Toolkit(self._settings))
+        return Result(details=reply_to(task.body, task.request_id, ranked, result.usage))
 
     def _search(self, index: Index, task: Search) -> Result:
         """Each document once, with its best passage."""

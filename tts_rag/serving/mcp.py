@@ -97,7 +97,7 @@ def mcp_server(service: Service) -> MCPServer:
 
     @tool
     async def search(context: Context, query: str) -> Findings:
-        """Find documents, best first, each with its best passage. None is checked against others."""
+        """Find documents, best first, each with its best passage. They are not filtered."""
         found = (await done(context, lambda reader: reader.search(query))).details
         return Findings(results=[_found(document, document["text"]) for document in found])
 

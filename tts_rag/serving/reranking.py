@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from tts_rag.journal import Journal
 from tts_rag.models.calibration import chance_of
-from tts_rag.records import Kind, Selection, Usage, Verdict
+from tts_rag.records import Answer, Kind, Selection, Usage, Verdict
 from tts_rag.retrieve.context import in_context
 from tts_rag.serving.bodies import RerankBody
 
@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 
 KEPT_ONLY = "tts-rag-kept"
 # Clients cut at about 0.2, or at anything above 0 to lose only what was dropped.
-_KEPT, _SILENT = (0.25, 1.0), (0.01, 0.24)
+_KEPT, _LOW = (0.25, 1.0), (0.01, 0.19)
+_LIKELY = 0.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,23 +28,27 @@ class Ranked:
     verdict: Verdict
 
 
-def ranking(selection: Selection, journal: Journal, toolkit: Toolkit) -> list[Ranked]:
+def ranking(result: Answer | Selection, journal: Journal, toolkit: Toolkit) -> list[Ranked]:
     """Best first. Each source's id is its position among the documents."""
-    scored = [verdict for verdict in selection.verdicts if not _is_dropped(verdict)]
-    read = [(v.source_id, p) for v in scored for p in journal.passages[v.source_id]]
-    texts = [in_context(journal.sources[source_id], passage) for source_id, passage in read]
-    relevance: dict[str, float] = {}
+    # Chunks of one file pass for independent voters, and can outvote the one that answers.
+    confidence = result.confidence if isinstance(result, Answer) else None
+    doubtful = confidence is not None and confidence < _LIKELY
+    ranked = []
     with journal.timing("rerank"):
-        odds = toolkit.relevance(journal.question, texts)
-    for (source_id, _), own in zip(read, odds, strict=True):
-        relevance[source_id] = max(chance_of(own), relevance.get(source_id, 0.0))
-    ranked = [
-        Ranked(
-            int(verdict.source_id), _score(verdict, relevance.get(verdict.source_id, 0)), verdict
-        )
-        for verdict in selection.verdicts
-    ]
+        for verdict in result.verdicts:
+            lost = not verdict.kept and verdict.kind in (Kind.CONTRADICTED, Kind.LOW_SCORE)
+            score = 0.0
+            if verdict.kind != Kind.COPY and (doubtful or not lost):
+                least, most = _KEPT if verdict.kept else _LOW
+                score = least + (most - least) * _relevance(verdict.source_id, journal, toolkit)
+            ranked.append(Ranked(int(verdict.source_id), score, verdict))
     return sorted(ranked, key=lambda each: (-each.score, each.index))
+
+
+def _relevance(source_id: str, journal: Journal, toolkit: Toolkit) -> float:
+    source = journal.sources[source_id]
+    texts = [in_context(source, passage) for passage in journal.passages[source_id]]
+    return max(map(chance_of, toolkit.relevance(journal.question, texts)), default=0.0)
 
 
 def reply_to(body: RerankBody, request_id: str, ranked: Sequence[Ranked], usage: Usage) -> Any:
@@ -66,15 +71,3 @@ def reply_to(body: RerankBody, request_id: str, ranked: Sequence[Ranked], usage:
         "results": results,
         "usage": {"total_tokens": usage.prompt_tokens + usage.completion_tokens},
     }
-
-
-def _is_dropped(verdict: Verdict) -> bool:
-    lost = not verdict.kept and verdict.kind in (Kind.CONTRADICTED, Kind.LOW_SCORE)
-    return lost or verdict.kind == Kind.COPY
-
-
-def _score(verdict: Verdict, relevance: float) -> float:
-    if _is_dropped(verdict):
-        return 0.0
-    least, most = _KEPT if verdict.kept else _SILENT
-    return least + (most - least) * relevance
