@@ -159,7 +159,7 @@ def running(pipeline=None, index=None, **settings):
             thread.join()
 
 
-def wait_until(condition, seconds=120):
+def wait_until(condition, seconds=15):
     deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline, "It never happened."

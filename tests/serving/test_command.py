@@ -57,7 +57,7 @@ def test_the_manual_s_examples_run(port, sample_index_folder, tmp_path, capsys):
     ended = threading.Event()
 
     def use():
-        wait_until(lambda: ended.is_set() or is_open(port), seconds=900)
+        wait_until(lambda: ended.is_set() or is_open(port), seconds=60)
         assert not ended.is_set()
         try:
             exec(python, {})

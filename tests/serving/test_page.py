@@ -13,7 +13,7 @@ from tts_rag import Citation, Claim, Index, LLMError, Pipeline, Verdict
 from tts_rag.records import Kind, Stance, Status
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not on the PATH; install it.")
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=8_000)
 
 FOOLED = replace(ANSWER, text="1957 [1]", citations=(Citation(1, "blog", "opened in 1957"),))
 LOWEST_CONTRAST = """() => {
@@ -43,7 +43,7 @@ def page(browser, endpoint):
     """Fails the test on a script error, a breach of the policy or a request to another host."""
     faults, addresses = [], []
     with browser.new_context(viewport={"width": 1280, "height": 800}) as context:
-        context.set_default_timeout(60_000)
+        context.set_default_timeout(8_000)
         page = context.new_page()
         page.on("pageerror", lambda error: faults.append(error.message))
         page.on("console", lambda line: faults.append(line.text))
