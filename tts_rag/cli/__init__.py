@@ -17,6 +17,7 @@ from tts_rag.cli import (
     fit,
     inclination,
     indexing,
+    mcp,
     serve,
     sources,
 )
@@ -31,6 +32,7 @@ app.command()(indexing.search)
 app.command()(audit.audit)
 app.command()(sources.sources)
 app.command()(serve.serve)
+app.command()(mcp.mcp)
 app.command()(align.align)
 app.command()(fit.fit)
 
