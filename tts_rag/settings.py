@@ -30,6 +30,7 @@ class ApiKey(BaseModel):
     key: SecretStr
     name: str | None = None  # for the log
     where: dict[str, Any] | None = None
+    feedback: bool = False  # it may mark sources as right, wrong or out of date
 
 
 class Settings(BaseSettings):
@@ -104,6 +105,7 @@ class Settings(BaseSettings):
     serve_timeout: float = Field(default=300, gt=0, allow_inf_nan=False)
     serve_grace: float = Field(default=20, ge=0, allow_inf_nan=False)
     serve_log_text: bool = False
+    serve_learn_from_requests: bool = False  # their own sources enter the track record
 
     def __init__(self, **values: Any) -> None:
         try:

@@ -9,8 +9,9 @@ from playwright.sync_api import expect
 
 from tests.serving.browser import CHROMIUM, chromium
 from tests.serving.running import ANSWER, QUESTION, running, wait_until
-from tts_rag import Citation, Claim, Index, LLMError, Pipeline, Verdict
+from tts_rag import Citation, Claim, Index, LLMError, Pipeline, Settings, Verdict
 from tts_rag.records import Kind, Stance, Status
+from tts_rag.track_record.store import TrackRecord
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not on the PATH; install it.")
 expect.set_options(timeout=8_000)
@@ -321,3 +322,23 @@ def test_it_asks_for_the_key_once(page):
         page.reload()
         ask(page)
         expect(page.locator(".filtered")).to_contain_text("1932")
+
+
+def test_a_source_is_marked_from_its_card(page, sample_index_folder, tmp_path):
+    record = TrackRecord(tmp_path / "record.sqlite")
+    pipeline = Pipeline(settings=Settings(track_record=record.path))
+    with running(pipeline, Index.open(sample_index_folder), track_record=record.path) as served:
+        enter(page, served, "")
+        ask(page).get_by_text("Evidence:").click()
+        buttons = page.get_by_label("Feedback on sample/web/planted-history.md")
+
+        buttons.get_by_role("button", name="Wrong").click()
+        expect(buttons.get_by_role("button", pressed=True)).to_have_text("Wrong")
+        assert [each[1:3] for each in record.read().feedback] == [
+            ("sample/web/planted-history.md", "wrong")
+        ]
+
+        record.path.write_text("Overwritten.")
+        buttons.get_by_role("button", name="Right").click()
+        expect(buttons).to_contain_text("Not noted.")
+        expect(buttons.get_by_role("button", pressed=True)).to_have_text("Wrong")

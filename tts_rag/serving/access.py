@@ -22,13 +22,15 @@ from tts_rag.settings import ApiKey, Settings
 class Caller:
     name: str = "-"  # for the log
     where: Mapping[str, Any] | None = None  # all that this caller may see of the index
+    gives_feedback: bool = False
 
 
 class Keyring:
     def __init__(self, settings: Settings) -> None:
         keys = [*settings.api_keys]
         if settings.api_key is not None:
-            keys.append(ApiKey(key=settings.api_key, name="api_key"))
+            keys.append(ApiKey(key=settings.api_key, name="api_key", feedback=True))
+        self._keyless = Caller(gives_feedback=is_loopback(settings.serve_host))
         self._callers: dict[bytes, Caller] = {}
         for position, key in enumerate(keys):
             name, secret = key.name or f"api_keys.{position}", key.key.get_secret_value().strip()
@@ -40,14 +42,14 @@ class Keyring:
                 as_sql(key.where or {})
             except InputError as error:
                 raise InputError(f"The key {name} has a wrong `where`. {error}") from None
-            self._callers[_digest(secret)] = Caller(name, key.where)
+            self._callers[_digest(secret)] = Caller(name, key.where, key.feedback)
 
     def __bool__(self) -> bool:
         return bool(self._callers)
 
     def identify(self, headers: Mapping[str, str]) -> Caller:
         if not self:
-            return Caller()
+            return self._keyless
         scheme, _, token = headers.get("authorization", "").partition(" ")
         offered = _digest(token.strip() if scheme.lower() == "bearer" else "")
         # Digests have one length and all are compared, so the time taken tells nothing.

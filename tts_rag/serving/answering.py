@@ -19,7 +19,7 @@ from tts_rag.serving.metrics import Metrics
 from tts_rag.serving.refusals import log
 from tts_rag.serving.reloading import LivePipeline
 from tts_rag.serving.reranking import ranking, reply_to
-from tts_rag.serving.tasks import Courtesy, Fetch, Inquiry, Job, Reranking, Search, Task
+from tts_rag.serving.tasks import Courtesy, Fetch, Inquiry, Job, Marking, Reranking, Search, Task
 from tts_rag.settings import Settings, without_llm
 from tts_rag.text.markup import plain
 
@@ -63,6 +63,9 @@ class Answerer:
                     yield self._search(_required(index), task)
                 case Fetch(source_id, where):
                     yield Result(details=stored_document(_required(index), source_id, where))
+                case Marking(source, label, where):
+                    pipeline.feedback(source, label, where=where)
+                    yield Result(details={"recorded": True})
                 case Inquiry():
                     searched = _required(index) if task.sources is None else None
                     yield from self._inquire(pipeline, searched, task, journal)
@@ -100,6 +103,7 @@ class Answerer:
     def _inquire(
         self, pipeline: Pipeline, index: Index | None, task: Inquiry, journal: Journal
     ) -> Work:
+        journal.reads_record, journal.adds_to_record = task.reads_record, task.adds_to_record
         for warning in task.warnings:
             journal.warn(warning)
         if index is not None and task.where and not index.search(task.question, 1, task.where):
@@ -125,7 +129,7 @@ class Answerer:
     ) -> dict[str, Any]:
         if task.filter:
             self._metrics.count_result(result)
-        return result.to_dict() | (_explanation(result, journal) if task.explain else {})
+        return result.to_dict() | (_explanation(result, task, journal) if task.explain else {})
 
 
 def _required(index: Index | None) -> Index:
@@ -177,7 +181,7 @@ def _located(answer: Answer, index: Index | None, task: Inquiry) -> Answer:
     return replace(answer, citations=tuple(cited))
 
 
-def _explanation(result: Answer | Selection, journal: Journal) -> dict[str, Any]:
+def _explanation(result: Answer | Selection, task: Inquiry, journal: Journal) -> dict[str, Any]:
     """What was read."""
     cited, related = (result.citations, result.related) if isinstance(result, Answer) else ((), ())
     return {
@@ -189,5 +193,6 @@ def _explanation(result: Answer | Selection, journal: Journal) -> dict[str, Any]
         "plain_quotes": [plain(citation.quote) for citation in cited],
         "plain_related": [plain(citation.quote) for citation in related],
         "nothing_matches": _NO_MATCH in journal.warnings,
+        "takes_feedback": task.takes_feedback,
         "seconds": {step: round(spent, 3) for step, spent in journal.seconds.items()},
     }

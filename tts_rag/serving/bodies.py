@@ -129,6 +129,11 @@ class DocumentBody(BaseModel):
     id: str = Field(max_length=LONGEST_DETAIL, examples=["handbook/leave.md"])
 
 
+class FeedbackBody(BaseModel):
+    source: str = Field(max_length=LONGEST_DETAIL, description="A source's id, or an origin")
+    label: str = Field(max_length=LONGEST_DETAIL, examples=["right", "wrong", "out of date"])
+
+
 class Answering(Asking):
     model: str | None = Field(None, description="Ignored: there is one", examples=["tts-rag"])
     stream: bool | None = None

@@ -14,7 +14,14 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from tts_rag.records import Selection
 from tts_rag.serving.answering import Result
-from tts_rag.serving.bodies import ChatBody, DocumentBody, RerankBody, ResponsesBody, SelectBody
+from tts_rag.serving.bodies import (
+    ChatBody,
+    DocumentBody,
+    FeedbackBody,
+    RerankBody,
+    ResponsesBody,
+    SelectBody,
+)
 from tts_rag.serving.chat import ChatFormat
 from tts_rag.serving.delivery import Delivery, Stream
 from tts_rag.serving.intake import KeyedRoute
@@ -71,6 +78,12 @@ def rerank(body: RerankBody, request: Request) -> Response:
 def document(body: DocumentBody, request: Request) -> Response:
     """Return a document's stored passages."""
     return _deliver(request, _reader(request).fetch(body.id))
+
+
+@keyed.post("/v1/feedback")
+def feedback(body: FeedbackBody, request: Request) -> Response:
+    """Tell the track record that a source was right, wrong or out of date."""
+    return _deliver(request, _reader(request).feedback(body))
 
 
 @keyed.post("/mcp", include_in_schema=False)

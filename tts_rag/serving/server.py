@@ -15,6 +15,7 @@ import uvicorn
 from fastapi import FastAPI
 
 from tts_rag.errors import InputError
+from tts_rag.journal import Journal
 from tts_rag.records import Source
 from tts_rag.serving.access import Keyring, is_loopback
 from tts_rag.serving.app import create_app
@@ -147,7 +148,8 @@ def _warm_app(pipeline: Pipeline, folder: Path | None, settings: Settings) -> Fa
             "The library opened in 1990.",
             "Die Bibliothek wurde erst im Jahr 1995 für die Leser der Stadt eröffnet.",
         )
-        local.select(question, sources=[Source(text, text) for text in texts])
+        sources = [Source(text, text) for text in texts]
+        local.select(question, sources=sources, journal=Journal(reads_record=False))
     return create_app(pipeline, index, settings)
 
 

@@ -18,6 +18,7 @@ from tts_rag.serving.bodies import (
     Answering,
     Asking,
     ChatBody,
+    FeedbackBody,
     Format,
     Item,
     Part,
@@ -50,6 +51,9 @@ class Inquiry:
     stream: bool = False
     select: bool = False  # claims and verdicts only
     warnings: tuple[str, ...] = ()
+    reads_record: bool = True
+    adds_to_record: bool = True
+    takes_feedback: bool = False  # from this caller, on these sources
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,7 +90,14 @@ class Fetch:
     where: Mapping[str, Any] | None
 
 
-Task = Inquiry | Job | Courtesy | Reranking | Search | Fetch
+@dataclass(frozen=True, slots=True)
+class Marking:
+    source: str
+    label: str
+    where: Mapping[str, Any] | None
+
+
+Task = Inquiry | Job | Courtesy | Reranking | Search | Fetch | Marking
 
 
 class TaskReader:
@@ -104,6 +115,12 @@ class TaskReader:
 
     def fetch(self, source_id: str) -> Fetch:
         return Fetch(source_id, self._caller.where)
+
+    def feedback(self, body: FeedbackBody) -> Marking:
+        if not self._caller.gives_feedback:
+            message = "Feedback wants a key that has `feedback = true`. Ask the operator for one."
+            raise Refusal(403, "feedback_not_allowed", message)
+        return Marking(body.source, body.label, self._caller.where)
 
     def rerank(self, body: RerankBody, request_id: str) -> Reranking:
         if (body.documents is None) == (body.texts is None):
@@ -165,12 +182,19 @@ class TaskReader:
             if body.where:
                 as_sql(body.where)  # alone, so that no error can quote the key's filter
                 _limit_patterns(body.where)
-            return Inquiry(question, None, both(self._caller.where, body.where or None), explain)
+            where = both(self._caller.where, body.where or None)
+            takes_feedback = self._caller.gives_feedback and bool(self._settings.track_record)
+            return Inquiry(question, None, where, explain, takes_feedback=takes_feedback)
         given = sources_from_row({"sources": [item.model_dump() for item in body.sources or ()]})
         sources = [*given, *attached]
         self._limit(sources, "sources")
-        # These are the caller's own, so the key's filter has nothing to hide.
-        return Inquiry(question, sources, body.where if given else None, explain)
+        # These are the caller's own, so the key's filter has nothing to hide but the track record:
+        # a source could take the name of a hidden origin, to read its record in the verdict.
+        return replace(
+            Inquiry(question, sources, body.where if given else None, explain),
+            reads_record=not self._caller.where,
+            adds_to_record=self._settings.serve_learn_from_requests,
+        )
 
     def _limit(self, sources: Sequence[Source], field: str) -> None:
         problem = next(filter(None, map(excess_of, sources)), None)

@@ -6,6 +6,7 @@ import hmac
 import os
 import sqlite3
 import time
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -76,13 +77,18 @@ class TrackRecord:
             pass
 
     def add(self, *facts: Fact) -> None:
-        """Store contested facts. One that shares an origin's sentence with an earlier fact is
-        that fact again, however it was asked, and takes its place."""
+        """Store contested facts. A fact that is met again takes the earlier one's place.
+
+        A mere part of it does not, or a filter on the search could choose an origin's peers.
+        """
         with self._transaction(writes=True) as db:
             now = time.time()
             for fact in facts:
                 digests = _digests(db, fact)
-                db.executemany("DELETE FROM facts WHERE id = ?", _holding(db, digests))
+                earlier = _repeated_by(db, digests)
+                if any(set(digests) < _digests_of(db, number) for number in earlier):
+                    continue
+                db.executemany("DELETE FROM facts WHERE id = ?", zip(earlier))
                 number = db.execute("INSERT INTO facts (time) VALUES (?)", (now,)).lastrowid
                 rows = zip(entries_of(number or 0, fact), digests, strict=True)
                 db.executemany(
@@ -107,7 +113,7 @@ class TrackRecord:
         age, recent = "max(0, :now - time) / :half", "time >= :now - :kept"
         clock = {"now": time.time(), "half": HALF_LIFE, "kept": _KEPT_FOR}
         with self._transaction() as db:
-            own = {number for fact in without for (number,) in _holding(db, _digests(db, fact))}
+            own = {number for fact in without for number in _repeated_by(db, _digests(db, fact))}
             entries = db.execute(
                 f"SELECT fact, side, origin, source, trust, {age} "
                 f"FROM facts JOIN stances ON fact = id WHERE {recent} ORDER BY id",
@@ -146,7 +152,7 @@ class TrackRecord:
                 db.execute("COMMIT")
         except (sqlite3.Error, OSError) as error:
             raise StorageError(
-                f"Cannot use the track record {self.path}: {error}. "
+                f"Cannot use the track record {self.path}: {getattr(error, 'strerror', error)}. "
                 "Check the file and its folder, or set `track_record` to another path."
             ) from None
 
@@ -187,6 +193,12 @@ def _digests(db: sqlite3.Connection, fact: Fact) -> list[bytes]:
     return [hmac.digest(salt, storable(each).encode(), "sha256")[:12] for each in said]
 
 
-def _holding(db: sqlite3.Connection, digests: Iterable[bytes]) -> list[tuple[int]]:
+def _repeated_by(db: sqlite3.Connection, digests: Iterable[bytes]) -> set[int]:
+    """The facts on which two of these sentences have met before, however they were asked for."""
     query = "SELECT fact FROM stances WHERE digest = ?"
-    return [row for digest in digests for row in db.execute(query, (digest,))]
+    found = Counter(number for digest in digests for (number,) in db.execute(query, (digest,)))
+    return {number for number, shared in found.items() if shared > 1}
+
+
+def _digests_of(db: sqlite3.Connection, fact: int) -> set[bytes]:
+    return {digest for (digest,) in db.execute("SELECT digest FROM stances WHERE fact = ?", [fact])}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
@@ -13,6 +14,9 @@ from tts_rag.track_record.scores import Scores
 from tts_rag.track_record.store import Fact
 from tts_rag.voting.evidence import Evidence
 from tts_rag.voting.outcome import Outcome
+
+# The ids that sources get for their place in a request. Next time they mean another source.
+_POSITION = re.compile(r"(document |attachment #)?\d+")
 
 
 def contested_facts(outcome: Outcome) -> Sequence[Fact]:
@@ -33,7 +37,8 @@ def contested_facts(outcome: Outcome) -> Sequence[Fact]:
             for excerpt, own in outcome.backers(claim, tally):
                 source, voter = excerpt.source, voters[rows[excerpt.source.id]]
                 is_split = sum(voter in side for side in backing) > 1
-                if not is_split and source.id not in evidence.originals:
+                is_nameless = _POSITION.fullmatch(str(source.origin))
+                if not (is_split or is_nameless or source.id in evidence.originals):
                     by_voter.setdefault(voter, (source, own.sentence))
             fact += [list(by_voter.values())] * bool(by_voter)
         # A newer page against older ones may be the first to know.

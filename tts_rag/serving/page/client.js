@@ -27,6 +27,9 @@ export async function storedDocument(id, sending) {
   return (await post("v1/document", { id }, sending)).json();
 }
 
+export const sendFeedback = (source, label, sending) =>
+  post("v1/feedback", { source, label }, sending);
+
 export async function hasIndex() {
   return (await (await fetch("health")).json()).index;
 }

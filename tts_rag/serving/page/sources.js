@@ -1,6 +1,7 @@
 // Each source with its verdict, and its passages with the cited words marked.
 
 import { counted, direction, element, facts } from "./dom.js";
+import { feedbackButtons } from "./feedback.js";
 
 const LONG_PASSAGE = 400; // characters
 const OPENING = 90;
@@ -90,6 +91,7 @@ function sourceCard(result, verdict, position) {
     element("p", { class: "facts" }, facts(...details)),
     element("p", { class: "reason" }, verdict.reason),
     passages,
+    result.takes_feedback && feedbackButtons(verdict.source_id),
   );
 }
 
