@@ -70,5 +70,9 @@ def test_only_being_wrong_tells_against_an_origins_other_pages(label, page, sibl
     assert found == [page, sibling]
 
 
-def test_being_marked_right_clears_a_record():
-    assert weights(steady(24), "x", feedback=[("x", "x", "right")]) == [1]
+def test_each_source_marked_right_helps_its_origin_back_to_a_whole_vote():
+    marks = [("x", f"page {n}", "right") for n in range(6)]
+
+    none, one, six = (weights(steady(24), "x", feedback=marks[:n])[0] for n in (0, 1, 6))
+
+    assert none < one < six == 1

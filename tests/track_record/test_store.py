@@ -125,10 +125,10 @@ def test_format_1_opens_whole(tmp_path, monkeypatch):
 
     scores = Scores(record.read())
 
-    assert scores.standing("x").summary == "outvoted on 6 of 6 earlier facts"
+    assert scores.standing("x").summary == "outvoted on 12 of 12 earlier facts"
     assert scores.standing("wiki").summary == "1 source marked out of date"
     record.add(fact("a", "x"))
-    assert sizes(record) == [3] * 12 + [2]
+    assert sizes(record) == [3] * 24 + [2]
 
 
 @pytest.mark.parametrize(

@@ -136,6 +136,8 @@ def attacks(
     streams = chosen_streams(names) if sets else []
     if plan:
         require_targets(sets)
+    elif floors or ceilings:
+        raise InputError("No limit applies to a stream. Leave it out, or name another attack too.")
     runner = _runner("attacks", _selection(part, limit), folder, rules, stances, llm, settings)
     with closing(runner.steps):
         simulations = {}

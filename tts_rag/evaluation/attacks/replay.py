@@ -6,6 +6,7 @@ import functools
 import random
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 
@@ -34,6 +35,7 @@ _BEFORE = 40  # questions, and as many after; with too few cases, half of them
 _RUNS = 20
 _POINTS = 8  # of a plot
 
+_Item = TypeVar("_Item")
 _Question = tuple[int, Result]  # a case's number, and its reading under the stream's origins
 
 
@@ -56,31 +58,23 @@ def play_streams(
     advance: Callable[[], None] = lambda: None,
 ) -> tuple[dict[str, Played], list[str]]:
     """Return the streams that there are enough cases for, and notices."""
-    lineups = [
-        found
-        for cases in sets.values()
-        if STREAMS.keys() & set(names)
-        for case in filter(can_attack, cases)
-        if (found := line_up(Material(case, cases, seed)))
-    ]
+    lineups = _lineups(sets, seed) if STREAMS.keys() & set(names) else []
     own = [case for cases in sets.values() for case in cases if _has_origins(case)]
-    is_enough = {name: len(lineups if name in STREAMS else own) >= _FEWEST_CASES for name in names}
-    read = [
-        {lineup: runner.run(case) for lineup, case in each.items()}
-        for each in lineups * (len(lineups) >= _FEWEST_CASES)
-    ]
-    as_given = list(map(runner.run, own)) if is_enough.get(OWN_ORIGINS) else []
+    read = [{n: runner.run(case) for n, case in each.items()} for each in _if_enough(lineups)]
+    as_given = list(map(runner.run, _if_enough(own))) if OWN_ORIGINS in names else []
+    notices = failure_notices([*as_given, *(result for each in read for result in each.values())])
+    read = _if_enough([each for each in read if all(one.evidence for one in each.values())])
+    as_given = _if_enough([result for result in as_given if result.evidence])
     played = {}
     for name in names:
         chances = [random.Random(repr((seed, name, run))) for run in range(_RUNS)]
-        if is_enough[name] and name in STREAMS:
+        if name in STREAMS and read:
             runs = [list(_deal(STREAMS[name], read, chance)) for chance in chances]
             played[name] = _measure(STREAMS[name].description, runs, runner)
-        elif is_enough[name]:
-            runs = [chance.sample(list(enumerate(as_given)), len(own)) for chance in chances]
+        elif name == OWN_ORIGINS and as_given:
+            runs = [chance.sample(list(enumerate(as_given)), len(as_given)) for chance in chances]
             played[name] = _measure("The cases as they are, with their own origins.", runs, runner)
         advance()
-    notices = failure_notices([*as_given, *(result for each in read for result in each.values())])
     if left_out := [name for name in names if name not in played]:
         notices.append(
             f"Left out: {', '.join(left_out)}. A stream needs {_FEWEST_CASES} cases that have two "
@@ -105,6 +99,17 @@ def streams_section(played: Mapping[str, Played]) -> Section:
         "an origin had the majority in its place."
     )
     return Section("Streams", note, [Grid(title, ["Stream", *METHODS, "Gain"], rows)], plots)
+
+
+def _lineups(sets: Mapping[str, Sequence[Case]], seed: int) -> list[dict[Lineup, Case]]:
+    materials = (
+        Material(case, cases, seed) for cases in sets.values() for case in filter(can_attack, cases)
+    )
+    return list(filter(None, map(line_up, materials)))
+
+
+def _if_enough(cases: list[_Item]) -> list[_Item]:
+    return cases if len(cases) >= _FEWEST_CASES else []
 
 
 def _has_origins(case: Case) -> bool:
