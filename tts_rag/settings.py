@@ -30,6 +30,7 @@ class ApiKey(BaseModel):
     key: SecretStr
     name: str | None = None  # for the log
     where: dict[str, Any] | None = None
+    feedback: bool = False  # it may mark sources as right, wrong or out of date
 
 
 class Settings(BaseSettings):
@@ -98,11 +99,13 @@ class Settings(BaseSettings):
     serve_allowed_origins: tuple[str, ...] = ()
     serve_max_body: int = Field(default=8 << 20, ge=1024)  # bytes
     serve_max_sources: int = Field(default=100, ge=1, le=200)
+    serve_max_connections: int = Field(default=512, ge=1)
     serve_workers: int | None = Field(default=None, ge=1)  # None: by what does the work
     serve_queue: int = Field(default=64, ge=0)
     serve_timeout: float = Field(default=300, gt=0, allow_inf_nan=False)
     serve_grace: float = Field(default=20, ge=0, allow_inf_nan=False)
     serve_log_text: bool = False
+    serve_learn_from_requests: bool = False  # their own sources enter the track record
 
     def __init__(self, **values: Any) -> None:
         try:
