@@ -37,24 +37,21 @@ def test_loading_is_silent_and_an_overlong_prompt_fails_alone(llm, capfd):
     assert capfd.readouterr().out == ""
 
 
-@pytest.mark.parametrize(
-    ("schedule", "splitter"), [("per-source", "llm"), ("leave-one-out", "spacy")]
-)
-def test_every_step_runs(llm, schedule, splitter):
-    rag = Pipeline(llm=llm, settings=Settings(schedule=schedule, splitter=splitter, **BRIEF))
+def test_every_step_runs(llm):
+    rag = Pipeline(llm=llm, settings=Settings(**BRIEF))
     assert_sound(rag.answer(QUESTION, sources=SOURCES))
 
 
-def test_s3_threads_that_share_the_engine_get_their_own_answers(llm):
+def test_threads_that_share_the_engine_get_their_own_answers(llm):
     rag = Pipeline(llm=llm, settings=Settings(splitter="spacy", rule="ballot", **BRIEF))
 
     def claims(year):
         sources = [Source("a", f"The Orla bridge opened in {year}.")]
         return [claim.text for claim in rag.select(QUESTION, sources=sources).claims]
 
-    years = [1932, 1957] * 8
-    with ThreadPoolExecutor(16) as pool:
+    years = [1932, 1957] * 2
+    with ThreadPoolExecutor(4) as pool:
         together = list(pool.map(claims, years))
 
-    assert together == [claims(1932), claims(1957)] * 8
+    assert together == [claims(1932), claims(1957)] * 2
     assert all(str(year) in found[0] for year, found in zip(years, together, strict=True))

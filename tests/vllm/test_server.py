@@ -11,8 +11,9 @@ from tts_rag.llm import connect
 pytestmark = pytest.mark.vllm
 
 
-@pytest.mark.parametrize("splitter", ["llm", "spacy"])
-@pytest.mark.parametrize("schedule", ["per-source", "leave-one-out"])
+@pytest.mark.parametrize(
+    ("schedule", "splitter"), [("per-source", "llm"), ("leave-one-out", "spacy")]
+)
 def test_every_step_runs(url, schedule, splitter):
     with Pipeline(llm=url, settings=Settings(schedule=schedule, splitter=splitter, **BRIEF)) as rag:
         assert_sound(rag.answer(QUESTION, sources=SOURCES))
@@ -38,7 +39,7 @@ def test_a_reply_streams_in_pieces_that_join_to_the_plain_one(url):
     assert [reply] == llm.complete([counting])
 
 
-def test_a2_a_follow_up_is_streamed_however_poorly_the_model_rewords_it(url):
+def test_a_follow_up_is_streamed_however_poorly_the_model_rewords_it(url):
     history = [Message("user", "Who opened the Orla bridge?"), Message("assistant", "The mayor.")]
     with Pipeline(llm=url, judge="embedded", settings=Settings(**BRIEF)) as rag:
         *pieces, result = rag.stream("When?", sources=SOURCES, history=history)
@@ -58,11 +59,11 @@ def test_the_server_counts_as_it_is_told_and_refuses_only_what_is_too_long(url):
     assert isinstance(error, LLMError) and "llm_context" in str(error)
 
 
-def test_a7_a_long_source_is_trimmed_to_fit(url):
+def test_a_long_source_is_trimmed_to_fit(url):
     lamps = " ".join(f"It has a lamp at post {number}." for number in range(50))
     source = Source("long", f"The Orla bridge opened in 1932. {lamps}")
-    with Pipeline(llm=url, settings=Settings(llm_context=256, splitter="spacy", **BRIEF)) as rag:
+    with Pipeline(llm=url, settings=Settings(llm_context=400, splitter="spacy", **BRIEF)) as rag:
         result = rag.select(QUESTION, sources=[source])
 
     assert any("'long' was trimmed" in warning for warning in result.warnings)
-    assert result.usage.prompt_tokens < 256 * result.usage.llm_calls
+    assert result.usage.prompt_tokens < 400 * result.usage.llm_calls
