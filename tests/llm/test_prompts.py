@@ -82,6 +82,29 @@ def test_a_limit_spent_on_thinking_is_raised_once(spent):
     assert "spent its limit on thinking" in journal.warnings[0]
 
 
+def test_the_larger_limit_stays_within_the_context():
+    class Thinker(Fixed):
+        def complete(self, requests):
+            limits.extend(each.max_tokens for each in requests)
+            return [Reply("<think>Let me see", prompt_tokens=100, cut_off=True) for _ in requests]
+
+        def context_size(self):
+            return 2048
+
+        def count_tokens(self, request):
+            return 100
+
+    limits = []
+    ask(Thinker(None), [request("a")], Journal())
+    assert limits == [50, 1948]
+
+
+def test_json_that_runs_on_in_spaces_is_not_taken_for_thinking():
+    journal = Journal()
+    ask(Fixed(Reply('{"a":' + " " * 99, cut_off=True)), [request("a", {"type": "object"})], journal)
+    assert journal.usage.llm_calls == 1
+
+
 def test_a_reply_that_is_merely_long_is_not_asked_for_again():
     journal = Journal()
     ask(Fixed(Reply("It is long. " * 20, cut_off=True)), [request("a")], journal)

@@ -16,7 +16,7 @@ import regex
 from tts_rag.errors import InputError, LLMError
 from tts_rag.journal import Journal
 from tts_rag.llm.budget import seems_cut
-from tts_rag.llm.chat import LLM, Reply, Request, Streaming
+from tts_rag.llm.chat import LLM, Measuring, Reply, Request, Streaming
 from tts_rag.llm.waiting import in_background, next_from, until
 
 _THOUGHT = r"(?:seed:)?(?:think(?:ing)?|thoughts?|reasoning)"
@@ -112,9 +112,10 @@ def _thought_through(
 ) -> list[Reply | LLMError]:
     """Ask once more, with more room, wherever thinking used up the limit."""
     again = {
-        at: dataclasses.replace(request, max_tokens=2 * request.max_tokens + _ROOM_TO_THINK)
+        at: dataclasses.replace(request, max_tokens=room)
         for at, (request, reply) in enumerate(zip(batch, replies, strict=True))
         if isinstance(reply, Reply) and reply.cut_off and _was_thinking(request, reply)
+        if (room := _room_to_think(llm, request, reply)) > request.max_tokens
     }
     if again:
         journal.warn(
@@ -122,7 +123,16 @@ def _thought_through(
             "Raise llm_max_tokens, or turn its thinking off with llm_extra_body."
         )
     longer = dict(zip(again, _complete(llm, list(again.values()), journal), strict=True))
-    return [longer.get(at, reply) for at, reply in enumerate(replies)]
+    last = (longer.get(at, reply) for at, reply in enumerate(replies))
+    return [
+        dataclasses.replace(r, text=r.text.strip()) if isinstance(r, Reply) else r for r in last
+    ]
+
+
+def _room_to_think(llm: LLM, request: Request, reply: Reply) -> int:
+    wanted = 2 * request.max_tokens + _ROOM_TO_THINK
+    context = llm.context_size() if isinstance(llm, Measuring) else None
+    return min(wanted, context - reply.prompt_tokens) if context else wanted
 
 
 def _was_thinking(request: Request, reply: Reply) -> bool:
@@ -130,7 +140,8 @@ def _was_thinking(request: Request, reply: Reply) -> bool:
     is_short = len(reply.text.encode(errors="replace")) < (
         reply.completion_tokens or request.max_tokens
     )
-    return is_short or (request.schema is not None and not reply.text.startswith(("{", "```")))
+    is_json = reply.text.lstrip().startswith(("{", "```"))
+    return is_short or (request.schema is not None and not is_json)
 
 
 def _received(request: Request, reply: Reply, journal: Journal) -> Reply:
@@ -142,7 +153,7 @@ def _received(request: Request, reply: Reply, journal: Journal) -> Reply:
         )
     text = _THINKING.sub("", reply.text)
     journal.thinks_unannounced |= text != reply.text and not _OPENING.search(reply.text)
-    return dataclasses.replace(reply, text=text.strip())
+    return dataclasses.replace(reply, text=text)
 
 
 def _raised(reply: Reply | LLMError) -> Reply:
