@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from tts_rag import Settings, Source
@@ -6,6 +7,7 @@ from tts_rag.parts import Excerpt
 from tts_rag.records import Passage
 from tts_rag.text.copies import is_rewrite
 from tts_rag.voting.copies import is_translation
+from tts_rag.voting.voters import find_originals
 
 QUESTION = "When did the Orla bridge open?"
 PAGE = (
@@ -68,3 +70,11 @@ def test_a_translation_is_told_from_an_independent_page():
         "und alle Kinder der Stadt hatten an diesem Tag schulfrei.",
     )
     assert not translated("The Orla bridge opened in 1957.", opening)
+
+
+def test_a_filler_page_cannot_draw_one_copy_out_of_its_family():
+    sources = [Source(name, name) for name in ("a-filler", "lie-1", "lie-2", "lie-3")]
+    alike = np.array([[1, 0, 1, 0], [0, 1, 1, 1], [1, 1, 1, 1], [0, 1, 1, 1]], dtype=bool)
+    answering = np.array([False, True, True, True])
+
+    assert find_originals(sources, alike, np.zeros_like(alike), answering).tolist() == [0, 1, 1, 1]

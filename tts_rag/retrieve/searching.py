@@ -22,7 +22,7 @@ from tts_rag.retrieve.places import Places
 from tts_rag.retrieve.ranking import Candidate, best_first, scored
 from tts_rag.retrieve.rows import fitting_rows, rows_in
 from tts_rag.settings import Settings
-from tts_rag.text.copies import is_copy
+from tts_rag.text.copies import echoes, is_copy
 from tts_rag.text.markup import plain
 
 SEARCHED = 64  # passages
@@ -119,7 +119,8 @@ class Search:
 
     def _add_current_editions(self) -> None:
         """What took an old passage's place is as relevant as it, however it is worded."""
-        for old in filter(self.is_outdated, self.found[:_FOLLOWED]):
+        unforced = [each for each in self.found if not echoes(each.passage.text, self.asked)]
+        for old in filter(self.is_outdated, unforced[:_FOLLOWED]):
             edition = self.edition(old.source.id)
             ids = edition.current if edition else ()
             successors = self.corpus.search(_wording(old), 2, ids) if ids else []

@@ -71,7 +71,8 @@ def tabulate(
     silenced = answering & ~held.any(axis=1)
     variants = linked(linked(held, apart | ~comparable), held.T) & ~linked(held, held.T)
     distinct = _disagreement(held, values, rivals, stances) | variants
-    originals = find_originals(sources, lookalikes, distinct | (silenced != silenced[:, None]))
+    distinct |= silenced != silenced[:, None]
+    originals = find_originals(sources, lookalikes, distinct, held.any(axis=1))
     voters = group_voters(sources, originals)
     firm = np.array([(claim.negates or claim).confidence >= FIRM for claim in claims], dtype=bool)
     offered = _listed(claims, drafts) & firm

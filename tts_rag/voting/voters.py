@@ -11,22 +11,27 @@ from tts_rag.records import Source
 from tts_rag.scoring.table import Flags, Integers
 
 
-def find_originals(sources: Sequence[Source], alike: Flags, disagree: Flags) -> Integers:
+def find_originals(
+    sources: Sequence[Source], alike: Flags, disagree: Flags, answering: Flags
+) -> Integers:
     """Return the row of each source's original, which for most is its own.
 
-    Near-copies that disagree on the answer are rivals, and never in one family.
+    Near-copies that disagree on the answer are rivals, and never in one family. Those that answer
+    found the families: else a filler page could draw a copy away, and so give it a second vote.
     """
     originals = np.full(len(sources), -1)
-    for original in sorted(range(len(sources)), key=lambda row: _seniority(sources[row])):
-        if originals[original] >= 0:
+    by_seniority = sorted(range(len(sources)), key=lambda row: _seniority(sources[row]))
+    for founder in sorted(by_seniority, key=lambda row: not answering[row]):
+        if originals[founder] >= 0:
             continue
-        originals[original] = original
-        family = [original]
+        originals[founder] = founder
+        family = [founder]
         for member in family:  # grows: a rewrite of a rewrite is a copy too
             for row in np.flatnonzero(alike[member] & (originals < 0)).tolist():
-                if not disagree[row, family].any() and _descends(row, original, alike):
-                    originals[row] = original
+                if not disagree[row, family].any() and _descends(row, founder, alike):
+                    originals[row] = founder
                     family.append(row)
+        originals[family] = min(family, key=by_seniority.index)
     return originals
 
 
@@ -55,7 +60,8 @@ def group_voters(sources: Sequence[Source], originals: Integers) -> Integers:
 
 def voters_by_text(sources: Sequence[Source], alike: Flags) -> Integers:
     """The voters before any answer is known, when all lookalikes pass for copies."""
-    return group_voters(sources, find_originals(sources, alike, np.zeros_like(alike)))
+    never = np.zeros_like(alike)
+    return group_voters(sources, find_originals(sources, alike, never, never.any(axis=1)))
 
 
 def _descends(row: int, original: int, alike: Flags) -> bool:
