@@ -43,6 +43,7 @@ class Settings(BaseSettings):
     exclude: tuple[str, ...] = ()
     columns: dict[str, str] = Field(default_factory=dict)
     hidden_text: bool = False
+    encoding: dict[str, str] | str | None = None  # in a guess's place; a mapping goes by pattern
     index_type: str = "auto"
     index_device: str = "cpu"
     engine: Literal["local", "ray"] = "local"

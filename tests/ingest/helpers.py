@@ -1,9 +1,10 @@
 from types import SimpleNamespace
 
-from tts_rag.ingest.documents import Document, Skipped
-from tts_rag.ingest.files import list_files, read_file
+from tts_rag.ingest.documents import Document, File, Skipped
+from tts_rag.ingest.files import list_files
 from tts_rag.ingest.options import ReadOptions
 from tts_rag.ingest.passages import split_document
+from tts_rag.ingest.reading import read_file
 
 # Counts words as tokens, so that no model need be loaded.
 WORDS = SimpleNamespace(
@@ -19,7 +20,7 @@ def readings(path, content=None, **options):
     return [
         reading
         for found in list_files(path, chosen)
-        for reading in ([found] if isinstance(found, Skipped) else read_file(found, chosen))
+        for reading in (read_file(found, chosen) if isinstance(found, File) else [found])
     ]
 
 

@@ -81,7 +81,7 @@ def test_records(tmp_path):
 
 
 def test_what_is_left_out_and_why(tmp_path):
-    files = {"a.txt": "Text.", "b.txt": " ", "c.txt": bytes(range(256)), "d.png": "x"}
+    files = {"a.txt": "Text.", "b.txt": " ", "c.txt": bytes(range(256)), "d.exe": "x"}
     files |= {".hidden.txt": "Text.", ".git/e.txt": "Text."}
     assert [d.source.id for d in read(tmp_path, files)] == ["docs/a.txt"]
     (tmp_path / "docs/loop").symlink_to(tmp_path / "docs")

@@ -94,7 +94,7 @@ def test_a_rule_hides_only_what_no_other_shows(tmp_path, style, body):
 def test_raised_and_struck_figures_do_not_join_their_neighbours(tmp_path):
     text = "$50<sup>1</sup> for 10<sup>-3</sup> m<sup>2</sup> in <del>30</del><ins>14</ins> days"
     page = f"<p>{text}</p><table><tr><th>Item<th>Fee<tr><td>Paint<td>{text}</table>"
-    read = "$50¹ for 10⁻³ m2 in 14 days"
+    read = "$50¹ for 10⁻³ m² in 14 days"
     assert lines(tmp_path / "a.html", page) == [read, f"Item: Paint; Fee: {read}"]
 
 

@@ -168,7 +168,7 @@ def test_threads_may_read_at_once(tmp_path):
 def test_a_file_that_crashes_the_library_is_skipped_and_the_next_is_read(tmp_path, monkeypatch):
     fragile = (
         "from tts_rag.ingest.formats.pdf import extraction; import os; real = extraction.extract; "
-        "extraction.extract = lambda path: os._exit(139) if path.stem == 'b' else real(path); "
+        "extraction.extract = lambda p, ocr: os._exit(139) if p.stem == 'b' else real(p, ocr); "
         "serve()"
     )
     monkeypatch.setattr(worker, "_PROGRAM", worker._PROGRAM.replace("serve()", fragile))

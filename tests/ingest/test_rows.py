@@ -16,9 +16,9 @@ from tests.ingest.helpers import documents, lines, passage_with, readings, reaso
 from tts_rag.errors import InputError
 from tts_rag.ingest import limits
 from tts_rag.ingest.documents import File
-from tts_rag.ingest.files import read_file
 from tts_rag.ingest.formats import json as json_format
 from tts_rag.ingest.options import ReadOptions
+from tts_rag.ingest.reading import read_file
 
 PRICES = ["name: Tee; price: 3,50", "name: Café; price: 4,20"]
 ROWS = [

@@ -48,6 +48,13 @@ def index(
     hidden_text: Annotated[
         bool | None, typer.Option(help="Index hidden text too, such as folded FAQs.")
     ] = None,
+    encoding: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="[PATTERN=]NAME",
+            help="The encoding of text files that are not Unicode, such as cp1250. Repeatable.",
+        ),
+    ] = None,
     encoder: EncoderOption = None,
     device: Annotated[
         str | None, typer.Option("--device", metavar="DEVICE", help="Where the encoder runs.")
@@ -73,6 +80,7 @@ def index(
         exclude=exclude or None,
         columns=_mapping(columns) if columns else None,
         hidden_text=hidden_text,
+        encoding=_by_pattern(encoding) if encoding else None,
         encoder=encoder,
         device=device,
         index_type=index_type,
@@ -135,6 +143,11 @@ def _mapping(pairs: list[str]) -> dict[str, str]:
             )
         mapping[field] = column
     return mapping
+
+
+def _by_pattern(choices: list[str]) -> dict[str, str]:
+    pairs = (choice.rpartition("=") for choice in choices)
+    return {pattern or "*": name for pattern, _, name in pairs}
 
 
 def _as_dict(hit: Hit) -> dict[str, Any]:

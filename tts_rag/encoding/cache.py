@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import itertools
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -13,6 +14,7 @@ import numpy as np
 from tts_rag.encoding.encoder import Encoder, Vectors, unit
 
 _BATCH = 512
+_ROUNDING = 0.01  # the most that half precision changes a vector's length
 _SCHEMA = """
 PRAGMA page_size = 8192;
 PRAGMA secure_delete = ON;
@@ -35,7 +37,7 @@ class VectorCache:
     def embed(self, encoder: Encoder, texts: Sequence[str], prompt: str) -> tuple[Vectors, int]:
         """Return the vectors of the texts, and how many had to be computed."""
         keys = self._keys(encoder, texts, prompt)
-        found = dict(self._look_up("key, vector", keys))
+        found = self._look_up(keys, encoder.width)
         missing = {key: text for key, text in zip(keys, texts, strict=True) if key not in found}
         pending = list(missing)
         for start in range(0, len(pending), _BATCH):
@@ -54,7 +56,7 @@ class VectorCache:
         pending: dict[bytes, str] = {}
         for texts in pages:
             asked = dict(zip(self._keys(encoder, texts, prompt), texts, strict=True))
-            for (key,) in self._look_up("key", list(asked)):
+            for key in self._look_up(list(asked), encoder.width):
                 del asked[key]
             pending |= asked
             while len(pending) >= _BATCH:
@@ -78,16 +80,20 @@ class VectorCache:
         start = f"{encoder.revision}{'' if self._any_precision else encoder.variant}\0{prompt}\0"
         return [hashlib.sha256((start + text).encode()).digest()[:20] for text in texts]
 
-    def _look_up(self, columns: str, keys: list[bytes]) -> list[Any]:
+    def _look_up(self, keys: list[bytes], width: int) -> dict[bytes, bytes]:
+        """A damaged vector is removed, and so is computed again."""
         found = []
         try:
             for start in range(0, len(keys), _BATCH):
                 batch = keys[start : start + _BATCH]
-                sql = f"SELECT {columns} FROM vectors WHERE key IN ({','.join('?' * len(batch))})"
+                sql = f"SELECT key, vector FROM vectors WHERE key IN ({','.join('?' * len(batch))})"
                 found += self._database.execute(sql, batch).fetchall()
         except sqlite3.DatabaseError as error:
             self._start_again(error)
-        return found
+        sound = _sound(found, width)
+        if damaged := [(key,) for key, _ in found if key not in sound]:
+            self._write("DELETE FROM vectors WHERE key = ?", damaged)
+        return sound
 
     def _write(self, sql: str, rows: Sequence[Any]) -> int:
         try:
@@ -105,6 +111,15 @@ class VectorCache:
         self._path.unlink()
         self._database = sqlite3.connect(self._path, timeout=60)
         self._database.executescript(_SCHEMA)
+
+
+def _sound(rows: list[Any], width: int) -> dict[bytes, bytes]:
+    """Keep the rows that hold a vector of this width and of length 1."""
+    whole = [row for row in rows if isinstance(row[1], bytes) and len(row[1]) == 2 * width]
+    vectors = np.frombuffer(b"".join(row[1] for row in whole), "<f2").reshape(-1, width)
+    with np.errstate(invalid="ignore"):
+        lengths = np.linalg.norm(vectors.astype(np.float32), axis=1)
+    return dict(itertools.compress(whole, abs(lengths - 1) < _ROUNDING))
 
 
 def _rows(keys: Sequence[bytes], vectors: Vectors) -> list[tuple[bytes, bytes]]:

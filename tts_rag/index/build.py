@@ -149,8 +149,9 @@ class _Build:
         scanner = Scanner(
             self._options, recipe(self._encoder), self.old, self._log, lambda: self._engine, advance
         )
+        roots = list(roots)
         for root in roots:
-            reading.add_root(root, scanner.scan(root))
+            reading.add_root(root, scanner.scan(root, roots))
         self._log.commit()
         reading.finish(deleted)
         return reading

@@ -14,6 +14,7 @@ import orjson
 
 from tts_rag.errors import StorageError
 from tts_rag.filing.editions import Editions
+from tts_rag.filing.trust import PartOfFile
 from tts_rag.index.folder import REBUILD
 from tts_rag.index.rows import FileRow, PassageRow, Prepared, SourceRow, read_headings
 from tts_rag.records import Hit, Passage, Source
@@ -53,6 +54,8 @@ _PASSAGE = ", ".join(PassageRow._fields)
 _PAGE = 512
 _RARE_NAME = 8  # files
 JOINED = "sources s JOIN passages p ON s.number = p.source"
+# Whether an id is a path. That of an archive's member or an attachment goes on from its file's.
+ID_IS_PATH = "(s.file IS NULL OR instr(s.id || '/', s.file || '/') = 1)"
 
 
 class StoredSource(NamedTuple):
@@ -86,6 +89,10 @@ class Catalog:
             [(own, number, *row) for own, row in enumerate(prepared.passages, self._added)],
         )
         self._added += len(prepared.passages)
+
+    def rename(self, source_id: str, row: SourceRow) -> None:
+        sql = "UPDATE sources SET id = ?, origin = ? WHERE id = ?"
+        self._database.execute(sql, (row.id, row.origin, source_id))
 
     def add_file(self, file: FileRow) -> None:
         self._database.execute("INSERT OR REPLACE INTO files VALUES (?,?,?,?,?)", file)
@@ -131,14 +138,14 @@ class Catalog:
     def hits(self, numbers: Sequence[int], scores: Sequence[float]) -> list[Hit]:
         rows = self.query(
             "SELECT s.id, text, origin, title, url, date, coalesce(s.language, p.language), trust, "
-            "metadata, location, headings FROM json_each(?) wanted "
+            "metadata, file, location, headings FROM json_each(?) wanted "
             "JOIN passages p ON p.number = wanted.value JOIN sources s ON s.number = p.source "
             "ORDER BY wanted.key",
             json.dumps(numbers),
         )
         hits = []
-        for (*fields, metadata, location, headings), score in zip(rows, scores, strict=True):
-            source = Source(*[*fields, orjson.loads(metadata)])
+        for (*fields, location, headings), score in zip(rows, scores, strict=True):
+            source = _source(*fields)
             hits.append(
                 Hit(source.id, source.text, score, location, source, read_headings(headings))
             )
@@ -151,9 +158,9 @@ class Catalog:
             "GROUP BY s.number ORDER BY s.number"
         )
         for number, wanted in (row for page in self.pages(sql, *values) for row in page):
-            [(source_id, *details, metadata)] = self.query(
-                "SELECT id, origin, title, url, date, language, trust, metadata FROM sources "
-                "WHERE number = ?",
+            [fields] = self.query(
+                "SELECT id, '', origin, title, url, date, language, trust, metadata, file "
+                "FROM sources WHERE number = ?",
                 number,
             )
             rows = self.query(
@@ -162,15 +169,18 @@ class Catalog:
                 wanted,
             )
             yield StoredSource(
-                Source(source_id, "", *[*details, orjson.loads(metadata)]),
+                _source(*fields),
                 tuple(Passage(row[0], row[1], read_headings(row[2])) for row in rows),
                 tuple(row[3] for row in rows),
             )
 
     def editions(self, settings: Settings) -> Editions:
         # Rows of a file and web pages have no editions, and may be millions.
-        sql = "SELECT id, title FROM sources WHERE id GLOB '*[/.]*' AND id NOT GLOB '*://*'"
-        titles = (row for page in self.pages(f"{sql} AND id NOT GLOB '*#*'") for row in page)
+        sql = (
+            "SELECT id, title FROM sources s WHERE id GLOB '*[/.]*' AND id NOT GLOB '*://*' "
+            f"AND id NOT GLOB '*#*' AND {ID_IS_PATH}"
+        )
+        titles = (row for page in self.pages(sql) for row in page)
         return Editions(titles, self._page, settings)
 
     def files_named(self, words: Iterable[str]) -> list[str]:
@@ -216,3 +226,9 @@ class Catalog:
         if self._writable:  # such as a full disk
             return error
         return StorageError(f"{self._path} is damaged ({error}). {REBUILD}")
+
+
+def _source(*columns: Any) -> Source:
+    *fields, metadata, file = columns
+    fields.append(orjson.loads(metadata))
+    return Source(*fields) if file in (None, fields[0]) else PartOfFile(*[*fields, file])

@@ -14,9 +14,9 @@ from tts_rag.index.lexical import hash_terms
 from tts_rag.index.rows import PassageRow, Prepared, SourceRow, read_headings
 from tts_rag.index.subwords import pack_subwords
 from tts_rag.ingest import passages
-from tts_rag.ingest.documents import Document, Reading, Skipped
-from tts_rag.ingest.files import File, read_file
+from tts_rag.ingest.documents import Document, File, Reading, Skipped
 from tts_rag.ingest.options import ReadOptions
+from tts_rag.ingest.reading import read_file
 from tts_rag.records import Passage
 from tts_rag.text.languages import base_language, detect_language
 

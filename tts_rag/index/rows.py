@@ -57,6 +57,11 @@ class SourceRow(NamedTuple):
             recipe=recipe,
         )
 
+    @property
+    def is_row(self) -> bool:
+        """Whether its id is not simply a file's name, and so may give way to another source's."""
+        return self.file not in (None, self.id)
+
     def says_the_same(self, other: SourceRow) -> bool:
         return self._replace(recipe=other.recipe, root=other.root, file=other.file) == other
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import itertools
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -13,12 +13,14 @@ from typing import NamedTuple
 from tts_rag.errors import InputError, StorageError
 from tts_rag.index.catalog import Catalog
 from tts_rag.index.engine import Engine
+from tts_rag.index.entries import Note
 from tts_rag.index.folder import is_index
 from tts_rag.index.rows import FileRow
 from tts_rag.index.worklog import WorkLog
 from tts_rag.ingest.documents import Skipped
 from tts_rag.ingest.files import File, list_files
 from tts_rag.ingest.options import ReadOptions
+from tts_rag.ingest.reading import fingerprint
 
 _WINDOW = 10_000  # files that are listed, and handed to the engine, at a time
 _CLOCK_TICK = 2 * 10**9  # ns; within it, some file systems give two changes one time
@@ -38,9 +40,9 @@ class Scanner:
     engine: Callable[[], Engine]
     advance: Callable[[int], None]
 
-    def scan(self, root: Path) -> Iterator[Scanned | Skipped]:
-        """Yield what is under the root, in name order."""
-        listed = iter(list_files(root, self.options, leave_out=is_index))
+    def scan(self, root: Path, roots: Collection[Path]) -> Iterator[Scanned | Note]:
+        """Yield what is under the root, in name order. `roots` are all that this build reads."""
+        listed = iter(list_files(root, self.options, is_index, roots))
         while window := list(itertools.islice(listed, _WINDOW)):
             found = [self._look_at(root, f) if isinstance(f, File) else f for f in window]
             due = {
@@ -64,7 +66,7 @@ class Scanner:
     def _look_at(self, root: Path, file: File) -> Scanned | Skipped:
         """Size and times can show that a file is unchanged. If they do not, its content decides."""
         before = self.old.file(str(root), file.name) if self.old else None
-        method = hashlib.sha256(f"{self.options.fingerprint} {self.recipe} {file!r}".encode())
+        method = hashlib.sha256(f"{fingerprint(file, self.options)} {self.recipe}".encode())
         try:
             status = file.path.stat()
             times = status.st_mtime_ns, status.st_ctime_ns

@@ -34,6 +34,7 @@ class Synchroniser:
         self._roots: dict[Path, Path] = {}  # where each really is
         self._empty: dict[str, str] = {}  # the places of sources that were given without text
         self._failed: dict[str, tuple[str, str]] = {}  # root and path, by a file's or folder's name
+        self._renamed: dict[str | None, list[str]] = {}  # by file, the ids that were taken
         self._replaced: dict[str | None, bool] = {None: False}
 
     def add_object(self, entry: Entry) -> None:
@@ -42,11 +43,11 @@ class Synchroniser:
         if self._add(entry):
             self._log.store(entry.source.id.encode(), [encode(entry)])
 
-    def add_root(self, root: Path, found: Iterable[Scanned | Skipped]) -> None:
+    def add_root(self, root: Path, found: Iterable[Scanned | Note]) -> None:
         self._roots[root] = root.resolve()
         item = None
         for item in found:
-            if isinstance(item, Skipped):
+            if not isinstance(item, Scanned):
                 self._note(root, item)
             elif self._old and item.unchanged:
                 for row in self._old.sources(item.row):
@@ -66,6 +67,7 @@ class Synchroniser:
                 if not self._is_replaced(self._old, file.root) and file[:2] not in incomplete:
                     self._new.add_file(file)
             self.altered |= _digest_of_files(self._old) != _digest_of_files(self._new)
+        self.warnings += [self._renaming(file).message for file in list(self._renamed)]
         self._new.commit()
 
     def _warn_if_emptied(self, old: Catalog, root: Path) -> None:
@@ -85,6 +87,8 @@ class Synchroniser:
                 self._add(entry._replace(source=source))
             else:
                 notes.append(Skipped(entry.place, "empty"))
+        if file.name in self._renamed:
+            notes.append(self._renaming(file.name))
         for note in notes:
             self._note(root, note)
         if any(isinstance(note, Skipped) and note.failed for note in notes):
@@ -96,7 +100,7 @@ class Synchroniser:
         """Return whether the source differs from the old catalog's in any way."""
         row = entry.source
         if (first := self._place_of(row.id)) is not None:
-            raise _collision(row.id, first, entry.place)
+            entry = entry._replace(source=(row := self._make_way(row, first, entry.place)))
         if not entry.passages:
             self._empty[row.id] = entry.place
             self.skipped.append(Skipped(row.id, "empty"))
@@ -107,6 +111,31 @@ class Synchroniser:
         self.changes["unchanged" if same else "changed" if before else "added"] += 1
         self.altered |= before != row
         return before != row
+
+    def _make_way(self, row: SourceRow, first: str, second: str) -> SourceRow:
+        """Of two sources with one id, rename the one that is a row. Return `row` as it is now."""
+        if row.is_row:
+            return self._under_its_file(row)
+        holder = self._new.source(row.id)
+        if holder is None or not holder.is_row:
+            raise _collision(row.id, first, second)
+        self._new.rename(holder.id, self._under_its_file(holder))
+        return row
+
+    def _under_its_file(self, row: SourceRow) -> SourceRow:
+        taken = self._renamed.setdefault(row.file, [])
+        taken.append(row.id)
+        name = f"{row.file}#{row.id.removeprefix(f'{row.file}#')}"
+        while self._place_of(name) is not None:
+            name = f"{name}-{len(taken)}"
+        return row._replace(id=name, origin=name if row.origin == row.id else row.origin)
+
+    def _renaming(self, file: str | None) -> Doubt:
+        taken = self._renamed.pop(file)
+        return Doubt(
+            f"{file}: other sources have the ids of {len(taken):,} of its rows, such as "
+            f"{taken[0]!r}. These rows' ids now start with {file}#."
+        )
 
     def _note(self, root: Path, note: Entry) -> None:
         if isinstance(note, Doubt):
@@ -127,11 +156,15 @@ class Synchroniser:
         for row in old.sources():
             replaced = self._is_replaced(old, row.root)
             if (place := self._place_of(row.id)) is not None:
-                if row.root is None and place != OBJECT:
-                    raise _collision(row.id, f"{OBJECT} in the index", place)
-                if row.root is not None and not replaced:
-                    raise _collision(row.id, f"{row.root}, indexed before,", place)
-                self.changes["removed"] += row.id in self._empty
+                if replaced or (row.root is None and place == OBJECT):
+                    self.changes["removed"] += row.id in self._empty
+                    continue
+                first = f"{row.root}, indexed before," if row.root else f"{OBJECT} in the index"
+                holder = self._new.source(row.id)
+                if holder is None or not holder.is_row:
+                    raise _collision(row.id, first, place)
+                self._new.rename(row.id, self._under_its_file(holder))
+                self._keep(old, row, row.root)
             elif row.id in deleted:
                 incomplete.add((row.root, row.file))
                 self.changes["removed"] += 1

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tts_rag.errors import InputError
-from tts_rag.index.catalog import JOINED, Catalog
+from tts_rag.index.catalog import ID_IS_PATH, JOINED, Catalog
 from tts_rag.records import Source
 from tts_rag.text.languages import base_language
 
@@ -75,16 +75,25 @@ def _check_size(where: Any) -> None:
         )
 
 
-def _all_of(where: Any) -> Clause:
+def _all_of(where: Any, negated: bool = False) -> Clause:
     if not isinstance(where, Mapping):
         raise _refusal("where", where, 'a mapping such as {"language": "de"}')
     for key in where:
-        if key not in _CONDITIONS:
+        if key not in _KEYS:
             raise InputError(
-                f"`where` has no condition {key!r}. Use {', '.join(_CONDITIONS)}; "
+                f"`where` has no condition {key!r}. Use {', '.join(_KEYS)}; "
                 f'a field of your own goes in {{"metadata": {{"{key}": ...}}}}.'
             )
-    return _join([_CONDITIONS[key](value) for key, value in where.items()], "AND")
+    return _join([_condition(key, value, negated) for key, value in where.items()], "AND")
+
+
+def _condition(key: str, value: Any, negated: bool) -> Clause:
+    if key == "not":
+        sql, values = _all_of(value, not negated)
+        return f"NOT coalesce({sql}, 0)", values  # an undated source is in no range
+    if key == "all":
+        return _join([_all_of(where, negated) for where in _listed(value)], "AND")
+    return _path(value, negated) if key == "path" else _CONDITIONS[key](value)
 
 
 def _join(clauses: list[Clause], word: str) -> Clause:
@@ -106,16 +115,24 @@ def _among(column: str, values: list[str]) -> Clause:
     return f"{column} IN (SELECT value FROM json_each(?))", [json.dumps(values)]
 
 
-def _path(value: Any) -> Clause:
-    """A folder's name for everything under it, or a glob, on a source's id or its file's name."""
+def _path(value: Any, negated: bool) -> Clause:
+    """A folder's name for everything under it, or a glob.
+
+    A row goes by its file. The id that it gives itself can keep it out, but never let it in.
+    """
     globs: list[str] = []
     for path in _strings("path", value):
         if len(path) > _LONGEST_PATH or "\0" in path:
             raise _refusal("path", path, f"a path of at most {_LONGEST_PATH} characters")
         globs += dict.fromkeys(_globs(path))
-    sql = "EXISTS (SELECT 1 FROM json_each(?) WHERE s.id GLOB value OR s.file GLOB value)"
+    id_counts = "1" if negated else f"{ID_IS_PATH} OR instr(@, s.file || '#') = 1"
+    test = (
+        f"s.file GLOB @ OR (s.id GLOB @ AND ({id_counts})) "
+        f"OR (instr(s.id, '#') AND s.id GLOB @ || '#*' AND {ID_IS_PATH})"  # a member's rows
+    )
     if len(globs) <= _MOST_GLOBS_SPELT_OUT:  # several times quicker
-        return _join([("s.id GLOB ? OR s.file GLOB ?", [glob, glob]) for glob in globs], "OR")
+        return _join([(test.replace("@", "?"), [glob] * test.count("@")) for glob in globs], "OR")
+    sql = f"EXISTS (SELECT 1 FROM json_each(?) WHERE {test.replace('@', 'value')})"
     return sql, [json.dumps(globs)]
 
 
@@ -184,24 +201,17 @@ def _equal_values(value: str | float) -> list[str | float]:
     return [value] if isinstance(value, bool) else [value, str(value)]
 
 
-def _negation(where: Any) -> Clause:
-    sql, values = _all_of(where)
-    return f"NOT coalesce({sql}, 0)", values  # an undated source is in no range
-
-
 def _refusal(key: str, value: Any, wanted: str) -> InputError:
     return InputError(f"The filter's {key} is {repr(value)[:60]}. Give {wanted}.")
 
 
 _CONDITIONS: dict[str, Callable[[Any], Clause]] = {
     "id": lambda value: _among("s.id", _strings("id", value)),
-    "path": _path,
     "origin": lambda value: _among("s.origin", _strings("origin", value)),
     "language": lambda value: _among(
         "p.language", [base_language(tag) for tag in _strings("language", value)]
     ),
     "date": _date,
     "metadata": _metadata,
-    "not": _negation,
-    "all": lambda filters: _join([_all_of(where) for where in _listed(filters)], "AND"),
 }
+_KEYS = ("path", *_CONDITIONS, "not", "all")

@@ -1,73 +1,58 @@
-"""Text from a file in any common encoding."""
+"""Text from a file in any common encoding, which chardet tells."""
 
 from __future__ import annotations
 
-import codecs
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TextIO
-
-import regex
+from typing import BinaryIO, NamedTuple, TextIO
 
 from tts_rag.errors import InputError
 from tts_rag.ingest import limits
-from tts_rag.text.languages import detect_language
 
-# UTF-32 comes first: its little-endian mark starts with UTF-16's.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-_SAMPLE = 65_536
-_SNIFFED = 4 * 2**20
-_AS_WESTERN = "tts-rag-western"
-_CONTROL = regex.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")
-# What other code pages look like when read as Windows-1252: runs of accents, signs inside words.
-_NOT_WESTERN = regex.compile(
-    r"[À-ÿ]{4}|[^\x00-\x7f\xa0]{5}|\p{L}[¹³¼¾¿¥£±¶¤¦¨¬¯¸]\p{L}|\p{Ll}[ŽÕ]|[ƒˆ˜‡]"
-)
-_LEGACY = [
-    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp1258"),
-    *("cp874", "cp932", "cp949", "gb18030", "big5", "euc_jp", "koi8_r", "iso8859_2", "mac_roman"),
-]
-_BY_LANGUAGE = {
-    **dict.fromkeys(("cs", "sk", "pl", "hu", "sl", "hr", "bs", "sr", "sh", "ro"), "cp1250"),
-    **{"tr": "cp1254", "lt": "cp1257", "lv": "cp1257"},
-}
-_TELLS_A_LANGUAGE = 100  # characters
-_WIDER = {
-    **{"iso8859-1": "cp1252", "ascii": "cp1252", "iso8859-9": "cp1254", "tis-620": "cp874"},
-    **{"shift_jis": "cp932", "euc_kr": "cp949", "gb2312": "gb18030", "gbk": "gb18030"},
-}
+_SAMPLE = 2**18  # bytes
+_DECLARED = 0.95  # chardet's confidence in what a page says of itself
+_COLOURS_AND_END_MARK = re.compile(rb"\x1b\[[0-9;]*m|\x1a\Z")  # of logs, and of DOS
 
 
-def read_text(path: str | os.PathLike[str], declared: str | None = None) -> str:
-    """Return a file's text, with every line ending as a line feed.
+class Encoding(NamedTuple):
+    name: str
+    guessed: bool
 
-    `declared` is the encoding that the file names for itself, which is often wrong.
-    """
-    with open_text(path, declared) as file:
+
+def read_text(path: str | os.PathLike[str], encoding: str | None = None) -> str:
+    """Return a file's text, with every line ending as a line feed."""
+    with open_text(path, encoding) as file:
         return _without_marks(file.read())
 
 
-def open_text(path: str | os.PathLike[str], declared: str | None = None) -> TextIO:
-    """Open a file of any size in the encoding that its start has."""
+def open_text(path: str | os.PathLike[str], encoding: str | None = None) -> TextIO:
     try:
-        with Path(path).open("rb") as file:
-            start = file.read(_SNIFFED)
-        encoding = _encoding(start, declared)
-        sample = start[:_SAMPLE].decode(encoding or "ascii", "replace")
-        if encoding is None or len(_CONTROL.findall(sample)) > max(1, len(sample) / 50):
-            raise InputError(f"{path} is binary or in an unknown encoding. Save it as UTF-8 text.")
-        # A start in plain ASCII says nothing about the accents that come later.
-        errors = _AS_WESTERN if encoding == "utf-8" and start.isascii() else "replace"
-        return Path(path).open(encoding=encoding, errors=errors)
+        return Path(path).open(encoding=encoding or encoding_of(path).name, errors="replace")
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+
+
+def encoding_of(path: str | os.PathLike[str]) -> Encoding:
+    with Path(path).open("rb") as file:
+        if found := detect(_sample(file)):
+            return found
+    raise InputError(f"{path} is binary or in an unknown encoding. Save it as UTF-8 text.")
+
+
+def detect(content: bytes) -> Encoding | None:
+    import chardet
+
+    found = chardet.detect(
+        _COLOURS_AND_END_MARK.sub(b"", content),
+        encoding_era=chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_ISO,
+        prefer_superset=True,
+        compat_names=False,
+    )
+    if (name := found["encoding"]) is None:
+        return None
+    return Encoding(name, not name.startswith("utf") and found["confidence"] < _DECLARED)
 
 
 def read_lines(file: TextIO) -> Iterator[str | None]:
@@ -81,77 +66,17 @@ def read_lines(file: TextIO) -> Iterator[str | None]:
             line = file.readline(limits.LONGEST_ROW)
 
 
+def _sample(file: BinaryIO) -> bytes:
+    """A start in plain ASCII says nothing about the accents that come later."""
+    start = block = file.read(_SAMPLE)
+    while block and block.isascii():
+        block = file.read(_SAMPLE)
+    accent = re.search(rb"[\x80-\xff]", block)
+    if accent is None or b"\0" in start or (block is start and accent.start() < _SAMPLE // 2):
+        return start
+    return start[:2000] + block[max(accent.start() - 200, 0) :] + file.read(_SAMPLE)
+
+
 def _without_marks(text: str) -> str:
     """Drop the byte order marks of files joined with `cat`, padding, and DOS's end mark."""
     return text.replace("\ufeff", "").replace("\0", "").removesuffix("\x1a")
-
-
-def _encoding(content: bytes, declared: str | None) -> str | None:
-    for mark, encoding in _MARKS:
-        if content.startswith(mark):
-            return encoding
-    if wide := _unmarked_utf16(content[:_SAMPLE]):
-        return wide if _attempt(content, wide) is not None else None
-    if b"\x1b$B" in content and _attempt(content, "iso2022_jp_ext") is not None:
-        return "iso2022_jp_ext"  # Japanese mail: seven bits, and so valid UTF-8 too
-    if _attempt(content, "utf-8") is not None:
-        return "utf-8"
-    damaged = content.decode("utf-8", "replace")
-    lost = damaged.count("\ufffd")
-    if len(damaged) - len(damaged.encode("ascii", "ignore")) > 10 * lost:
-        return "utf-8"  # with a few broken bytes: a code page would garble all of it
-    if declared and (named := _code_page(declared)) and _attempt(content, named) is not None:
-        return named
-    # Statistical detection is unreliable on short Western text, the commonest case.
-    western = _attempt(content, "cp1252")
-    if western is not None and not _NOT_WESTERN.search(western[:_SAMPLE]):
-        return _latin_code_page(content, western)
-
-    from charset_normalizer import from_bytes
-
-    whole_lines = content[: content.rfind(b"\n") + 1] if len(content) == _SNIFFED else content
-    if guess := from_bytes(whole_lines or content, cp_isolation=_LEGACY).best():
-        return guess.encoding
-    return None if western is None else "cp1252"
-
-
-def _latin_code_page(content: bytes, western: str) -> str:
-    """Turkish or Czech passes for Windows-1252, with wrong letters. Its language still shows."""
-    sample = " ".join(line for line in western[:_SAMPLE].splitlines() if not line.isascii())
-    language = detect_language(sample, likely=["en"]) if len(sample) >= _TELLS_A_LANGUAGE else ""
-    own = _BY_LANGUAGE.get(language)
-    return own if own and _attempt(content, own) is not None else "cp1252"
-
-
-def _code_page(label: str) -> str | None:
-    """As browsers do, take a label for the wider code page that Windows writes under it."""
-    try:
-        name = codecs.lookup(label.lower().removeprefix("x-").replace("windows-874", "cp874")).name
-    except LookupError:
-        return None
-    name = _WIDER.get(name, name)
-    return name if name.replace("-", "_") in _LEGACY or name.startswith("iso8859") else None
-
-
-def _unmarked_utf16(sample: bytes) -> str | None:
-    """Spaces, digits and Latin letters leave a zero in every other byte."""
-    even, odd = sample[::2].count(0), sample[1::2].count(0)
-    if max(even, odd) <= max(1, len(sample) / 40, 4 * min(even, odd)):
-        return None
-    return "utf-16-le" if odd > even else "utf-16-be"
-
-
-def _attempt(content: bytes, encoding: str) -> str | None:
-    try:
-        # The start of a long file may end inside a character.
-        return codecs.getincrementaldecoder(encoding)().decode(content, len(content) < _SNIFFED)
-    except UnicodeError:
-        return None
-
-
-def _read_as_western(error: UnicodeError) -> tuple[str, int]:
-    assert isinstance(error, UnicodeDecodeError)
-    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
-
-
-codecs.register_error(_AS_WESTERN, _read_as_western)

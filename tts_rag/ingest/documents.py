@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import IO, Any, Literal
 
 from babel.core import Locale, get_global
 
@@ -32,6 +32,17 @@ _NOT_ITS_OWN = ("trust", "origin")
 class File:
     path: Path
     name: str  # its source id
+    encoding: str | None = None  # of a text file, once that is settled
+
+
+@dataclass(frozen=True, slots=True)
+class Member:
+    """A file in an archive, or an attachment."""
+
+    name: str
+    size: int
+    open: Callable[[], IO[bytes]]
+    mail: Source | None = None  # the one that it came with, whose vote it shares
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,7 +73,7 @@ class Skipped:
 
 @dataclass(frozen=True, slots=True)
 class Doubt:
-    """A detail that was left out of a document that is in the index."""
+    """What the user should know of a document that is in the index."""
 
     message: str
 

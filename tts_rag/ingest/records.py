@@ -13,6 +13,7 @@ from tts_rag.hosts import publisher
 from tts_rag.ingest import limits
 from tts_rag.ingest.documents import Document, Doubt, File, Reading, Skipped, describe, take
 from tts_rag.ingest.draft import tidy
+from tts_rag.ingest.jsonl import mended
 from tts_rag.ingest.options import ReadOptions
 from tts_rag.records import Source
 
@@ -56,6 +57,7 @@ class Records:
     def __init__(
         self, file: File, unit: str, options: ReadOptions, sheet: str = "", one_voter: bool = False
     ) -> None:
+        self.title: str | None = None  # the table's, for rows that have none
         self._one_voter = one_voter
         self._file, self._unit, self._options, self._sheet = file, unit, options, sheet
         self._taken: set[int] = set()
@@ -74,6 +76,7 @@ class Records:
 
     def _source(self, fields: Fields, number: int) -> tuple[Source, str | None]:
         _require_shallow(fields)
+        fields = mended(fields)
         columns = self._options.columns
         nested = fields["metadata"] if isinstance(fields.get("metadata"), dict) else {}
         given = {name: _find(column, fields, nested) for name, column in columns.items()}
@@ -88,6 +91,8 @@ class Records:
                 take(fields, (name,))
                 fields = {name: given[name], **fields}
         source, doubt = describe(source_id, text, fields)
+        if self.title and not source.title:
+            source = dataclasses.replace(source, title=self.title)
         if self._one_voter and given.get("id") is None:
             source = dataclasses.replace(source, origin=self._file.name)
         return (_with_vote(source, given) if given else source), doubt
@@ -111,10 +116,12 @@ class Records:
         if isinstance(value, float) and value.is_integer():  # as a table with gaps writes it
             value = int(value)
         written = "" if value is None else str(value).strip()
-        if written and (mapped is not None or self._unit == "line"):
+        # Only an archive's members have ids that go on from their file's.
+        poses = f"{written}/".startswith(f"{self._file.name}/")
+        if written and not poses and (mapped is not None or self._unit == "line"):
             return written
-        # Exports repeat each other's ids, and two sources with one id would stop the build.
-        written = written or str(number)
+        # Exports repeat each other's ids.
+        written = written if written and not poses else str(number)
         if self._unit != "line":
             while hash(written) in self._taken:
                 written = f"{written}-{number}"

@@ -14,6 +14,8 @@ _SHORTEST_NOTE = 50
 _VALUE = regex.compile(r"[\W_]*(?:\p{Lu}{3} ?)?\d[\d\W_]*(?:\p{L}{1,5}\.?)?")
 _PERIOD = regex.compile(r"(?:19|20)\d\d(?:[-/]\d{2,4}){0,2}\W?\p{L}{0,2}")
 _UNIT = regex.compile(r"\D{1,8}")
+_YEAR = regex.compile(r"(\d{4})(?![-/\d])")
+_LONGEST_STEP = 10  # years between two columns
 _DIGIT = regex.compile(r"\d")
 
 
@@ -52,6 +54,11 @@ def table_lines(rows: Sequence[Sequence[str | None]], heads: bool | None = None)
     return [entry.line for entry in read_table(numbered, pairs_likely=True)]
 
 
+def marked_as_header(bold: Sequence[bool]) -> bool | None:
+    """What bold type in a sheet's filled cells says of their row."""
+    return False if bold == [True, False] else (all(bold) and len(bold) > 2) or None
+
+
 def read_table(rows: Iterable[Row], pairs_likely: bool = False) -> Iterator[Entry]:
     """Find the header below any titles, and again where another table follows.
 
@@ -68,7 +75,7 @@ def read_table(rows: Iterable[Row], pairs_likely: bool = False) -> Iterator[Entr
         last: Row | None = None
         while True:
             ahead.extend(itertools.islice(remaining, _LOOK_AHEAD - len(ahead)))
-            if not ahead or (last and _starts_table(last, ahead)):
+            if not ahead or (last and _starts_table(last, ahead, headers)):
                 break
             row = ahead.pop(0)
             if row.cells not in repeated:
@@ -111,16 +118,19 @@ def _find_header(rows: Sequence[Row], pairs_likely: bool) -> tuple[int, int]:
 
 
 def _is_header(row: Row, below: Sequence[Row], pairs_likely: bool) -> bool:
-    if row.heads is not None:
-        return row.heads
+    if row.heads is not None and (_names_only(row) or pairs_likely or not row.heads):
+        return row.heads  # in a sheet, bold figures are a total
     if not _names_only(row):
         return _heads_by_quantity(row, below)
-    if len(row.filled) == 1:
-        return not pairs_likely and len(row.filled[0].split()) <= 3
-    if any(map(_PERIOD.fullmatch, row.filled)):  # years head columns of other figures
-        periods = [n for n, cell in enumerate(row.cells) if cell and _PERIOD.fullmatch(cell)]
-        under = [below[0].cells[n] or "" for n in periods if n < len(below[0].cells)]
-        return len(row.filled) + (not row.cells[0]) > 2 and not any(map(_PERIOD.fullmatch, under))
+    if len(row.filled) == 1:  # a title, unless a single column follows directly under it
+        column = below[0].number == row.number + 1 and all(
+            _columns(other) == _columns(row) for other in below
+        )
+        return column and not pairs_likely and len(row.filled[0].split()) <= 3
+    if any(map(_PERIOD.fullmatch, row.filled)):
+        return len(row.filled) + (not row.cells[0]) > 2 and _heads_by_period(row, below)
+    if _is_like_the_rest(row, below):
+        return False
     if len(row.filled) == 2 and all(len(other.filled) <= 2 for other in below):
         if row.filled[0].endswith((":", "：")):
             return False
@@ -134,10 +144,66 @@ def _is_header(row: Row, below: Sequence[Row], pairs_likely: bool) -> bool:
 
 
 def _names_only(row: Row) -> bool:
-    return all(
-        len(cell) <= _LONGEST_HEADER and (not _VALUE.fullmatch(cell) or _PERIOD.fullmatch(cell))
+    """Years are names too, but not figures such as 1950 and 2075, which only look like years."""
+    periods = [cell for cell in row.filled if _PERIOD.fullmatch(cell)]
+    years = sorted({int(year[1]) for cell in periods if (year := _YEAR.match(cell))})
+    return all(b - a <= _LONGEST_STEP for a, b in itertools.pairwise(years)) and all(
+        len(cell) <= _LONGEST_HEADER and (not _VALUE.fullmatch(cell) or cell in periods)
         for cell in row.filled
     )
+
+
+def _columns(row: Row) -> list[int]:
+    return [n for n, cell in enumerate(row.cells) if cell]
+
+
+def _under(column: int, rows: Sequence[Row]) -> list[str]:
+    return [cell for row in rows for cell in row.cells[column : column + 1] if cell]
+
+
+def _heads_by_period(row: Row, below: Sequence[Row]) -> bool:
+    """Years head columns of other figures, though some of those may look like years."""
+    periods = [n for n in _columns(row) if _PERIOD.fullmatch(row.cells[n] or "")]
+    under = [cell for n in periods for cell in _under(n, below)]
+    if sum(not _PERIOD.fullmatch(cell) for cell in under) > len(under) / 4 or not under:
+        return True
+    steps = _steps(row, periods)
+    return len(steps) == 1 and 0 not in steps and not any(map(_is_series, below))
+
+
+def _steps(row: Row, columns: Sequence[int]) -> set[int]:
+    years = [int(year[1]) for n in columns for c in _under(n, [row]) if (year := _YEAR.match(c))]
+    return {b - a for a, b in itertools.pairwise(years)}
+
+
+def _is_series(row: Row) -> bool:
+    return _names_only(row) and len(_steps(row, _columns(row))) == 1
+
+
+def _is_like_the_rest(row: Row, below: Sequence[Row]) -> bool:
+    """A first row of words is data if it has a value, a code or a sentence as the others do."""
+    rest = [other for other in below if other.cells != row.cells]
+    alike = False
+    for column in _columns(row):
+        cell, under = row.cells[column] or "", _under(column, rest)
+        if not under:
+            continue
+        form, forms = _form(cell), set(map(_form, under))
+        if not form and "" not in forms:  # a plain name above figures or codes
+            return False
+        alike = alike or cell in under or bool(form and forms == {form})
+    return alike
+
+
+def _form(cell: str) -> str:
+    """Return what a cell looks like, as "a-9" for "VK-4400", or nothing for plain words."""
+    if cell.count(" ") > 2 and cell.endswith((".", "。")):
+        return "sentence"
+    if "@" in cell or "://" in cell:
+        return "address"
+    if not _DIGIT.search(cell):
+        return ""
+    return regex.sub(r"\p{L}+", "a", regex.sub(r"\d+", "9", cell))
 
 
 def _heads_by_quantity(row: Row, below: Sequence[Row]) -> bool:
@@ -148,7 +214,7 @@ def _heads_by_quantity(row: Row, below: Sequence[Row]) -> bool:
     if len(heads) < 2 or 0 in heads or len(set(heads.values())) > 1:
         return False
     for column, unit in heads.items():
-        under = [one for other in below for one in other.cells[column : column + 1] if one]
+        under = _under(column, below)
         units = {_letters(one) for one in under if _VALUE.fullmatch(one)}
         if not unit or len(units) != 1 or unit in units:
             return False
@@ -184,33 +250,54 @@ def _gives_units(rows: Sequence[Row]) -> bool:
     )
 
 
+def _names(rows: Sequence[Row]) -> list[str]:
+    """The likely header of these rows, before it has been looked for."""
+    return [cell or "" for cell in max(rows, key=lambda row: len(row.filled)).cells]
+
+
 def _is_second_table(rows: Sequence[Row], position: int) -> bool:
     has_data = position > 1 and all(len(r.filled) > 1 for r in rows[position - 2 : position])
-    return has_data and _starts_table(rows[position - 1], rows[position:])
+    return has_data and _starts_table(rows[position - 1], rows[position:], _names(rows[:position]))
 
 
-def _starts_table(last: Row, ahead: Sequence[Row]) -> bool:
-    """After an empty row come perhaps titles, and then names above figures or of other columns."""
+def _starts_table(last: Row, ahead: Sequence[Row], headers: Sequence[str]) -> bool:
+    """After an empty row, a row of words is data unless something shows another table."""
     if ahead[0].number <= last.number + 1:
         return False
     rows = list(itertools.islice(itertools.dropwhile(lambda r: len(r.filled) < 2, ahead), 2))
     if len(rows) < 2 or not _names_only(rows[0]) or rows[0].heads is False:
         return False
     first, second = rows
-    shapes = [[n for n, cell in enumerate(row.cells) if cell] for row in (last, first, second)]
+    if first.heads:
+        return True
+    if not _is_header(first, [second], False) or _is_lower_case(first.filled) > _is_lower_case(
+        headers
+    ):
+        return False
     titled = first is not ahead[0]
-    if shapes[0] != shapes[1] == shapes[2] and (titled or len(shapes[1]) > len(shapes[0])):
+    known = {*_columns(last), *(n for n, name in enumerate(headers) if name)}
+    if _columns(first) == _columns(second) and (
+        not known.issuperset(_columns(first)) or (titled and _columns(first) != _columns(last))
+    ):
         return True
     figures = [
         bool(name and not _DIGIT.search(name))
         for name, cell in zip(first.cells, second.cells, strict=False)
         if cell and _VALUE.fullmatch(cell)
     ]
-    # One "n/a" in a column of figures does not make a header.
-    unlike = not set(first.filled) & set(last.filled) and len(first.filled) >= len(second.filled)
-    return bool(first.heads) or (
-        bool(figures) and all(figures) and unlike and (titled or len(figures) > 1)
-    )
+    if not figures or not all(figures) or set(first.filled) & set(last.filled):
+        return False
+    shares_a_name = not set(first.filled).isdisjoint(headers)
+    return titled or shares_a_name or (len(figures) > 1 and _units(last) != _units(second))
+
+
+def _is_lower_case(cells: Sequence[str]) -> bool:
+    return any(cell[:1].islower() for cell in cells)
+
+
+def _units(row: Row) -> list[str | None]:
+    """For each filled cell, its figure's unit, or None for words."""
+    return [regex.sub(r"[\d\s.,]|s$", "", c) if _VALUE.fullmatch(c) else None for c in row.filled]
 
 
 def _headers(rows: Sequence[Row]) -> list[str]:

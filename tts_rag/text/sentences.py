@@ -20,6 +20,7 @@ _MISSED_END = regex.compile(r"(?<=[。！？])(?=\s*\d)|\n(?<=^#[^\n]*\n)|\n(?= 
 # "in der 2. Klasse": the dot of a German ordinal ends no sentence.
 _ORDINAL_DOT = regex.compile(r"(?<=\b(?i:de[mnrs]|die|das|[aiu]m|zu[mr]|vom) \d{1,2})\.(?= \w)")
 _SHORTEST_UNMARKED_SENTENCE = 15
+_WINDOW, _LOOK_AHEAD = 5000, 1000  # characters
 
 
 def sentence_spans(text: str, language: str = "en") -> list[Span]:
@@ -29,7 +30,7 @@ def sentence_spans(text: str, language: str = "en") -> list[Span]:
         unwrapped = _ORDINAL_DOT.sub("\u00ba", unwrapped)
     spans: list[Span] = []
     position = 0
-    segments = sentencex.segment(language, unwrapped)
+    segments = _segments(unwrapped, language)
     for piece in (piece for segment in segments for piece in _MISSED_END.split(segment)):
         if sentence := piece.strip():
             start = unwrapped.index(sentence, position)
@@ -40,6 +41,26 @@ def sentence_spans(text: str, language: str = "en") -> list[Span]:
 
 def split_sentences(text: str, language: str = "en") -> list[str]:
     return [text[start:end] for start, end in sentence_spans(text, language)]
+
+
+def _segments(text: str, language: str) -> Iterator[str]:
+    """sentencex takes quadratic time in a paragraph's length, so it is shown a window at a time."""
+    start, width = 0, _WINDOW
+    while len(text) - start > width:
+        window = text[start : start + width]
+        settled = window.rfind("\n\n")
+        if settled > 0:
+            yield from sentencex.segment(language, window[:settled])
+        else:
+            settled = 0
+            for segment in sentencex.segment(language, window):
+                end = window.index(segment, settled) + len(segment)
+                if end > width - _LOOK_AHEAD:  # a quotation may close beyond the window
+                    break
+                yield segment
+                settled = end
+        start, width = start + settled, _WINDOW if settled else width + width // 2
+    yield from sentencex.segment(language, text[start:])
 
 
 def _split_at_spaces(text: str, start: int, end: int) -> Iterator[Span]:

@@ -4,60 +4,82 @@ from __future__ import annotations
 
 import importlib
 from collections.abc import Callable, Iterator
-from pathlib import Path
+from pathlib import PurePath
 
 from tts_rag.ingest import limits
-from tts_rag.ingest.documents import File, Reading
+from tts_rag.ingest.documents import File, Member, Reading
 from tts_rag.ingest.options import ReadOptions
 
-Reader = Callable[[File, ReadOptions], Iterator[Reading]]
+Reader = Callable[[File, ReadOptions], Iterator[Reading | Member]]
 
 _READERS = {
     suffix: reader
     for reader, suffixes in {
-        "pdf.read_pdf": ".pdf",
-        "word.read_word": ".docx",
-        "slides.read_slides": ".pptx .pptm",
+        "pdf.read_pdf": ".pdf .png .jpg .jpeg .tif .tiff",
+        "word.read_word": ".docx .docm",
+        "slides.read_slides": ".pptx .pptm .ppsx",
         "workbook.read_workbook": ".xlsx .xlsm",
+        "xls.read_xls": ".xls",
+        "opendocument.read_odt": ".odt",
+        "opendocument.read_odp": ".odp",
+        "opendocument.read_ods": ".ods",
+        "rtf.read_rtf": ".rtf",
+        "epub.read_epub": ".epub",
         "html.read_html": ".html .htm .xhtml",
         "markdown.read_markdown": ".md .markdown",
+        "mdx.read_mdx": ".mdx",
+        "rst.read_rst": ".rst",
+        "asciidoc.read_asciidoc": ".adoc .asciidoc",
         "plain.read_plain": ".txt .text",
         "delimited.read_delimited": ".csv .tsv",
         "json.read_json": ".json",
         "json.read_json_lines": ".jsonl .ndjson",
         "parquet.read_parquet": ".parquet",
+        "mail.read_eml": ".eml",
+        "outlook.read_msg": ".msg",
+        "archive.read_zip": ".zip",
     }.items()
     for suffix in suffixes.split()
 }
+_PROSE = ("html", "markdown", "mdx", "rst", "asciidoc", "plain")
 _SAVE_AS = {
-    **dict.fromkeys((".doc", ".docm", ".odt", ".rtf", ".pages"), ".docx"),
-    **dict.fromkeys((".xls", ".xlsb", ".ods", ".numbers"), ".xlsx"),
-    **dict.fromkeys((".ppt", ".ppsx", ".odp"), ".pptx"),
+    **dict.fromkeys((".doc", ".pages"), ".docx"),
+    **dict.fromkeys((".xlsb", ".numbers"), ".xlsx"),
+    **dict.fromkeys((".ppt", ".pps"), ".pptx"),
+    **dict.fromkeys((".pst", ".mbox"), ".eml files"),
+    **dict.fromkeys((".7z", ".rar", ".tar", ".tgz"), ".zip"),
 }
 
 
-def refusal(path: Path) -> str | None:
+def refusal(path: PurePath) -> str | None:
     """Return why a file of this type is not read, if it is not."""
     suffix = path.suffix.lower()
     if suffix in _READERS:
         return None
-    fix = "Use PDF, DOCX, PPTX, XLSX, HTML, Markdown, text, CSV, JSON or Parquet."
-    if suffix in _SAVE_AS:
-        fix = f"Save it as {_SAVE_AS[suffix]}."
+    fix = f"Save it as {_SAVE_AS.get(suffix, 'PDF, Word, HTML, Markdown, text or CSV')}."
     return f"unsupported type ({path.suffix or 'no extension'}). {fix}"
 
 
-def largest(path: Path) -> int:
+def largest(path: PurePath) -> int:
     """Return the most bytes that a file of this type may have."""
-    module = _READERS[path.suffix.lower()].partition(".")[0]
-    if module in ("delimited", "json", "parquet"):
+    if _module(path) in ("delimited", "json", "parquet"):
         return limits.LARGEST_ROWS
-    return (
-        limits.LARGEST_TEXT if module in ("html", "markdown", "plain") else limits.LARGEST_DOCUMENT
-    )
+    return limits.LARGEST_TEXT if _module(path) in _PROSE else limits.LARGEST_DOCUMENT
 
 
-def reader_for(path: Path) -> Reader:
+def is_text(path: PurePath) -> bool:
+    return _module(path) in (*_PROSE, "delimited", "json")
+
+
+def holds_files(path: PurePath) -> bool:
+    return _module(path) in ("mail", "outlook", "archive")
+
+
+def reader_for(path: PurePath) -> Reader:
     module, function = _READERS[path.suffix.lower()].split(".")
     reader: Reader = getattr(importlib.import_module(f"{__name__}.{module}"), function)
     return reader
+
+
+def _module(path: PurePath) -> str:
+    return _READERS[path.suffix.lower()].partition(".")[0]

@@ -25,7 +25,7 @@ _SNIFFED = 200_000  # characters
 
 def read_delimited(file: File, options: ReadOptions) -> Iterator[Reading]:
     csv.field_size_limit(max(csv.field_size_limit(), limits.LONGEST_ROW))
-    with open_text(file.path) as text:
+    with open_text(file.path, file.encoding) as text:
         table = TableSource(file)
         yield from read_entries(file, read_table(delimited_rows(text)), table, options)
         yield from table.finish()
@@ -55,6 +55,8 @@ def read_entries(
     for entry in entries:
         if headers := entry.headers or headers:
             yield from documents.read(_fields(headers, entry.row), entry.row.number)
+        else:
+            documents.title = documents.title or entry.line
 
 
 def _fields(headers: Iterable[str], row: Row) -> records.Fields:

@@ -16,17 +16,17 @@ from tts_rag.ingest.draft import Draft, Properties, tidy, whole_document
 from tts_rag.ingest.formats.html_cleaning import content_of
 from tts_rag.ingest.formats.html_nodes import (
     BLOCKS,
+    DRAWN,
     HEADINGS,
     WRAP_IN_CJK,
+    drawn_text,
     inline_text,
-    raised_text,
     whole_number,
 )
 from tts_rag.ingest.formats.html_tables import holds_data, written_out
 from tts_rag.ingest.formats.notation import counter
 from tts_rag.ingest.options import ReadOptions
 
-_CHARSET = re.compile(rb"""(?:charset|encoding)\s*=\s*["']?([\w-]+)""", re.IGNORECASE)
 _CONTAINER = re.compile(r"<(/?)(?:div|table|ul|ol|dl|section|blockquote|article)\b", re.IGNORECASE)
 # XHTML may close these at once. A browser's parser would take the rest of the page for their text.
 _SELF_CLOSED = re.compile(r"<(title|script|style|textarea|iframe)\b([^<>]*)/>", re.IGNORECASE)
@@ -38,18 +38,9 @@ _LINE_END = "\u2028"  # stands for <br>, which ends a paragraph unless its sente
 
 
 def read_html(file: File, options: ReadOptions) -> Iterator[Reading]:
-    with file.path.open("rb") as start:
-        declared = _CHARSET.search(start.read(4096))
-    markup = read_text(file.path, declared[1].decode() if declared else None)
-    _require_shallow(markup)
-    if "xhtml" in file.path.suffix.lower() + markup[:1000].lower():
-        markup = _SELF_CLOSED.sub(r"<\1\2></\1>", markup)
-    page = LexborHTMLParser(markup)
-    properties = _properties(page)
-    content, margins = content_of(page, options.hidden_text)
-    if content is None:
-        return
-    draft = _Writer(content).draft
+    markup, draft = read_text(file.path, file.encoding), Draft()
+    xhtml = "xhtml" in file.path.suffix.lower() + markup[:1000].lower()
+    properties = write_page(markup, draft, options.hidden_text, xhtml=xhtml)
     title = properties.title
     if (
         draft.title
@@ -58,8 +49,21 @@ def read_html(file: File, options: ReadOptions) -> Iterator[Reading]:
         and title.startswith(draft.title)
     ):
         title = draft.title  # without the name of the site
-    properties = Properties(title, properties.date, margins)
+    properties = Properties(title, properties.date, properties.margins)
     yield from whole_document(file, draft.text, draft.layout, draft.title, properties)
+
+
+def write_page(
+    markup: str, draft: Draft, hidden_text: bool, without: str = "", xhtml: bool = False
+) -> Properties:
+    """Add a page's content to the draft. `without` selects further elements to leave out."""
+    _require_shallow(markup)
+    page = LexborHTMLParser(_SELF_CLOSED.sub(r"<\1\2></\1>", markup) if xhtml else markup)
+    properties = _properties(page)
+    content, margins = content_of(page, hidden_text, without)
+    if content is not None:
+        _Writer(content, draft)
+    return Properties(properties.title, properties.date, margins)
 
 
 def _require_shallow(markup: str) -> None:
@@ -90,8 +94,8 @@ class _List:
 class _Writer:
     """Walks without recursion: old pages leave hundreds of tags open."""
 
-    def __init__(self, root: LexborNode) -> None:
-        self.draft = Draft()
+    def __init__(self, root: LexborNode, draft: Draft) -> None:
+        self.draft = draft
         self._pieces: list[str] = []
         self._lists: list[_List] = []
         self._marker: str | None = None  # of the item whose text is being gathered
@@ -112,8 +116,8 @@ class _Writer:
         tag = node.tag
         if tag == "br":
             self._pieces.append(_LINE_END)
-        elif tag == "sup":
-            self._pieces.append(raised_text(node, self._pieces))
+        elif tag in DRAWN:
+            self._pieces.append(drawn_text(node, self._pieces))
             return False
         elif tag in HEADINGS:
             self._flush()

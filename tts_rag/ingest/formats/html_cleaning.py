@@ -15,6 +15,7 @@ _AROUND = (
     "nav, dialog, [role=navigation], [role=banner], [role=search], [role=contentinfo],"
     "[role=dialog], [role=menu], [role=menubar], [role=complementary]"
 )
+_MARGINS = "header, footer, .footer, #footer"
 _CONTENT = "main, [role=main], article"
 _NAMED_AS_AROUND = re.compile(
     r"(?:(?:site|page|main|top|global|left|right|social)[-_]?)?"
@@ -24,13 +25,23 @@ _NAMED_AS_AROUND = re.compile(
 )
 
 
-def content_of(page: LexborHTMLParser, hidden_text: bool) -> tuple[LexborNode | None, str]:
+def content_of(
+    page: LexborHTMLParser, hidden_text: bool, without: str
+) -> tuple[LexborNode | None, str]:
     """Return the cleaned element that holds the page's content, and the text of its margins."""
     unseen = [] if hidden_text else [*hidden_elements(page), *page.css("del, s, strike")]
-    _remove([*unseen, *page.css(_NEVER_TEXT)])
+    _remove([*unseen, *page.css(_NEVER_TEXT), *(page.css(without) if without else ())])
     if (body := page.body) is None:
         return None, ""
-    margins = "\n".join(n.text(separator=" ") for n in body.css("header, footer, .footer, #footer"))
+    # Confluence says under the title when a page was changed, and in the footer when exported.
+    stamps = body.css("#main .page-metadata")
+    margins = "\n".join(n.text(separator=" ") for n in stamps or body.css(_MARGINS))
+    margins = (
+        re.sub(r"(last \w+) by .*? (on )", r"\1 \2", " ".join(margins.split()))
+        if stamps
+        else margins
+    )
+    _remove(stamps and [*stamps, *body.css("#breadcrumb-section, #footer")])
     whole = _length(body)
     around = [*body.css(_AROUND), *filter(_is_named_as_around, body.css("[class], [id]"))]
     around += [n for n in body.css("header, footer, aside") if _frames_the_page(n)]

@@ -27,16 +27,16 @@ Numbered = tuple[int, Any]
 
 
 def read_json_lines(file: File, options: ReadOptions) -> Iterator[Reading]:
-    with open_text(file.path) as text:
+    with open_text(file.path, file.encoding) as text:
         is_array = ARRAY_OF_ROWS.match(text.read(4096))
     if is_array:
         yield from read_json(file, options)
     else:
-        yield from read_objects(file, read_rows(file.path), "line", options)
+        yield from read_objects(file, read_rows(file.path, file.encoding), "line", options)
 
 
 def read_json(file: File, options: ReadOptions) -> Iterator[Reading]:
-    with open_text(file.path) as text:
+    with open_text(file.path, file.encoding) as text:
         start = text.read(_CHUNK).lstrip()
         if start.startswith("["):
             yield from read_objects(file, enumerate(_items(start[1:], text), 1), "row", options)
@@ -44,9 +44,9 @@ def read_json(file: File, options: ReadOptions) -> Iterator[Reading]:
     if re.match(r"\{[^\n]*\}[ \t]*\n\s*\{", start):  # JSON Lines under another name
         yield from read_json_lines(file, options)
     elif start:
-        limits.require_size(file.path, limits.LARGEST_TEXT)
+        limits.require_size(file.path.stat().st_size, limits.LARGEST_TEXT)
         try:
-            data = _DECODER.decode(read_text(file.path))
+            data = _DECODER.decode(read_text(file.path, file.encoding))
         except json.JSONDecodeError as error:
             raise InputError(f"not JSON ({error.msg}, line {error.lineno}). Correct it.") from None
         yield from _read_data(file, data, options)

@@ -35,7 +35,10 @@ _OTHER_DATES = ("updated", "last_updated", "last-updated", "lastmod", "modified"
 
 
 def read_markdown(file: File, options: ReadOptions) -> Iterator[Reading]:
-    text = read_text(file.path)
+    yield from markdown_document(file, read_text(file.path, file.encoding), options)
+
+
+def markdown_document(file: File, text: str, options: ReadOptions) -> Iterator[Reading]:
     fields: dict[str, Any] = {}
     for syntax, (fenced, field) in _FRONT_MATTER.items():
         block = fenced.match(text, 0, _LONGEST_FRONT_MATTER)

@@ -1,202 +1,133 @@
-"""Word documents. python-docx opens them; its own text leaves out insertions and text boxes."""
+"""Word documents. anydoc converts them, once what it would misread has been edited."""
 
 from __future__ import annotations
 
-import dataclasses
 import re
 from collections.abc import Iterator
 from typing import Any
 
-import docx
+from lxml import etree
 
-from tts_rag.ingest import limits
 from tts_rag.ingest.documents import File, Reading
-from tts_rag.ingest.draft import Draft, tidy, whole_document
-from tts_rag.ingest.formats.notation import superscript
-from tts_rag.ingest.formats.office import checked_properties, parse
-from tts_rag.ingest.formats.plain import could_be_heading, named_level, numbering_depth
-from tts_rag.ingest.formats.word_styles import Styles, W, is_on, value
+from tts_rag.ingest.draft import Properties, tidy, whole_document
+from tts_rag.ingest.formats.converted import Writer, convert
+from tts_rag.ingest.formats.notation import subscript, superscript, tick_box
+from tts_rag.ingest.formats.package import Package, remove
 from tts_rag.ingest.options import ReadOptions
-from tts_rag.ingest.tables import table_lines
 
-_LARGEST_MARKUP = 200 * limits.MEGABYTE
-_CHARACTERS = {"tab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
-# Deleted and moved-away text, second copies of drawings, and reading aids above Japanese words.
-_NOT_SHOWN = {"del", "moveFrom", "Fallback", "rt", "pPr", "rPr"}
-_LONGEST_HEADING = 300
+_NAMESPACE = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
+_W = f"{{{_NAMESPACE}}}"
+_ON = ("true", "1", "on")
+_HIDING = ("vanish", "dstrike")  # anydoc marks what is struck out once
+_MARKS = [f"{_W}{name}" for name in (*_HIDING, "vertAlign", "rStyle")]
+_WINGDINGS = {"F0FE": "☒", "F0FD": "☒", "F078": "☒", "F0A8": "☐", "F06F": "☐", "F0FC": "✓"}
+_HEADER_RUNS = etree.XPath(
+    "//w:tr[w:trPr/w:tblHeader[not(@w:val='0' or @w:val='false')]]/w:tc/w:p/w:r | //w:tc[w:tcPr/"
+    "w:shd[@w:fill!='auto' and @w:fill!='FFFFFF' and @w:fill!='ffffff']][../w:tc[2]]/w:p/w:r",
+    namespaces={"w": _NAMESPACE},
+)
 
 
 def read_word(file: File, options: ReadOptions) -> Iterator[Reading]:
-    properties = checked_properties(file.path, _LARGEST_MARKUP)
-    reader = _Reader(docx.Document(str(file.path)), options.hidden_text)
-    draft = reader.draft
-    properties = dataclasses.replace(properties, margins=reader.margins())
-    if reader.title:  # what the page shows is kept up better than the properties
-        properties = dataclasses.replace(properties, title=reader.title)
+    package = Package(file.path)
+    styles = {
+        style.get(f"{_W}styleId"): style
+        for part in package.read("styles")
+        for style in part.iterchildren(f"{_W}style")
+    }
+    title = None
+    for part in package.edit("document", "footnotes", "endnotes"):
+        _fill_in_forms(part)
+        for paragraph in list(part.iter(f"{_W}p")):
+            style = _value(paragraph, "pPr/pStyle")
+            _edit_runs(paragraph, _marks(style, styles), styles, options.hidden_text)
+            name = (_value(styles.get(style), "name") or "").lower()
+            # A paragraph that was deleted or moved away would still take a number.
+            gone = any(_value(paragraph, f"pPr/rPr/{change}") for change in ("del", "moveFrom"))
+            if re.match(r"toc \d", name) or (gone and not _text(paragraph)):
+                remove(paragraph)
+            elif name == "title":
+                title = title or _text(paragraph) or None
+        for run in _HEADER_RUNS(part):  # bold type is the one sign of a header that anydoc keeps
+            if run.find(f"{_W}rPr") is None:
+                run.insert(0, etree.Element(f"{_W}rPr"))
+            etree.SubElement(run.find(f"{_W}rPr"), f"{_W}b")
+    document = convert(package.to_bytes(), "docx")
+    writer = Writer(document, options.hidden_text, title)
+    draft = writer.write_prose(document.blocks)
+    margins = (_text(p) for part in package.read("hdr", "ftr") for p in part.iter(f"{_W}p"))
+    # What the page shows is kept up better than the properties.
+    stored = package.properties
+    properties = Properties(writer.title or stored.title, stored.date, "\n".join(margins))
     yield from whole_document(file, draft.text, draft.layout, draft.title, properties)
 
 
-class _Reader:
-    def __init__(self, document: Any, hidden_text: bool) -> None:
-        self.draft = Draft()
-        self.title: str | None = None
-        self._document, self._hidden_text = document, hidden_text
-        self._styles = Styles(document.styles.element, next(self._parts("numbering"), None))
-        self._notes = {
-            (_name(note), note.get(f"{W}id")): note
-            for kind in ("footnotes", "endnotes")
-            for part in self._parts(kind)
-            for note in part
-        }
-        self._asides: list[Any] = []  # text boxes and notes, which follow their paragraph
-        blocks = list(_children(document.element.body, "p", "tbl"))
-        self._styled = any(self._styles.heading_level(b) for b in blocks if _name(b) == "p")
-        for block in blocks:
-            self._add(block)
-
-    def margins(self) -> str:
-        parts = [*self._parts("header"), *self._parts("footer")]
-        return "\n".join(self._text(p) for part in parts for p in part.iter(f"{W}p"))
-
-    def _parts(self, kind: str) -> Iterator[Any]:
-        for relation in self._document.part.rels.values():
-            if relation.reltype.endswith(f"/{kind}") and not relation.is_external:
-                yield parse(relation.target_part.blob)
-
-    def _add(self, block: Any) -> None:
-        if _name(block) == "p":
-            self._add_paragraph(block)
-        elif all(len(list(_children(row, "tc"))) == 1 for row in _children(block, "tr")):
-            for row in _children(block, "tr"):  # a frame around text
-                self._asides += _children(row, "tc")
-        else:
-            self.draft.paragraphs(self._table(block))
-        asides, self._asides = self._asides, []
-        for aside in asides:
-            for inner in _children(aside, "p", "tbl"):
-                self._add(inner)
-
-    def _add_paragraph(self, paragraph: Any) -> None:
-        style, text = self._styles.name(paragraph), self._text(paragraph)
-        marker = self._marker(paragraph, text)
-        if not text.strip() or re.match(r"toc \d", style):
-            return
-        level = self._styles.heading_level(paragraph)
-        if style == "title":
-            self.title = self.title or tidy(text)
-            self.draft.heading(text, 1)
-        elif level and len(text) <= _LONGEST_HEADING:
-            number = f"{marker[0]} " if marker and marker[0] != "-" else ""
-            self.draft.heading(number + text, level + bool(self.title))
-        elif marker and text.isupper() and could_be_heading(text) and _is_bold(paragraph):
-            self.draft.heading(
-                f"{marker[0]} {text}".removeprefix("- "), marker[1] + 2 + self._styled
-            )
-        elif marker:
-            self.draft.item(marker[0], text, marker[1])
-        elif level := self._evident_level(paragraph, tidy(text)):
-            self.draft.heading(text, level)
-        else:
-            self.draft.paragraphs(re.split(r"\n(?!\s*[a-zß-ÿ])", text))
-
-    def _marker(self, paragraph: Any, text: str) -> tuple[str, int] | None:
-        """A paragraph that was deleted or moved away takes no number."""
-        gone = (value(paragraph, f"pPr/rPr/{change}") for change in ("del", "moveFrom"))
-        return None if not text and any(gone) else self._styles.next_marker(paragraph)
-
-    def _evident_level(self, paragraph: Any, text: str) -> int | None:
-        """Many writers make a heading by setting a short line in bold."""
-        opens = not self.draft.length
-        if self._styled and not opens:
-            return None
-        if could_be_heading(text) and _is_bold(paragraph):
-            if opens and self._styled:
-                self.title = text
-            return 1 if opens else named_level(text) or 1 + max(numbering_depth(text), 1)
-        return named_level(text)
-
-    def _text(self, element: Any) -> str:
-        pieces: list[str] = []
-        for child in element:
-            name = _name(child)
-            if name == "t":
-                pieces.append(child.text or "")
-            elif name in _CHARACTERS:
-                pieces.append(_CHARACTERS[name])
-            elif name == "txbxContent":
-                self._asides.append(child)
-            elif name in ("footnoteReference", "endnoteReference"):
-                note = self._notes.pop((name.removesuffix("Reference"), child.get(f"{W}id")), None)
-                self._asides += [] if note is None else [note]
-            elif name == "r":
-                if self._hidden_text or not self._styles.hides(child):
-                    text = self._text(child)
-                    raised = self._styles.is_raised(child)
-                    pieces.append(superscript(text, pieces) if raised else text)
-            elif name not in _NOT_SHOWN:
-                pieces.append(self._text(child))
-        return "".join(pieces)
-
-    def _table(self, table: Any) -> list[str]:
-        rows = [row for row in _children(table, "tr") if row.find(f"{W}trPr/{W}del") is None]
-        grid: list[list[str | None]] = []
-        for row in rows:
-            cells: list[str | None] = [""] * _span(value(row, "trPr/gridBefore") or "0")
-            for cell in _children(row, "tc"):
-                continues = value(cell, "tcPr/vMerge") in ("true", "continue")
-                above = grid[-1][len(cells) : len(cells) + 1] if grid and continues else []
-                cells += above or [self._cell(cell)]
-                cells += [None] * (_span(value(cell, "tcPr/gridSpan") or "1") - 1)
-            grid.append(cells)
-        return table_lines(grid, _heads(rows))
-
-    def _cell(self, cell: Any) -> str:
-        pieces = []
-        for block in _children(cell, "p", "tbl"):
-            if _name(block) == "tbl":
-                pieces.append("; ".join(self._table(block)))
-            else:
-                marker = self._marker(block, text := self._text(block))
-                pieces += [marker[0], text] if marker else [text]
-        return tidy(" ".join(pieces))
+def _edit_runs(
+    paragraph: Any, inherited: dict[str, str], styles: dict[str, Any], hidden_text: bool
+) -> None:
+    """anydoc reads hidden text, and runs raised figures into the ones before them."""
+    before = ""
+    for run in list(paragraph.iter(f"{_W}r")):
+        own = _own_marks(run)
+        marks = inherited | _marks(own.get("rStyle"), styles) | own
+        if not hidden_text and any(marks.get(name) in _ON for name in _HIDING):
+            # Not the run itself: it may hold one end of a field.
+            run[:] = run.findall(f"{_W}fldChar")
+        for text in run.iterchildren(f"{_W}t"):
+            if marks.get("vertAlign") == "superscript":
+                text.text = superscript(text.text or "")
+            elif marks.get("vertAlign") == "subscript":
+                text.text = subscript(text.text or "", before)
+            before = text.text or before
 
 
-def _is_bold(paragraph: Any) -> bool:
-    runs = (run for run in paragraph.iter(f"{W}r") if (run.findtext(f"{W}t") or "").strip())
-    return all(is_on(run, "rPr/b") for run in runs)
+def _marks(name: str | None, styles: dict[str, Any]) -> dict[str, str]:
+    marks: dict[str, str] = {}
+    seen = set()
+    while name in styles and name not in seen:
+        seen.add(name)
+        marks, name = _own_marks(styles[name]) | marks, _value(styles[name], "basedOn")
+    return marks
 
 
-def _heads(rows: list[Any]) -> bool | None:
-    """Whether the first row is set off from the second, or rather the first column is."""
-    if len(rows) < 2:
-        return None
-    first, second = ([_look(cell) for cell in _children(row, "tc")] for row in rows[:2])
-    if is_on(rows[0], "trPr/tblHeader") or (
-        len(set(first)) == 1 and first[-1:] != second[-1:] and any(first[0])
-    ):
-        return True
-    return False if len(first) == 2 and first == second and first[0] != first[1] else None
+def _own_marks(holder: Any) -> dict[str, str]:
+    found = (mark for look in holder.iterchildren(f"{_W}rPr") for mark in look.iterchildren(_MARKS))
+    return {mark.tag.removeprefix(_W): mark.get(f"{_W}val", "true") for mark in found}
 
 
-def _look(cell: Any) -> tuple[bool, str]:
-    shading = cell.find(f"{W}tcPr/{W}shd")
-    fill = "" if shading is None else shading.get(f"{W}fill", "")
-    bold = is_on(next(cell.iter(f"{W}r"), None), "rPr/b")
-    return bold, "" if fill.lower() in ("auto", "ffffff") else fill
+def _fill_in_forms(part: Any) -> None:
+    """Write out what was chosen or ticked, and drop the prompts of empty fields."""
+    for prompt in list(part.iter(f"{_W}showingPlcHdr")):
+        if prompt.get(f"{_W}val", "true") in _ON:
+            for text in prompt.getparent().getparent().iter(f"{_W}t"):
+                text.text = ""
+    for field in list(part.iter(f"{_W}ffData")):
+        run = field.getparent().getparent()
+        choices = [entry.get(f"{_W}val") for entry in field.iter(f"{_W}listEntry")]
+        if field.find(f"{_W}checkBox") is not None:
+            state = _value(field, "checkBox/checked") or _value(field, "checkBox/default")
+            run.addprevious(_run(f" {tick_box(state in _ON)} "))
+        elif choices:
+            chosen = int(_value(field, "ddList/result") or _value(field, "ddList/default") or 0)
+            run.addprevious(_run("".join(choices[chosen : chosen + 1])))
+    for symbol in list(part.iter(f"{_W}sym")):
+        if symbol.get(f"{_W}font") == "Wingdings":
+            symbol.tag, symbol.text = f"{_W}t", _WINGDINGS.get(symbol.get(f"{_W}char", "").upper())
 
 
-def _children(element: Any, *names: str) -> Iterator[Any]:
-    """Yield the children of these names, also those in content controls and tracked changes."""
-    for child in element:
-        if _name(child) in names:
-            yield child
-        elif _name(child) in ("sdt", "sdtContent", "customXml", "ins", "moveTo"):
-            yield from _children(child, *names)
+def _run(text: str) -> Any:
+    run = etree.Element(f"{_W}r")
+    keep_spaces = {"{http://www.w3.org/XML/1998/namespace}space": "preserve"}
+    etree.SubElement(run, f"{_W}t", keep_spaces).text = text
+    return run
 
 
-def _span(written: str) -> int:
-    return min(int(written), 64)  # Word's most columns
+def _text(paragraph: Any) -> str:
+    pieces = paragraph.iter(f"{_W}t", f"{_W}tab", f"{_W}br")
+    return tidy("".join(piece.text or " " * (piece.tag != f"{_W}t") for piece in pieces))
 
 
-def _name(element: Any) -> str:
-    return str(element.tag).rpartition("}")[2]
+def _value(element: Any, path: str) -> str | None:
+    """Return the `val` of a descendant such as "pPr/pStyle"; "true" for a bare switch."""
+    found = None if element is None else element.find(_W + path.replace("/", f"/{_W}"))
+    return None if found is None else str(found.get(f"{_W}val", "true"))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import io
+import itertools
 import re
 import warnings
 from collections.abc import Iterator
@@ -9,17 +11,19 @@ from contextlib import closing
 from typing import Any
 
 import openpyxl
+from openpyxl.cell.rich_text import CellRichText
 from openpyxl.utils.cell import range_boundaries
 
 from tts_rag.ingest import limits
 from tts_rag.ingest.documents import Doubt, File, Reading
 from tts_rag.ingest.draft import tidy
 from tts_rag.ingest.formats.delimited import read_entries
-from tts_rag.ingest.formats.office import checked_properties
-from tts_rag.ingest.formats.workbook_cells import shown
+from tts_rag.ingest.formats.notation import subscript, superscript
+from tts_rag.ingest.formats.package import Package, opened, properties
+from tts_rag.ingest.formats.workbook_cells import Merges, merged_rows, shown
 from tts_rag.ingest.options import ReadOptions
 from tts_rag.ingest.table_source import TableSource
-from tts_rag.ingest.tables import Row, read_table
+from tts_rag.ingest.tables import Row, marked_as_header, read_table
 
 _MERGED = re.compile(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
 # A formula whose result is an empty text has the type "str".
@@ -30,15 +34,18 @@ _OVERLAP = 10_000  # bytes; more than the longest formula
 _STYLED_ROWS = 200  # bold type is looked up only so far: it is slow
 _LAST_ROW = 1_048_576
 
-_Merges = dict[int, list[tuple[int, int, int]]]  # by first row: first and last column, last row
-
 # openpyxl warns of each feature that it would drop on saving, which never happens here.
 warnings.filterwarnings("ignore", category=UserWarning, module=r"openpyxl\.")
 
 
 def read_workbook(file: File, options: ReadOptions) -> Iterator[Reading]:
-    table = TableSource(file, checked_properties(file.path, limits.LARGEST_UNPACKED))
-    book = openpyxl.load_workbook(file.path, read_only=True, data_only=True, keep_links=False)
+    with opened(file.path, limits.LARGEST_UNPACKED) as archive:
+        table = TableSource(file, properties(archive, file.path))
+        strict = b"purl.oclc.org" in archive.read("_rels/.rels")
+    content = io.BytesIO(Package(file.path).to_bytes()) if strict else file.path
+    book = openpyxl.load_workbook(
+        content, read_only=True, data_only=True, keep_links=False, rich_text=True
+    )
     with closing(book):
         for sheet in book.worksheets:
             if sheet.sheet_state == "visible" or options.hidden_text:
@@ -48,32 +55,31 @@ def read_workbook(file: File, options: ReadOptions) -> Iterator[Reading]:
                         f"{file.path}, sheet {name}: formulas such as {uncalculated} have no saved "
                         "result, and are left out. Open the file in Excel and save it."
                     )
-                entries = read_table(_rows(sheet, merges))
+                entries = read_table(merged_rows(_rows(sheet), merges))
                 yield from read_entries(file, entries, table, options, name)
     yield from table.finish()
 
 
-def _rows(sheet: Any, merges: _Merges) -> Iterator[Row]:
+def _rows(sheet: Any) -> Iterator[Row]:
     sheet.reset_dimensions()  # the stated size is often wrong, either way
-    spanning: list[tuple[int, int, int, str]] = []  # first and last column, last row, text
     for number, cells in zip(range(1, _LAST_ROW + 1), sheet.iter_rows(), strict=False):
-        texts: list[str | None] = ["" if cell.value is None else shown(cell) for cell in cells]
-        filled = [cell for cell, text in zip(cells, texts, strict=True) if text]
-        spanning = [span for span in spanning if span[2] >= number]
-        for left, right, bottom in merges.get(number, ()):
-            if left <= len(texts) and (text := texts[left - 1]):
-                spanning.append((left, right, bottom, text))
-        if not filled:
-            continue
-        for left, right, _, text in spanning:
-            texts += [""] * (right - len(texts))
-            texts[left - 1 : right] = [text, *[None] * (right - left)]
-        while texts[-1] == "":
-            texts.pop()
-        yield Row(texts, number, _heads(filled) if number <= _STYLED_ROWS else None)
+        texts = ["" if cell.value is None else _shown(cell) for cell in cells]
+        styled = itertools.compress(cells, texts) if number <= _STYLED_ROWS else ()
+        yield Row(texts, number, marked_as_header([bool(c.font and c.font.b) for c in styled]))
 
 
-def _survey(sheet: Any) -> tuple[_Merges, str | None]:
+def _shown(cell: Any) -> str:
+    if isinstance(cell.value, CellRichText):
+        text = ""
+        for run in cell.value:
+            height = None if isinstance(run, str) else run.font.vertAlign
+            piece = subscript(str(run), text) if height == "subscript" else str(run)
+            text += superscript(piece) if height == "superscript" else piece
+        return shown(text, "General")
+    return "" if cell.data_type == "e" else shown(cell.value, cell.number_format or "General")
+
+
+def _survey(sheet: Any) -> tuple[Merges, str | None]:
     """Return what openpyxl does not tell: merged ranges, and a formula that lacks its result."""
     ranges: set[bytes] = set()
     uncalculated = None
@@ -84,15 +90,7 @@ def _survey(sheet: Any) -> tuple[_Merges, str | None]:
             ranges.update(_MERGED.findall(markup))
             if not uncalculated and b"</f>" in markup and (found := _NO_RESULT.search(markup)):
                 uncalculated = found[1].decode()
-    merges: _Merges = {}
+    merges: Merges = {}
     for left, top, right, bottom in sorted(range_boundaries(found.decode()) for found in ranges):
         merges.setdefault(top, []).append((left, right, bottom))
     return merges, uncalculated
-
-
-def _heads(cells: list[Any]) -> bool | None:
-    bold = [bool(cell.font and cell.font.b) for cell in cells]
-    if bold == [True, False]:
-        return False
-    names = all(isinstance(cell.value, str) for cell in cells)
-    return True if all(bold) and names and len(cells) > 2 else None

@@ -6,7 +6,12 @@ import datetime
 import decimal
 import functools
 import re
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
+
+from tts_rag.ingest.tables import Row
+
+Merges = dict[int, list[tuple[int, int, int]]]  # by first row: first and last column, last row
 
 _LITERAL = re.compile(
     r'"([^"]*)"|\[\$([^\]-]*)[^\]]*\]|\[[^\]]*\]|\\(.)|[_*].|([$€£¥₹₩%])|([#0?]+)'
@@ -23,8 +28,26 @@ class _Format(NamedTuple):
     digits: int = 0  # its least width
 
 
-def shown(cell: Any) -> str:
-    value = cell.value
+def merged_rows(rows: Iterable[Row], merges: Merges) -> Iterator[Row]:
+    """Let a merged cell stand in each of its rows."""
+    spanning: list[tuple[int, int, int, str]] = []  # first and last column, last row, text
+    for row in rows:
+        texts = list(row.cells)
+        spanning = [span for span in spanning if span[2] >= row.number]
+        for left, right, bottom in merges.get(row.number, ()):
+            if left <= len(texts) and (text := texts[left - 1]):
+                spanning.append((left, right, bottom, text))
+        if not any(texts):
+            continue
+        for left, right, _, text in spanning:
+            texts += [""] * (right - len(texts))
+            texts[left - 1 : right] = [text, *[None] * (right - left)]
+        while texts[-1] == "":
+            texts.pop()
+        yield Row(texts, row.number, row.heads)
+
+
+def shown(value: Any, number_format: str) -> str:
     if isinstance(value, bool):
         return str(value).upper()
     if isinstance(value, datetime.datetime):
@@ -34,8 +57,8 @@ def shown(cell: Any) -> str:
     if isinstance(value, datetime.timedelta):
         return _duration(round(value.total_seconds()))
     if isinstance(value, int | float):
-        return _figure(value, _number_format(cell.number_format or "General"))
-    return "" if cell.data_type == "e" else _ESCAPED_CONTROL.sub(" ", str(value)).strip()
+        return _figure(value, _number_format(number_format))
+    return _ESCAPED_CONTROL.sub(" ", str(value)).strip()
 
 
 def _duration(seconds: int) -> str:

@@ -1,31 +1,47 @@
-"""PDF: pieces of text at positions, from which paragraphs, headings and tables are rebuilt."""
+"""PDF and pictures: text at positions, from which paragraphs, headings and tables are rebuilt."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from tts_rag.errors import InputError
-from tts_rag.ingest.documents import File, Reading, Skipped
+from tts_rag.ingest.documents import Doubt, File, Reading, Skipped
 from tts_rag.ingest.draft import Properties, whole_document
 from tts_rag.ingest.formats.pdf.flow import write_pages
-from tts_rag.ingest.formats.pdf.margins import remove_margins
+from tts_rag.ingest.formats.pdf.margins import is_stamp, remove_margins
+from tts_rag.ingest.formats.pdf.pages import Page
 from tts_rag.ingest.formats.pdf.worker import extract
-from tts_rag.ingest.options import ReadOptions
+from tts_rag.ingest.options import ReadOptions, has_ocr
 
-_FIX = "Run OCR on it, as with ocrmypdf."
+_INSTALL = "To read it by OCR, run: pip install 'tts-rag[ocr]'"
+_NOTHING_FOUND = "OCR found no text that it can read."
 _MOST_LISTED = 20
 
 
 def read_pdf(file: File, _: ReadOptions) -> Iterator[Reading]:
-    pages, properties = extract(file.path)
+    ocr = has_ocr()
+    fix = _NOTHING_FOUND if ocr else _INSTALL
+    is_pdf = file.path.suffix.lower() == ".pdf"
+    pages, properties = extract(file.path, ocr) if ocr or is_pdf else ([], Properties())
     margins = remove_margins(pages)
-    blank = [str(page.number) for page in pages if not page.lines]
-    if len(blank) == len(pages):
-        raise InputError(f"no text layer: it is a scan or a picture. {_FIX}")
+    if all(is_stamp(line, page) for page in pages for line in page.lines):
+        reason = f"no text layer: it is a scan or a picture. {fix}"
+        if not ocr:
+            raise InputError(reason)
+        yield Skipped(str(file.path), reason)  # not `failed`, or each update would try again
+        return
     draft = write_pages(pages)
     properties = Properties(properties.title, properties.date, margins)
     yield from whole_document(file, draft.text, draft.layout, draft.title, properties)
-    if blank:
-        more = f" and {len(blank) - _MOST_LISTED} more" if len(blank) > _MOST_LISTED else ""
-        listed = ", ".join(f"page {number}" for number in blank[:_MOST_LISTED]) + more
-        yield Skipped(str(file.path), f"{listed}: no text layer (scanned or blank). {_FIX}")
+    if unread := _listed(page for page in pages if not page.lines or (page.scanned and not ocr)):
+        yield Skipped(str(file.path), f"{unread}: no text layer (scanned or blank). {fix}")
+    if read := _listed(page for page in pages if page.lines and page.illegible is not None):
+        lost = sum(page.illegible or 0 for page in pages)
+        left_out = f" Illegible lines left out: {lost}." if lost else ""
+        yield Doubt(f"{file.path}, {read}: read by OCR, so figures may be wrong.{left_out}")
+
+
+def _listed(pages: Iterable[Page]) -> str:
+    names = [f"page {page.number}" for page in pages]
+    more = f" and {len(names) - _MOST_LISTED} more" if len(names) > _MOST_LISTED else ""
+    return ", ".join(names[:_MOST_LISTED]) + more

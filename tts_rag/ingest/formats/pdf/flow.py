@@ -10,9 +10,9 @@ from dataclasses import dataclass
 import regex
 
 from tts_rag.ingest.draft import Draft
-from tts_rag.ingest.formats.pdf.extraction import BREAK_HYPHEN, Line, Page, plain
 from tts_rag.ingest.formats.pdf.grids import Grid, find_grids, join, seam
 from tts_rag.ingest.formats.pdf.margins import body_size
+from tts_rag.ingest.formats.pdf.pages import BREAK_HYPHEN, Line, Page, plain
 from tts_rag.ingest.formats.plain import could_be_heading, named_level, numbering_depth
 from tts_rag.ingest.outline import BULLETS, MARKER
 from tts_rag.ingest.tables import Row, read_table

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import regex
 
-from tts_rag.ingest.formats.pdf.extraction import BREAK_HYPHEN, Line
+from tts_rag.ingest.formats.pdf.pages import BREAK_HYPHEN, Line
 
 _LINE_PITCH = 1.55  # in font sizes: lines further apart are not in one cell
 _MERGED_RISE = 6.0

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from tts_rag.ingest.formats.pdf.extraction import Line, Page
+from tts_rag.ingest.formats.pdf.pages import Line, Page
 
 _MARGIN = 0.12  # of the page's height
 _PAGE_NUMBER = re.compile(
@@ -44,6 +44,12 @@ def remove_margins(pages: Sequence[Page]) -> str:
         removed |= dict.fromkeys(line.text for line in running)
         page.lines = [line for line in page.lines if not any(line is other for other in running)]
     return "\n".join(removed)
+
+
+def is_stamp(line: Line, page: Page) -> bool:
+    """As "Scanned with …" or a file number is, at the edge of a scan that OCR has not read."""
+    at_the_edge = not _MARGIN * page.height < line.middle < (1 - _MARGIN) * page.height
+    return page.scanned and page.illegible is None and (at_the_edge or line.askew)
 
 
 def _is_page_number(line: Line, page: Page) -> bool:

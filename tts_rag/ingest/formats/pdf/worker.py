@@ -16,9 +16,9 @@ import orjson
 
 from tts_rag.errors import InputError
 from tts_rag.ingest.draft import Properties
-from tts_rag.ingest.files import explain
 from tts_rag.ingest.formats.pdf import extraction
-from tts_rag.ingest.formats.pdf.extraction import Line, Page
+from tts_rag.ingest.formats.pdf.pages import Line, Page
+from tts_rag.ingest.reading import explain
 
 # Not multiprocessing, which would run the user's script again.
 _PROGRAM = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
@@ -35,10 +35,10 @@ class _Worker:
         self._lock = threading.Lock()
         self._process: subprocess.Popen[bytes] | None = None
 
-    def ask(self, path: Path) -> Any:
+    def ask(self, path: Path, ocr: bool) -> Any:
         with self._lock:
             try:
-                return self._exchange(path)
+                return self._exchange(path, ocr)
             except BaseException:  # a late reply would pass for the next file's
                 self.stop()
                 raise
@@ -60,10 +60,10 @@ class _Worker:
             return _READY in (self._process.stdout or ())  # after whatever its start-up prints
         return False
 
-    def _exchange(self, path: Path) -> Any:
+    def _exchange(self, path: Path, ocr: bool) -> Any:
         if not ((self._process and self._process.poll() is None) or self._start()):
-            return orjson.loads(_reply(path))
-        request = orjson.dumps(str(path.absolute())) + b"\n"
+            return orjson.loads(_reply(path, ocr))
+        request = orjson.dumps([str(path.absolute()), ocr]) + b"\n"
         assert self._process and self._process.stdin and self._process.stdout
         self._process.stdin.write(request)
         self._process.stdin.flush()
@@ -81,8 +81,8 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_WORKER.forget)
 
 
-def extract(path: Path) -> tuple[list[Page], Properties]:
-    reply = _WORKER.ask(path)
+def extract(path: Path, ocr: bool) -> tuple[list[Page], Properties]:
+    reply = _WORKER.ask(path, ocr)
     if isinstance(reply, str):
         raise InputError(reply)
     pages, properties = reply
@@ -98,12 +98,13 @@ def serve() -> None:
     sys.stdout.buffer.write(b"\n" + _READY)
     sys.stdout.buffer.flush()
     for request in sys.stdin.buffer:
-        sys.stdout.buffer.write(_reply(Path(orjson.loads(request))) + b"\n")
+        path, ocr = orjson.loads(request)
+        sys.stdout.buffer.write(_reply(Path(path), ocr) + b"\n")
         sys.stdout.buffer.flush()
 
 
-def _reply(path: Path) -> bytes:
+def _reply(path: Path, ocr: bool) -> bytes:
     try:
-        return orjson.dumps(extraction.extract(path))
+        return orjson.dumps(extraction.extract(path, ocr))
     except Exception as error:
         return orjson.dumps(explain(error, path))
