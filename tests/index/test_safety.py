@@ -1,8 +1,10 @@
 import json
 import shutil
+import sqlite3
 import subprocess
 import sys
 import threading
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -191,3 +193,14 @@ def test_damaged_caches_only_cost_time(docs, out, kept):
     shutil.copy(out / "vectors.sqlite", out / "unfinished.sqlite")
     (docs / "parking.md").unlink()
     assert Index.build(docs, out).search("row 7") == Index.build(docs).search("row 7")
+
+
+@pytest.mark.parametrize("damage", [b"\xff" * 64, bytes(64), b"\x00\x3c", "text"])
+def test_a_damaged_cached_vector_is_computed_again(docs, out, damage):
+    Index.build(docs, out)
+    with closing(sqlite3.connect(out / "vectors.sqlite")) as cache, cache:
+        cache.execute("UPDATE vectors SET vector = ?", [damage])
+    (docs / "parking.md").unlink()
+    index = Index.build(docs, out)
+    assert index.report.embedded == 1
+    assert index.search("returns") == Index.build(docs).search("returns")

@@ -63,9 +63,6 @@ def test_id_collisions_are_errors(docs, out, tmp_path):
     for inputs in ([docs, namesake], namesake, Source("docs/returns.txt", "Text.")):
         with pytest.raises(InputError, match="Two sources have the id 'docs/"):
             Index.build(inputs, out)
-    (docs / "r.jsonl").write_text('{"id": "a", "text": "x"}\n{"id": "a", "text": "y"}')
-    with pytest.raises(InputError, match=r"r.jsonl, line 1 and .*r.jsonl, line 2"):
-        Index.build(docs, out)
 
 
 def test_a_missing_path_leaves_the_index_whole(docs, out):

@@ -2,6 +2,7 @@ import random
 
 import pytest
 
+from tests.ingest.helpers import lines, readings
 from tts_rag.errors import InputError
 from tts_rag.ingest.decoding import read_text
 from tts_rag.ingest.jsonl import read_rows
@@ -13,7 +14,7 @@ JAPANESE = "この橋は昭和七年に開通しました。多くの人が毎�
 
 @pytest.mark.parametrize(
     ("text", "encoding"),
-    [("Café – 5 €", encoding) for encoding in WESTERN]
+    [("Un café crème – 5 €", encoding) for encoding in WESTERN]
     + [(RUSSIAN, "cp1251"), (RUSSIAN, "utf-16-le"), (JAPANESE, "cp932")],
 )
 def test_text_is_the_same_in_every_encoding(tmp_path, text, encoding):
@@ -64,3 +65,24 @@ def test_nan_is_a_missing_value_and_an_array_is_named(tmp_path):
 def test_latin_code_pages_are_told_apart_by_language(tmp_path, text, encoding):
     (tmp_path / "a.txt").write_bytes(f"{text}\n{text}".encode(encoding))
     assert read_text(tmp_path / "a.txt") == f"{text}\n{text}"
+
+
+def test_a_guess_is_reported_and_a_setting_takes_its_place(tmp_path):
+    path, text = tmp_path / "old" / "a.txt", "Größe und Gebühr ändern sich."
+    doubt, _ = readings(path, text.encode("cp1252"))
+    assert f"{path}: its encoding is a guess" in doubt.message
+    path.write_bytes(text.encode("cp850"))
+    (document,) = readings(path.parent, encodings={"*": "cp1251", "old": "cp850"})
+    assert document.source.text == text
+    assert lines(path, text.encode(), encodings={"*": "cp850"}) == [text]
+
+
+def test_a_setting_also_reads_what_passes_for_binary(tmp_path):
+    text = "Fee due\n" * 9
+    assert lines(tmp_path / "a.txt", text.encode("cp500"), encodings={"*": "cp500"})[0] == "Fee due"
+
+
+def test_accents_after_a_long_start_in_ascii(tmp_path):
+    text = "Plain.\n" * 100_000 + RUSSIAN
+    (tmp_path / "a.txt").write_bytes(text.encode("cp1251"))
+    assert read_text(tmp_path / "a.txt").endswith(RUSSIAN)

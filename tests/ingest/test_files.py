@@ -115,11 +115,29 @@ def test_exclude_patterns(tmp_path, monkeypatch, pattern, left):
     assert [file.name.removeprefix("docs/") for file in found] == left
 
 
-@pytest.mark.parametrize("suffix", [".pdf", ".docx", ".pptx", ".xlsx", ".parquet", ".json"])
+@pytest.mark.parametrize(
+    "suffix",
+    [
+        "pdf",
+        "docx",
+        "pptx",
+        "xlsx",
+        "xls",
+        "odt",
+        "ods",
+        "rtf",
+        "epub",
+        "eml",
+        "msg",
+        "zip",
+        "parquet",
+        "json",
+    ],
+)
 def test_a_damaged_file_is_named_and_the_next_is_read(tmp_path, suffix):
-    files = {f"a{suffix}": "{Not what its name says.", "b.txt": "Text."}
+    files = {f"a.{suffix}": "{Not what its name says.", "b.txt": "Text."}
     skipped, document = read(tmp_path, files, Document | Skipped)
-    assert skipped.failed and skipped.reason.startswith(("damaged", "not JSON"))
+    assert skipped.failed and skipped.reason.startswith(("damaged", "not "))
     assert document.source.id == "docs/b.txt"
 
 

@@ -1,4 +1,5 @@
 import datetime
+import re
 import zipfile
 
 import docx
@@ -132,7 +133,7 @@ def test_slides(tmp_path):
     path = saved(deck, tmp_path / "a.pptx")
     assert lines(path) == [
         *("# Travel", "## Booking", "1. Ask", "2. Book", "Allow a week.", "## Limits"),
-        *(*LIMIT_LINES, "May; Trips: 12"),
+        *(*LIMIT_LINES, "Trips", "May: 12"),
     ]
     assert (source(path).title, source(path).date) == ("Travel", None)
     assert passage_with("Ask", path).location == "slide 3, Booking"
@@ -247,3 +248,64 @@ def test_raised_and_struck_figures_do_not_join_their_neighbours_on_slides(tmp_pa
         run.text = text
         run._r.get_or_add_rPr().attrib.update(styles.get(number, {}))
     assert lines(saved(deck, tmp_path / "a.pptx")) == ["Pay $50¹ within 14 days, by the 2nd."]
+
+
+def word_with(path, *paragraphs):
+    document = docx.Document()
+    for markup in paragraphs:
+        document.element.body[-1].addprevious(parse_xml(f"<w:p {nsdecls('w', 'm')}>{markup}</w:p>"))
+    return saved(document, path)
+
+
+def run(text, kind="w"):
+    return f'<{kind}:r><{kind}:t xml:space="preserve">{text}</{kind}:t></{kind}:r>'
+
+
+@pytest.mark.parametrize(
+    ("kind", "parts", "expected"),
+    [
+        ("f", {"num": "1", "den": "2"}, "1/2"),
+        ("f", {"num": "a+b", "den": "2"}, "(a+b)/2"),
+        ("sSup", {"e": "10", "sup": "3"}, "10³"),
+        ("sSup", {"e": "2", "sup": "k"}, "2^k"),
+        ("sSub", {"e": "101", "sub": "2"}, "101₂"),
+        ("rad", {"deg": "3", "e": "27"}, "³√27"),
+    ],
+)
+def test_an_equation_keeps_its_figures_apart(tmp_path, kind, parts, expected):
+    inside = "".join(f"<m:{name}>{run(text, 'm')}</m:{name}>" for name, text in parts.items())
+    markup = f"{run('Take 2')}<m:oMath><m:{kind}>{inside}</m:{kind}></m:oMath>{run(' a day.')}"
+    assert lines(word_with(tmp_path / "a.docx", markup)) == [f"Take 2 {expected} a day."]
+
+
+def test_what_was_filled_into_a_word_form(tmp_path):
+    control = "<w:sdt><w:sdtPr>{}</w:sdtPr><w:sdtContent>{}</w:sdtContent></w:sdt>"
+    field = (
+        '<w:r><w:fldChar w:fldCharType="begin"><w:ffData>{}</w:ffData></w:fldChar></w:r>'
+        '<w:r><w:instrText>FORM{}</w:instrText></w:r><w:r><w:fldChar w:fldCharType="separate"/>'
+        '</w:r>{}<w:r><w:fldChar w:fldCharType="end"/></w:r>'
+    )
+    choices = '<w:result w:val="1"/><w:listEntry w:val="Air"/><w:listEntry w:val="Rail"/>'
+    path = word_with(
+        tmp_path / "a.docx",
+        run("Amount: ") + control.format("", run("418")),
+        run("Date: ") + control.format("<w:showingPlcHdr/>", run("Click here")),
+        run("Desk: ") + field.format("<w:textInput/>", "TEXT", run("Leeds")),
+        run("By: ") + field.format(f"<w:ddList>{choices}</w:ddList>", "DROPDOWN", ""),
+        run("Paid:") + field.format("<w:checkBox><w:checked/></w:checkBox>", "CHECKBOX", ""),
+    )
+    assert lines(path) == ["Amount: 418", "Date:", "Desk: Leeds", "By: Rail", "Paid: ☒"]
+
+
+@pytest.mark.parametrize("suffix", [".docx", ".pptx", ".xlsx"])
+def test_strict_open_xml_is_read(tmp_path, suffix):
+    document, deck, book = docx.Document(), pptx.Presentation(), openpyxl.Workbook()
+    document.add_paragraph("Text.")
+    deck.slides.add_slide(deck.slide_layouts[1]).placeholders[1].text = "Text."
+    book.active.append(["Text."])
+    path = saved({".docx": document, ".pptx": deck, ".xlsx": book}[suffix], tmp_path / f"a{suffix}")
+    usual = rb"schemas.openxmlformats.org/(officeDocument|\w+ml)/2006/"
+    with zipfile.ZipFile(path) as old, zipfile.ZipFile(tmp_path / f"b{suffix}", "w") as strict:
+        for name in old.namelist():
+            strict.writestr(name, re.sub(usual, rb"purl.oclc.org/ooxml/\1/", old.read(name)))
+    assert lines(tmp_path / f"b{suffix}")[-1].endswith("Text.")

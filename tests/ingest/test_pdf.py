@@ -1,4 +1,5 @@
 import io
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -201,3 +202,54 @@ def test_a_pdf_is_read_however_the_second_python_starts(tmp_path, monkeypatch, o
         assert source(typeset(tmp_path / "a.pdf", [paragraph("It is read.")])).text == "It is read."
     finally:
         worker._WORKER.stop()
+
+
+def test_what_was_filled_into_a_form_stands_beside_its_label(tmp_path):
+    page = Canvas(str(tmp_path / "a.pdf"))
+    for top, label in [(700, "Amount:"), (650, "Travel by:"), (560, "Reason")]:
+        page.drawString(72, top, label)
+    page.drawString(92, 600, "Receipts attached")
+    form, size = page.acroForm, {"width": 150, "height": 20}
+    form.textfield("418 euros", x=200, y=693, **size)
+    form.choice("Rail", options=["Air", "Rail"], x=200, y=643, **size)
+    form.checkbox(checked=True, x=72, y=597, size=12)
+    form.textfield("A fair", x=72, y=535, **size)
+    form.textfield("Secret", x=72, y=400, annotationFlags="hidden", **size)
+    page.save()
+    assert lines(tmp_path / "a.pdf") == [
+        *("Amount: 418 euros", "Travel by: Rail", "☒ Receipts attached", "Reason: A fair")
+    ]
+
+
+def test_raised_figures_and_words_lettered_bullets(tmp_path):
+    story = [paragraph("It holds 10<super>3</super> litres.")]
+    style = ParagraphStyle("inner", leftIndent=18)
+    story += [platypus.Paragraph(text, style, bulletText="o") for text in ("By rail", "By air")]
+    assert lines(typeset(tmp_path / "a.pdf", story)) == [
+        *("It holds 10³ litres.", "- By rail", "- By air")
+    ]
+
+
+@pytest.mark.parametrize("sentence", ["لا إجازة للأطفال الآن", "الحد الأقصى 250 دولار"])
+def test_the_letters_of_an_arabic_ligature_keep_their_order(tmp_path, sentence):
+    glyphs = [g for part in re.findall(r"ل[اأإآ]|\d+|.", sentence)[::-1] for g in _glyphs(part)]
+    codes = {glyph: 32 if glyph == " " else 65 + n for n, glyph in enumerate(dict.fromkeys(glyphs))}
+    pairs = "".join(f"<{code:X}> <{g.encode('utf-16-be').hex()}>\n" for g, code in codes.items())
+    streams = [
+        f"BT /F 12 Tf 200 500 Td <{bytes(map(codes.get, glyphs)).hex()}> Tj ET",
+        f"begincmap {len(codes)} beginbfchar\n{pairs}endbfchar endcmap",
+    ]
+    objects = [
+        *(f"<</Length {len(stream)}>>stream\n{stream}\nendstream" for stream in streams),
+        "<</Type/Font/Subtype/Type1/BaseFont/Helvetica/ToUnicode 2 0 R>>",
+        "<</Type/Page/Parent 5 0 R/Contents 1 0 R/Resources<</Font<</F 3 0 R>>>>>>",
+        "<</Type/Pages/Kids[4 0 R]/Count 1>>",
+        "<</Type/Catalog/Pages 5 0 R>>",
+    ]
+    body = "".join(f"{n} 0 obj\n{one}\nendobj\n" for n, one in enumerate(objects, 1))
+    assert lines(tmp_path / "a.pdf", f"%PDF-1.4\n{body}trailer<</Root 6 0 R>>\n%%EOF") == [sentence]
+
+
+def _glyphs(part):
+    """A figure runs from the left, a digit at a time. A ligature is one glyph."""
+    return part if part.isdigit() else [part]

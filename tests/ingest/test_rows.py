@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from tests.ingest.helpers import documents, lines, passage_with, readings, reasons, source
 from tts_rag.errors import InputError
-from tts_rag.ingest import limits
+from tts_rag.ingest import limits, table_source
 from tts_rag.ingest.documents import File
 from tts_rag.ingest.formats import json as json_format
 from tts_rag.ingest.options import ReadOptions
@@ -102,13 +102,14 @@ def test_odd_tables(tmp_path, content, expected):
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".json", ".jsonl", ".parquet"])
-def test_business_data_is_one_voter_however_long(tmp_path, suffix):
-    rows = [{"item": f"part {n}", "price": n, "date": "2020-01-01"} for n in range(6000)]
+def test_business_data_is_one_voter_however_long(tmp_path, monkeypatch, suffix):
+    monkeypatch.setattr(table_source, "_PART", 5000)
+    rows = [{"item": f"part {n}", "price": n, "date": "2020-01-01"} for n in range(150)]
     parts = [document.source for document in documents(write(tmp_path / f"a{suffix}", rows))]
     assert [part.id for part in parts] == [f"a{suffix}", f"a{suffix}#part-2"]
     assert {(part.origin, part.date) for part in parts} == {(f"a{suffix}", None)}
     assert [line for part in parts for line in part.text.split("\n\n")] == [
-        f"item: part {n}; price: {n}; date: 2020-01-01" for n in range(6000)
+        f"item: part {n}; price: {n}; date: 2020-01-01" for n in range(150)
     ]
 
 
@@ -254,3 +255,33 @@ def test_an_overlong_row_is_refused(tmp_path, monkeypatch):
     assert len(documents(path)) == 2
     assert reasons(path) == ["line 2: too long: over the limit of 100 characters a row. Split it."]
     assert "line 2: too long" in reasons(tmp_path / "a.csv", "a,b\n1," + "x" * 500)[0]
+
+
+@pytest.mark.parametrize(
+    ("content", "last"),
+    [
+        (
+            "Service,Price,Days\nPost,5,3\nVan,12,1\n\nPickup,free,same day\nFreight,80,7",
+            "Service: Freight; Price: 80; Days: 7",
+        ),
+        ("Name,Site\nAnn,Leeds\nBob,York\n\nCy,Hull\nDi,Bath", "Name: Di; Site: Bath"),
+        ("Item,Fee\nTea,5\nBun,2\n\nWater,Free\nSoup,4\nPie,6", "Item: Pie; Fee: 6"),
+        ("Ann,Sales,Leeds\nBob,Sales,York\nCy,Legal,Leeds", "Cy; Legal; Leeds"),
+        ("VK-1,Seal,red\nVK-2,Valve,tan\nVK-3,Pipe,blue", "VK-3; Pipe; blue"),
+        ("Model,Price,Weight\nA,1999,2010\nB,2049,1980", "Model: B; Price: 2049; Weight: 1980"),
+        ("Site,2023,2024\nLeeds,1950,2075\nYork,2010,1990", "Site: York; 2023: 2010; 2024: 1990"),
+    ],
+)
+def test_which_row_is_the_header(tmp_path, content, last):
+    assert lines(tmp_path / "a.csv", content)[-1] == last
+
+
+@pytest.mark.parametrize("table", ["\nItem,Fee\nTea,5", "Item,Fee\nTea,5", "\nTea\nBun"])
+def test_a_short_title_in_the_first_cell_is_kept(tmp_path, table):
+    assert lines(tmp_path / "a.csv", f"Fees\n{table}")[0] == "## Fees"
+
+
+@pytest.mark.parametrize("suffix", [".json", ".jsonl"])
+def test_half_a_surrogate_pair_costs_only_itself(tmp_path, suffix):
+    found = source(write(tmp_path / f"a{suffix}", [{**ROWS[0], "text": "It opened in \ud835."}]))
+    assert found.text == "It opened in \ufffd."

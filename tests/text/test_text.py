@@ -1,4 +1,5 @@
 import pytest
+import sentencex
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -76,3 +77,14 @@ def test_terse_english_takes_the_language_of_the_sources(question):
 def test_a_terse_question_that_is_clearly_foreign_keeps_its_language():
     assert detect_language("Kantine Öffnungszeiten", likely=["en"]) == "de"
     assert detect_language("有給休暇", likely=["en", "ja"]) == "ja"
+
+
+def test_one_long_line_is_split_a_window_at_a_time(monkeypatch):
+    widths, segment = [], sentencex.segment
+    monkeypatch.setattr(
+        sentencex, "segment", lambda code, text: widths.append(len(text)) or segment(code, text)
+    )
+    sentences = [f"他说：“第{n}座桥通车了。很长。”之后就走了。" for n in range(2000)]
+
+    assert split_sentences("".join(sentences), "zh") == sentences
+    assert max(widths) <= 5000

@@ -34,10 +34,14 @@ def open_text(path: str | os.PathLike[str], encoding: str | None = None) -> Text
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
 
 
-def encoding_of(path: str | os.PathLike[str]) -> Encoding:
+def encoding_of(path: str | os.PathLike[str], chosen: str | None = None) -> Encoding:
+    """`chosen` holds for any file that is not Unicode."""
     with Path(path).open("rb") as file:
-        if found := detect(_sample(file)):
-            return found
+        found = detect(_sample(file))
+    if chosen and not (found and found.name.startswith("utf")):
+        return Encoding(chosen, guessed=False)
+    if found:
+        return found
     raise InputError(f"{path} is binary or in an unknown encoding. Save it as UTF-8 text.")
 
 

@@ -82,10 +82,8 @@ class _Reader:
     def _parse(self, file: File) -> Iterator[Reading | Member]:
         whole = formats.is_text(file.path)
         if whole:
-            name, guessed = encoding_of(file.path)
-            if (chosen := self._options.encoding_for(file.name)) and not name.startswith("utf"):
-                name = chosen
-            elif guessed:
+            name, guessed = encoding_of(file.path, self._options.encoding_for(file.name))
+            if guessed:
                 yield Doubt(
                     f"{file.path}: its encoding is a guess, {name}. If letters are wrong, "
                     "give --encoding or save it as UTF-8."

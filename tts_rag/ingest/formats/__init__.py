@@ -8,14 +8,16 @@ from pathlib import PurePath
 
 from tts_rag.ingest import limits
 from tts_rag.ingest.documents import File, Member, Reading
-from tts_rag.ingest.options import ReadOptions
+from tts_rag.ingest.options import ReadOptions, has_ocr
 
 Reader = Callable[[File, ReadOptions], Iterator[Reading | Member]]
 
+INSTALL_OCR = "To read it by OCR, run: pip install 'tts-rag[ocr]'"
+_PICTURES = ".png .jpg .jpeg .tif .tiff"
 _READERS = {
     suffix: reader
     for reader, suffixes in {
-        "pdf.read_pdf": ".pdf .png .jpg .jpeg .tif .tiff",
+        "pdf.read_pdf": f".pdf {_PICTURES}",
         "word.read_word": ".docx .docm",
         "slides.read_slides": ".pptx .pptm .ppsx",
         "workbook.read_workbook": ".xlsx .xlsm",
@@ -54,6 +56,8 @@ _SAVE_AS = {
 def refusal(path: PurePath) -> str | None:
     """Return why a file of this type is not read, if it is not."""
     suffix = path.suffix.lower()
+    if suffix in _PICTURES.split() and not has_ocr():
+        return f"no text layer: it is a picture. {INSTALL_OCR}"
     if suffix in _READERS:
         return None
     fix = f"Save it as {_SAVE_AS.get(suffix, 'PDF, Word, HTML, Markdown, text or CSV')}."

@@ -11,7 +11,7 @@ from tts_rag.ingest import limits
 from tts_rag.ingest.decoding import read_text
 from tts_rag.ingest.documents import File, Reading
 from tts_rag.ingest.draft import Draft, tidy, whole_document
-from tts_rag.ingest.formats.notation import superscript
+from tts_rag.ingest.formats.notation import from_latex, superscript
 from tts_rag.ingest.options import ReadOptions
 from tts_rag.ingest.tables import table_lines
 
@@ -29,11 +29,15 @@ _CELL = re.compile(
 )
 _LINK = re.compile(r"\b(?:link:|xref:|mailto:|(?=https?://))([^\s\[]{1,2000})\[([^\]\n]{0,500})\]")
 _REFERENCE = re.compile(r"<<([^,<>\n]*)(?:, *([^<>\n]*))?>>")
+_MACRO = re.compile(r"(?:(footnote):[\w-]{0,40}|\b(?:latexmath|stem):)\[([^\[\]]+)\]")
+_STRUCK = re.compile(r"\[\.?line-through\](##?)[^#]*\1")
 _LONGEST_VALUE = 1000  # characters of an attribute, which others may repeat
 
 
 def read_asciidoc(file: File, options: ReadOptions) -> Iterator[Reading]:
     source = re.sub(r"(?m)(?<![ \t])[ \t]+$", "", read_text(file.path, file.encoding))
+    if not options.hidden_text:
+        source = _STRUCK.sub(lambda struck: "\n" * struck[0].count("\n"), source)
     draft, style, line, counted = Draft(), "", 1, 0
     values: dict[str, str] = {}
     numbers: Counter[int] = Counter()
@@ -77,6 +81,7 @@ def _inline(text: str, values: dict[str, str]) -> str:
     for pattern in (_LINK, _REFERENCE):
         text = pattern.sub(lambda link: link[2] or link[1], text)
     text = re.sub(r"\^([^\s^]{1,20})\^", lambda raised: superscript(raised[1]), text)
+    text = _MACRO.sub(lambda m: f" ({m[2]})" if m[1] else from_latex(m[2]), text)
     return re.sub(r"(?m)(?<=\S):(?=:(?:\s|$))| \+$", "", text)
 
 

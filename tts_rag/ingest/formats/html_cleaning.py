@@ -9,7 +9,8 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from tts_rag.ingest.formats.html_styles import hidden_elements
 
 _NEVER_TEXT = (
-    "script, style, template, noscript, svg, canvas, iframe, object, select, textarea, rt, rp"
+    "script, style, template, noscript, svg, canvas, iframe, object, select, textarea, rt, rp,"
+    "[role=doc-noteref], [role=doc-backlink], [role=doc-footnote] > .label"
 )
 _AROUND = (
     "nav, dialog, [role=navigation], [role=banner], [role=search], [role=contentinfo],"

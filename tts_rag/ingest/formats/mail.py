@@ -76,7 +76,7 @@ def write_mail(file: File, mail: Mail, options: ReadOptions) -> Iterator[Reading
     subject, sender = tidy(mail.subject), tidy(mail.sender)
     replies = (mail.in_thread or _REPLY.match(subject)) and not _FORWARD.match(subject)
     unquoted = bool(replies) and not options.hidden_text
-    body = mail.body.replace("\r\n", "\n")
+    body = re.sub("\r\n?", "\n", mail.body)
     if mail.is_html:
         draft = Draft()
         write_page(body, draft, options.hidden_text, _QUOTED_HTML if unquoted else "")

@@ -20,7 +20,7 @@ from tts_rag.ingest.table_source import TableSource
 from tts_rag.ingest.tables import Row, marked_as_header, read_table
 
 _TEXT, _DRAW = (f"{{urn:oasis:names:tc:opendocument:xmlns:{n}:1.0}}" for n in ("text", "drawing"))
-_NEVER_READ = ("annotation", "ruby-text", "table-of-content", "placeholder")
+_NEVER_READ = ("annotation", "ruby-text", "table-of-content", "placeholder", "page-number")
 _LOOKS = ("{*}text-properties", "{*}table-properties", "{*}drawing-page-properties")
 
 
@@ -84,29 +84,30 @@ def _edit(element: Any, looks: dict[Any, dict[str, str]], hidden_text: bool) -> 
     ):
         remove(element)
     elif name == "page" and element.tag.startswith(_DRAW):
-        frame = etree.Element(f"{_DRAW}frame")
+        # On a page of its own, since anydoc moves a title to the top of its slide.
+        element.addprevious(page := etree.Element(element.tag))
+        frame = etree.SubElement(page, f"{_DRAW}frame")
         mark = etree.SubElement(etree.SubElement(frame, f"{_DRAW}text-box"), f"{_TEXT}p")
         mark.text = HIDDEN if look.get("visibility") == "hidden" else SHOWN
-        element.insert(0, frame)
-    elif name == "page-number":
-        remove(element)
+    elif name == "p" and "Title" in (own.get("style-name"), look.get("parent-style-name")):
+        element.tag = f"{_TEXT}h"
     elif name == "table-cell" and "date-value" in own:  # as it shows, 01/02/24 has two readings
         for paragraph in element.iterchildren("{*}p"):
             paragraph[:] = []
             paragraph.text = own["date-value"][:16].replace("T", " ").removesuffix(" 00:00")
     elif name in ("custom-shape", "frame"):  # a box that is anchored in a line
         element.tail = f" {element.tail or ''}"
-    elif name == "span" and element.text and not height.startswith("0"):
-        if height.startswith(("sub", "-")):
-            before = element.getprevious()
-            text = element.getparent().text if before is None else before.tail or before.text
-            element.text = subscript(element.text, text or "")
-        else:
-            element.text = superscript(element.text)
+    elif name == "span" and height.startswith(("sub", "-")):
+        before = element.getprevious()
+        text = element.getparent().text if before is None else before.tail or before.text
+        element.text = subscript(element.text or "", text or "")
+    elif name == "span" and not height.startswith("0"):
+        for inner in element.iter("{*}span", "{*}a"):
+            inner.text = superscript(inner.text or "")
 
 
 def _look(name: str | None, styles: dict[Any, Any]) -> dict[str, str]:
-    look: dict[str, str] = {}
+    look = _attributes(styles[name])
     seen = set()
     while name and name in styles and name not in seen:
         seen.add(name)

@@ -16,6 +16,7 @@ from tts_rag.ingest.options import ReadOptions
 _TOKEN = re.compile(r"\\([a-zA-Z]+)(-?\d+)? ?|\\'\w\w|\\.|[{}]|[^\\{}]+", re.DOTALL)
 _SAVED = re.compile(r"\\revtim\\yr(\d{4})\\mo(\d+)\\dy(\d+)")
 _FORM_FIELD = re.compile(r"\\fftype([12])((?:(?!\\fftype|\\fldrslt).){0,20000})\\fldrslt ?", re.S)
+_HEADING_STYLE = re.compile(r"\{\\s(\d+)[^{};]* (?:heading ([1-6])|title);", re.IGNORECASE)
 _UNCHANGED = 25  # as a field's result: its default holds
 _SWITCHES = ("v", "deleted", "super")
 
@@ -40,6 +41,7 @@ def write_rtf(source: str, hidden_text: bool) -> Draft:
 def _edited(source: str, hidden_text: bool) -> Iterator[str]:
     """anydoc reads hidden and deleted text, and runs raised figures into the ones before them."""
     unseen = {"deleted"} if hidden_text else {"deleted", "v"}
+    levels = {style: int(level or 1) - 1 for style, level in _HEADING_STYLE.findall(source)}
     on: frozenset[str] = frozenset()
     outer: list[frozenset[str]] = []
     position = 0
@@ -52,6 +54,8 @@ def _edited(source: str, hidden_text: bool) -> Iterator[str]:
         elif word == "bin":  # raw bytes, among which braces mean nothing
             position += max(int(token[2] or 0), 0)
             text = source[token.start() : position]
+        elif word == "s" and token[2] in levels:  # anydoc does not go by a style's name
+            text += f"\\outlinelevel{levels[token[2]]} "
         elif word in _SWITCHES:
             on = on - {word} if token[2] == "0" else on | {word}
         elif word in ("plain", "nosupersub", "sub"):

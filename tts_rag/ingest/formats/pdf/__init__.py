@@ -7,22 +7,21 @@ from collections.abc import Iterable, Iterator
 from tts_rag.errors import InputError
 from tts_rag.ingest.documents import Doubt, File, Reading, Skipped
 from tts_rag.ingest.draft import Properties, whole_document
+from tts_rag.ingest.formats import INSTALL_OCR
 from tts_rag.ingest.formats.pdf.flow import write_pages
 from tts_rag.ingest.formats.pdf.margins import is_stamp, remove_margins
 from tts_rag.ingest.formats.pdf.pages import Page
 from tts_rag.ingest.formats.pdf.worker import extract
 from tts_rag.ingest.options import ReadOptions, has_ocr
 
-_INSTALL = "To read it by OCR, run: pip install 'tts-rag[ocr]'"
 _NOTHING_FOUND = "OCR found no text that it can read."
 _MOST_LISTED = 20
 
 
 def read_pdf(file: File, _: ReadOptions) -> Iterator[Reading]:
     ocr = has_ocr()
-    fix = _NOTHING_FOUND if ocr else _INSTALL
-    is_pdf = file.path.suffix.lower() == ".pdf"
-    pages, properties = extract(file.path, ocr) if ocr or is_pdf else ([], Properties())
+    fix = _NOTHING_FOUND if ocr else INSTALL_OCR
+    pages, properties = extract(file.path, ocr)
     margins = remove_margins(pages)
     if all(is_stamp(line, page) for page in pages for line in page.lines):
         reason = f"no text layer: it is a scan or a picture. {fix}"

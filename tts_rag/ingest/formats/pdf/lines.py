@@ -20,7 +20,7 @@ from tts_rag.ingest.outline import MARKER
 
 _WORD = re.compile(r"[^\s\x02\ufffe]+[\x02\ufffe]?")
 _ONLY_MARKER = re.compile(rf"{MARKER}\s*")
-_SYMBOL_BULLET = re.compile("^(?:[\ue000-\uf8ff\x7f]|o(?=$))")
+_SYMBOL_BULLET = re.compile("^[\ue000-\uf8ff\x7f]")
 # Ligatures, and the radicals that some fonts give for the characters that look like them.
 _PRESENTATION_FORM = re.compile("[\u2e80-\u2fdf\ufb00-\ufdff\ufe70-\ufefc]")
 _BOLD = re.compile(rb"bold|black|heavy|demi|-medi\b|cmbx|-w[6-9]", re.IGNORECASE)
@@ -118,10 +118,10 @@ def _lines(words: Iterator[Line], rules: list[Rule]) -> list[Line]:
     lines: list[Line] = []
     for word in words:
         line = lines[-1] if lines else None
+        if line and line.text == "o" and word.left - line.right > line.size * _CELL_GAP * 2:
+            line.text = "•"  # Word's second bullet is that letter
         if line is None or not _continues(line, word) or _is_ruled_off(line, word, rules):
-            word.text = _SYMBOL_BULLET.sub(
-                lambda m: "o" if m[0] == "o" else "•", word.text.lstrip()
-            )
+            word.text = _SYMBOL_BULLET.sub("•", word.text.lstrip())
             lines.append(word)
             continue
         if _is_raised(word, line):
