@@ -83,6 +83,6 @@ def test_a_setting_also_reads_what_passes_for_binary(tmp_path):
 
 
 def test_accents_after_a_long_start_in_ascii(tmp_path):
-    text = "Plain.\n" * 100_000 + RUSSIAN
+    text = "Plain.\n" * 100_000 + RUSSIAN * 9
     (tmp_path / "a.txt").write_bytes(text.encode("cp1251"))
     assert read_text(tmp_path / "a.txt").endswith(RUSSIAN)

@@ -65,7 +65,7 @@ OUTLOOK = "From: Ann <a@example.org>\nSent: 1 March 2024 09:30\nTo: Desk\nSubjec
         "Am 01.03.2024 um 09:30 schrieb Ann:\n\n> It closes at 19:00.",
         "2024年3月1日(金) 9:30 Ann <a@example.org>:\n> It closes at 19:00.",
         f"-----Original Message-----\n{OUTLOOK}It closes at 19:00.",
-        "Von: Ann\nGesendet: Freitag\nAn: Desk\nBetreff: Yard gate\n\nIt closes at 19:00.",
+        "Von: Ann\nGesendet: 1. März 2024 09:30\nAn: Desk\nBetreff: Yard gate\n\nAt 19:00.",
     ],
     ids=["Gmail", "Thunderbird", "Japanese", "Outlook", "German Outlook"],
 )
@@ -92,6 +92,11 @@ def test_nor_is_what_it_quotes_in_html(mail, history):
 def test_answers_between_quoted_lines_are_kept(mail):
     path = mail("> When?\nAt 20:00.\n> Where?\nIn the yard.", "Re: Yard gate")
     assert lines(path)[2:] == ["At 20:00.", "In the yard."]
+
+
+def test_a_replys_own_fields_are_kept(mail):
+    own = ["Contact: desk@example.org", "When: 4 March 2024 10:00", "Where: Yard", "Fee: 5"]
+    assert lines(mail("\n".join([*own, "", OUTLOOK, "Old."]), "Re: Yard gate"))[2:] == own
 
 
 def test_a_mail_in_a_mail_is_read_to_a_stated_depth(tmp_path):

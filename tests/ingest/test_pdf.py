@@ -1,5 +1,6 @@
 import io
 import re
+import unicodedata
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -206,9 +207,10 @@ def test_a_pdf_is_read_however_the_second_python_starts(tmp_path, monkeypatch, o
 
 def test_what_was_filled_into_a_form_stands_beside_its_label(tmp_path):
     page = Canvas(str(tmp_path / "a.pdf"))
-    for top, label in [(700, "Amount:"), (650, "Travel by:"), (560, "Reason")]:
-        page.drawString(72, top, label)
+    page.drawString(72, 700, "Amount:")
+    page.drawString(72, 650, "Travel by:")
     page.drawString(92, 600, "Receipts attached")
+    page.drawString(72, 560, "Reason")
     form, size = page.acroForm, {"width": 150, "height": 20}
     form.textfield("418 euros", x=200, y=693, **size)
     form.choice("Rail", options=["Air", "Rail"], x=200, y=643, **size)
@@ -230,9 +232,19 @@ def test_raised_figures_and_words_lettered_bullets(tmp_path):
     ]
 
 
-@pytest.mark.parametrize("sentence", ["لا إجازة للأطفال الآن", "الحد الأقصى 250 دولار"])
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "لا إجازة للأطفال الآن",
+        "الحد الأقصى 250 دولار",
+        "في المكتب",
+        "و\ufefb إجازة \ufdf2",
+        "ثلاثون",
+    ],
+    ids=["lam-alef", "figure", "other ligatures", "presentation forms", "one word"],
+)
 def test_the_letters_of_an_arabic_ligature_keep_their_order(tmp_path, sentence):
-    glyphs = [g for part in re.findall(r"ل[اأإآ]|\d+|.", sentence)[::-1] for g in _glyphs(part)]
+    glyphs = [g for part in re.findall(r"ل[اأإآم]|في|\d+|.", sentence)[::-1] for g in _glyphs(part)]
     codes = {glyph: 32 if glyph == " " else 65 + n for n, glyph in enumerate(dict.fromkeys(glyphs))}
     pairs = "".join(f"<{code:X}> <{g.encode('utf-16-be').hex()}>\n" for g, code in codes.items())
     streams = [
@@ -247,7 +259,8 @@ def test_the_letters_of_an_arabic_ligature_keep_their_order(tmp_path, sentence):
         "<</Type/Catalog/Pages 5 0 R>>",
     ]
     body = "".join(f"{n} 0 obj\n{one}\nendobj\n" for n, one in enumerate(objects, 1))
-    assert lines(tmp_path / "a.pdf", f"%PDF-1.4\n{body}trailer<</Root 6 0 R>>\n%%EOF") == [sentence]
+    read = lines(tmp_path / "a.pdf", f"%PDF-1.4\n{body}trailer<</Root 6 0 R>>\n%%EOF")
+    assert read == [unicodedata.normalize("NFKC", sentence)]
 
 
 def _glyphs(part):

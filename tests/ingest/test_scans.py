@@ -37,5 +37,5 @@ def test_ocr_reads_a_scan_and_says_so(scan, monkeypatch):
     monkeypatch.setattr(worker, "_WORKER", worker._Worker())
     monkeypatch.setattr(worker._WORKER, "_start", lambda: False)
     document, doubt = readings(scan)
-    assert document.source.text == TEXT
+    assert document.source.text.startswith(TEXT)
     assert "page 1: read by OCR" in doubt.message

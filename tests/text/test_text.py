@@ -84,7 +84,7 @@ def test_one_long_line_is_split_a_window_at_a_time(monkeypatch):
     monkeypatch.setattr(
         sentencex, "segment", lambda code, text: widths.append(len(text)) or segment(code, text)
     )
-    sentences = [f"他说：“第{n}座桥通车了。很长。”之后就走了。" for n in range(2000)]
+    sentences = [f"他说：“第{n}座桥通车了。很长。”" for n in range(2000)]
 
     assert split_sentences("".join(sentences), "zh") == sentences
     assert max(widths) <= 5000

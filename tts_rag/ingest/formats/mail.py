@@ -27,10 +27,10 @@ _FORWARD = re.compile(
     r"\s*(?:\[[^\]]*\] *)?(?:fwd?|wg|tr|rv|vs|vb|enc|i|pd|转发|轉寄|転送) ?[:：]", re.I
 )
 _QUOTED_HTML = "blockquote[type=cite], .gmail_quote, .yahoo_quoted, .moz-cite-prefix"
-_FIELD = r"[^\W\d][^\n:：]{0,19}[:：][^\n]*\n\n?"
-_ADDRESS_OR_TIME = r"(?=[^\n]{0,200}(?:\w@\w|\d:\d\d))"
 # In any language: the fields that Outlook copies, or "On … 2024 at 9:30, Ann wrote:".
-_COPIED_HEADER = re.compile(rf"^(?:[-_]{{4}}[^\n]*\n\s*)?((?:{_FIELD}){{3,8}})", re.MULTILINE)
+_FIELD = re.compile(r"[^\W\d][^:：\d]{0,19}[:：]")
+_SENT = re.compile(rf"{_FIELD.pattern}.{{0,60}}(?:\d{{4}}|/\d\d\b).{{0,20}}\d[:.]\d\d")
+_ADDRESS_OR_TIME = r"(?=[^\n]{0,200}(?:\w@\w|\d:\d\d))"
 _ATTRIBUTION = (
     rf"^(?=[^\n]{{0,80}}\d{{4}}){_ADDRESS_OR_TIME}[^\n>][^\n]{{0,200}}\n?[^\n]{{0,60}}[:：]"
 )
@@ -102,14 +102,26 @@ def write_mail(file: File, mail: Mail, options: ReadOptions) -> Iterator[Reading
 
 
 def _without_history(body: str, subject: str) -> str:
-    topic = re.split("[:：]", subject)[-1].strip()
-    for header in _COPIED_HEADER.finditer(body):
-        names_the_topic = bool(topic) and f"{topic}\n" in re.sub(" +\n", "\n", header[1])
-        if names_the_topic or ("@" in header[1] and re.search(r"\d{4}.*\d:\d\d", header[1])):
-            body = body[: header.start()]
-            break
+    body = body[: _copied_header(body, re.split("[:：]", subject)[-1].strip())]
     body = _QUOTATION.sub("\n", body)
     return re.sub(rf"{_ATTRIBUTION}\s*\Z", "", body, flags=re.MULTILINE)
+
+
+def _copied_header(body: str, topic: str) -> int:
+    """Find a sender and a time of sending, under a rule or above the mail's own subject."""
+    found = list(re.finditer(r"\S.*", body))
+    lines = [line[0].rstrip() for line in found]
+    for n, line in enumerate(lines[1:], start=1):
+        if not (_SENT.match(line) and _FIELD.match(lines[n - 1])):
+            continue
+        if n > 1 and lines[n - 2].startswith(("----", "____")):
+            return found[n - 2].start()
+        for field in filter(_FIELD.match, lines[n + 1 : n + 12]):
+            if topic and field.endswith(topic):
+                return found[n - 1].start()
+            if _SENT.match(field):  # the first was the reply's own
+                break
+    return len(body)
 
 
 def _parts(part: Any) -> Iterator[Any]:

@@ -26,6 +26,7 @@ _PRESENTATION_FORM = re.compile("[\u2e80-\u2fdf\ufb00-\ufdff\ufe70-\ufefc]")
 _BOLD = re.compile(rb"bold|black|heavy|demi|-medi\b|cmbx|-w[6-9]", re.IGNORECASE)
 _RIGHT_TO_LEFT = re.compile("[\u05d0-\u05ea\u0620-\u064a\ufb1d-\ufdff\ufe70-\ufefc]")
 _LEFT_TO_RIGHT = re.compile(r"[A-Za-z\d](?:[A-Za-z\d.,:/]*[A-Za-z\d])?")
+_IN_ORDER = ("لا", "لأ", "لإ", "لآ", "الله")  # as PDFium spells out presentation forms
 _COLUMN_GAP, _CELL_GAP = 1.0, 0.42  # in font sizes
 _RISE = 0.2  # in font sizes: a character that stands so much higher is raised
 _FIGURE_INSIDE = re.compile(r"\S\d")
@@ -110,7 +111,14 @@ def _from_the_right(handle: Any, word: str, start: int) -> str:
     for index in range(start, start + len(word)):
         raw.FPDFText_GetLooseCharBox(handle, index, box)
         places.append(-box.left - box.right)
-    ordered = "".join(word[n] for n in sorted(range(len(word)), key=places.__getitem__))
+    glyphs: dict[float, str] = {}
+    for place, letter in zip(places, word, strict=True):
+        glyphs[place] = glyphs.get(place, "") + letter
+    # Where it has turned a word round, it has also turned the letters of each ligature.
+    step = -1 if places[0] <= places[-1] else 1
+    ordered = "".join(
+        glyph if glyph in _IN_ORDER else glyph[::step] for _, glyph in sorted(glyphs.items())
+    )
     return _LEFT_TO_RIGHT.sub(lambda run: run[0][::-1], ordered)
 
 
