@@ -269,6 +269,9 @@ def test_an_overlong_row_is_refused(tmp_path, monkeypatch):
         ("Ann,Sales,Leeds\nBob,Sales,York\nCy,Legal,Leeds", "Cy; Legal; Leeds"),
         ("VK-1,Seal,red\nVK-2,Valve,tan\nVK-3,Pipe,blue", "VK-3; Pipe; blue"),
         ("Model,Price,Weight\nA,1999,2010\nB,2049,1980", "Model: B; Price: 2049; Weight: 1980"),
+        ("Name,Role\nAnn,Cook\nBob,Clerk\n\nRoom,Seats\nA,4\nB,5", "Room: B; Seats: 5"),
+        ("Site,2023,2024\nLeeds,2019,2021\nYork,2001,1998", "Site: York; 2023: 2001; 2024: 1998"),
+        ("Ann,2015,2021\nBob,2019,2022\nCy,2001,2004", "Cy; 2001; 2004"),
         ("Site,2023,2024\nLeeds,1950,2075\nYork,2010,1990", "Site: York; 2023: 2010; 2024: 1990"),
     ],
 )

@@ -168,6 +168,8 @@ def _heads_by_period(row: Row, below: Sequence[Row]) -> bool:
     if sum(not _PERIOD.fullmatch(cell) for cell in under) > len(under) / 4 or not under:
         return True
     steps = _steps(row, periods)
+    if steps in ({1}, {-1}):
+        return not all(_steps(other, periods) == steps for other in below)
     return len(steps) == 1 and 0 not in steps and not any(map(_is_series, below))
 
 
@@ -287,8 +289,10 @@ def _starts_table(last: Row, ahead: Sequence[Row], headers: Sequence[str]) -> bo
     ]
     if not figures or not all(figures) or set(first.filled) & set(last.filled):
         return False
-    shares_a_name = not set(first.filled).isdisjoint(headers)
-    return titled or shares_a_name or (len(figures) > 1 and _units(last) != _units(second))
+    if titled or not set(first.filled).isdisjoint(headers):
+        return True
+    before, after = _units(last), _units(second)
+    return before != after and (len(figures) > 1 or set(before) == {None})
 
 
 def _is_lower_case(cells: Sequence[str]) -> bool:

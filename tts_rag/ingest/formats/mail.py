@@ -62,7 +62,9 @@ def read_eml(file: File, options: ReadOptions) -> Iterator[Reading | Member]:
     sent = message["date"] and message["date"].datetime
     is_html = any(part.get_content_subtype() == "html" for part in bodies[:1])
     mail = Mail(
-        *(str(message[name] or "") for name in ("subject", "from", "to")),  # type: ignore[arg-type]
+        subject=str(message["subject"] or ""),
+        sender=str(message["from"] or ""),
+        recipients=str(message["to"] or ""),
         date=sent.date().isoformat() if sent else None,
         in_thread="in-reply-to" in message,
         body="\n\n".join(map(_decoded, bodies)),
