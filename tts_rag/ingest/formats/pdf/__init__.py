@@ -14,7 +14,8 @@ from tts_rag.ingest.formats.pdf.pages import Page
 from tts_rag.ingest.formats.pdf.worker import extract
 from tts_rag.ingest.options import ReadOptions, has_ocr
 
-_NOTHING_FOUND = "OCR found no text that it can read."
+_SCRIPTS = "It reads only Latin, Chinese and Japanese script."
+_NOTHING_FOUND = f"OCR found none either. {_SCRIPTS}"
 _MOST_LISTED = 20
 
 
@@ -32,12 +33,10 @@ def read_pdf(file: File, _: ReadOptions) -> Iterator[Reading]:
     draft = write_pages(pages)
     properties = Properties(properties.title, properties.date, margins)
     yield from whole_document(file, draft.text, draft.layout, draft.title, properties)
-    if unread := _listed(page for page in pages if not page.lines or (page.scanned and not ocr)):
+    if unread := _listed(p for p in pages if not p.lines or (p.scanned and not p.by_ocr)):
         yield Skipped(str(file.path), f"{unread}: no text layer (scanned or blank). {fix}")
-    if read := _listed(page for page in pages if page.lines and page.illegible is not None):
-        lost = sum(page.illegible or 0 for page in pages)
-        left_out = f" Illegible lines left out: {lost}." if lost else ""
-        yield Doubt(f"{file.path}, {read}: read by OCR, so figures may be wrong.{left_out}")
+    if read := _listed(page for page in pages if page.lines and page.by_ocr):
+        yield Doubt(f"{file.path}, {read}: read by OCR, so figures may be wrong. {_SCRIPTS}")
 
 
 def _listed(pages: Iterable[Page]) -> str:

@@ -49,7 +49,7 @@ def remove_margins(pages: Sequence[Page]) -> str:
 def is_stamp(line: Line, page: Page) -> bool:
     """As "Scanned with …" or a file number is, at the edge of a scan that OCR has not read."""
     at_the_edge = not _MARGIN * page.height < line.middle < (1 - _MARGIN) * page.height
-    return page.scanned and page.illegible is None and (at_the_edge or line.askew)
+    return page.scanned and not page.by_ocr and (at_the_edge or line.askew)
 
 
 def _is_page_number(line: Line, page: Page) -> bool:

@@ -26,7 +26,7 @@ def recognise(page: Page, picture: Any) -> None:
     for corners, text, score in (
         zip(found.boxes, found.txts, found.scores, strict=True) if found else ()
     ):
-        if score >= _LEGIBLE and (text := tidy(text)):
+        if score >= _LEGIBLE and any(map(str.isalnum, text := tidy(text))):
             xs, ys = (corners * scale).T.tolist()
             size = (ys[2] + ys[3] - ys[0] - ys[1]) / 2 * _FONT_SHARE or 1
             if text.endswith("-") and text[-2:-1].isalpha():
@@ -35,9 +35,8 @@ def recognise(page: Page, picture: Any) -> None:
     usual = statistics.median(line.size for line in lines) if lines else 0
     for line in lines:
         line.size = round(usual if line.size < usual * _SAME_SIZE else line.size, 1)
-    page.illegible = len(found) - len(lines)
     if sum(len(line.text) for line in lines) > sum(len(line.text) for line in page.lines):
-        page.lines = _in_columns(lines)
+        page.lines, page.by_ocr = _in_columns(lines), True
 
 
 def picture_pages(path: Path) -> list[Page]:

@@ -28,7 +28,7 @@ class Page:
     lines: list[Line]
     outline: dict[str, int] = field(default_factory=dict)  # its bookmarks' depths, by `plain` title
     scanned: bool = False  # a picture, with at most a stamp or a caption for its text
-    illegible: int | None = None  # lines that OCR left out; None if OCR did not read the page
+    by_ocr: bool = False
 
 
 def plain(title: str) -> str:
