@@ -105,7 +105,7 @@ class Sentence:
         """Of two that differ in a word or two: "Drills are held monthly", "... annually"."""
         own, theirs = (set(content_words(each.frame, each.language)) for each in (self, other))
         is_swap = all(0 < len(rest) <= _FEW for rest in (own - theirs, theirs - own))
-        return sorted(own ^ theirs) if is_swap and len(own & theirs) >= _FEW else []
+        return sorted(own ^ theirs) if is_swap and len(own & theirs - {"x"}) >= _FEW else []
 
     def is_other_row(self, other: Sentence) -> bool:
         own, theirs = (find_mentions(each.key, each.language) for each in (self, other))
