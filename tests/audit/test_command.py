@@ -94,7 +94,7 @@ def test_the_terminal_shows_the_sentences(index, tmp_path):
     printed = audit(index, tmp_path)
 
     assert "keep Passwords must be at least 14 characters long." in printed
-    assert "earlier A bowl of soup costs €3." in printed
+    assert "earlier The hotel limit is €120 per night." in printed
     assert "Conflicts: 3. Pages to look at: 3 of 9." in printed
 
 

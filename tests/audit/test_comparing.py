@@ -46,7 +46,7 @@ def test_pages_clash_only_on_one_subject(one, other, expected):
     ("old", "new", "expected"),
     [
         ("Book your desk in Deskbird.", "Book your desk in Outlook.", [{"Deskbird", "Outlook"}]),
-        ("The side door is locked at night.", "The side door is open at night.", [{None}]),
+        ("Wearing a badge is optional.", "Wearing a badge is mandatory.", [{None}]),
         ("Log your hours in Tock.", "Please record your hours in Tock.", []),
         ("If it breaks, call IT on 1-866-555-0100.", "If it breaks, call IT.", []),
     ],

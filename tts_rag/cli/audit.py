@@ -90,8 +90,9 @@ def _show(report: Report) -> None:
         conflicts = list(group)
         console.print(plain(f"{kind.capitalize()}: {len(conflicts):,}\n", "bold underline"))
         for number, conflict in conflicts[:_MOST_SHOWN]:
-            heading = plain(f"{number}. {conflict.heading}", "bold"), plain(f"({conflict.ruling})")
-            console.print(*heading, soft_wrap=True)
+            heading = plain(f"{number}. {conflict.heading}", "bold")
+            ruling = plain(f" ({conflict.ruling})" if conflict.to_fix else "")
+            console.print(heading + ruling, soft_wrap=True)
             console.print(_quotes(conflict), "")
         if conflicts[_MOST_SHOWN:]:
             console.print(f"… and {len(conflicts) - _MOST_SHOWN:,} more.\n")
@@ -108,8 +109,8 @@ def _quotes(conflict: Conflict) -> Table:
 
     grid = Table.grid(Column(min_width=7, justify="right"), Column(overflow="fold"), padding=(0, 1))
     for side in conflict.sides:
-        fate = fate_of(conflict, side)
         for quote in side.quotes:
+            fate = "earlier" if quote.superseded else fate_of(conflict, side)
             before, value, after = around_value(quote)
             said = plain(before) + plain(value, "bold") + plain(after)
             grid.add_row(plain(fate, _STYLES[fate]), said + plain(f"\n{place_of(quote)}", "dim"))
