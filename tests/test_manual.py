@@ -34,6 +34,7 @@ PRINTED = {
     "README.md": ["1932"],
     "usage.md": ["['archive', 'chronik']", "1932"],
     "llm.md": ["The Orla bridge opened in 1932 [1]"],
+    "integrations.md": ["nodes: archive city", "documents: archive city"],
     "langchain.md": ["['archive', 'city']", "The Orla bridge opened in 1932 [1]"],
 }
 _FENCE = re.compile(

@@ -51,7 +51,7 @@ def test_a_sentence_arrives_while_the_next_is_still_being_written():
         None,
     ],
 )
-def test_e4_the_pieces_join_to_the_plain_answer(reply):
+def test_the_pieces_join_to_the_plain_answer(reply):
     with FakeLLM(write=reply) as server:
         *pieces, result = stream(server)
         assert result == dataclasses.replace(answer(server), usage=result.usage)
@@ -83,7 +83,7 @@ def test_a_dispute_is_held_back_until_it_has_every_side():
     "failure",
     [BREAK, {"error": {"message": "Engine died"}}, {"choices": [{"finish_reason": "abort"}]}],
 )
-def test_e5_a_failure_in_mid_stream_is_raised(failure):
+def test_a_failure_in_mid_stream_is_raised(failure):
     go_on = threading.Event()
     with FakeLLM(write=Pieces(FIRST, "The cross", go_on, failure, BREAK)) as server:
         pieces = stream(server)
@@ -171,7 +171,7 @@ def test_the_asynchronous_forms_give_the_same_and_leave_the_loop_free():
         assert pieces == [result.text, result] == [result.text, answer(server)]
 
 
-def test_e13_closing_a_stream_ends_the_calls():
+def test_closing_a_stream_ends_the_calls():
     go_on = threading.Event()
     with FakeLLM(write=Pieces(FIRST, go_on, SECOND)) as server:
         pieces = stream(server)
@@ -184,7 +184,7 @@ def test_e13_closing_a_stream_ends_the_calls():
 
 
 @pytest.mark.parametrize("form", ["journal", "task"])
-def test_e13_cancelling_stops_even_the_calls_that_wait_for_their_turn(form):
+def test_cancelling_stops_even_the_calls_that_wait_for_their_turn(form):
     go_on, journal = threading.Event(), Journal()
 
     async def cancel_task():

@@ -28,6 +28,7 @@ def stop_if_cancelled() -> None:
 @dataclass(slots=True)
 class Journal:
     warnings: list[str] = field(default_factory=list)
+    faults: set[str] = field(default_factory=set)  # errors' words that a warning or verdict quotes
     usage: Usage = field(default_factory=Usage)
     seconds: dict[str, float] = field(default_factory=dict)  # by step
     question: str = ""  # as it was searched: a follow-up is made to stand alone
@@ -41,6 +42,11 @@ class Journal:
     def warn(self, message: str) -> None:
         if message not in self.warnings:
             self.warnings.append(message)
+
+    def quoting(self, error: Exception) -> str:
+        """An error's words, for a result. A server hides them: they may name the LLM's address."""
+        self.faults.add(words := str(error).rstrip("."))
+        return words
 
     def count_call(self, prompt_tokens: int, completion_tokens: int) -> None:
         self.usage = Usage(

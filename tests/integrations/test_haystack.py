@@ -19,7 +19,7 @@ def test_it_filters_in_a_pipeline_that_was_saved_and_loaded():
     result = pipeline.run({"query": QUESTION.text})["filter"]
 
     assert result["status"] == "corroborated"
-    assert ["1932" in document.content for document in result["documents"]] == [True, True]
+    assert ["1932" in document.content for document in result["documents"]] == [True] * 3
     assert {document.meta["tts_rag"]["kind"] for document in result["documents"]} == {"supported"}
     assert pipeline.get_component("filter").settings == {"rule": "ballot"}
 
@@ -32,4 +32,4 @@ def test_splits_of_one_document_share_a_vote():
 
     result = TTSRagFilter().run(QUESTION.text, [*documents, Document()])
 
-    assert (result["status"], len(result["documents"])) == ("disputed", 4)
+    assert (result["status"], len(result["documents"])) == ("disputed", 5)

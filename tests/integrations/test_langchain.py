@@ -149,8 +149,10 @@ def test_every_form_of_the_runnable_gives_the_same_message(pipeline, server):
     assert message.response_metadata["tts_rag"] == pipeline.answer(ASKED, sources=SOURCES).to_dict()
     assert {"confidence", "related"} <= message.response_metadata["tts_rag"].keys()
     assert message == awaited
-    assert (joined.text, joined.response_metadata) == (message.text, message.response_metadata)
-    assert joined.usage_metadata == message.usage_metadata
+    streamed, whole = (each.response_metadata["tts_rag"] for each in (joined, message))
+    usage = streamed["usage"]  # a stream's sentences are checked in more calls
+    assert (joined.text, streamed) == (message.text, whole | {"usage": usage})
+    assert joined.usage_metadata["input_tokens"] == usage["prompt_tokens"] > 0
     assert len(chunks) == 3 and "".join(chunk.text for chunk in chunks) == message.text
 
 
@@ -165,7 +167,7 @@ def test_it_streams_inside_a_chain_behind_another_retriever(pipeline, server):
     assert "".join(pieces) == " It opened in 1932 [2]."
 
 
-def test_s3_a_batch_gives_what_one_by_one_gives(pipeline):
+def test_a_batch_gives_what_one_by_one_gives(pipeline):
     years = range(1900, 1916)
     asked = [{"question": ASKED, "documents": [Document(f"It opened in {y}.")]} for y in years]
     messages = TTSRagRunnable(pipeline).batch(asked, {"max_concurrency": 16})

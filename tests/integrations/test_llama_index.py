@@ -22,7 +22,7 @@ def test_a_query_engine_s_llm_never_sees_the_outvoted_node():
     prompt = str(response)  # which this LLM repeats
     assert "1932" in prompt and FERRY in prompt and "1957" not in prompt and "tts_rag" not in prompt
     kinds = sorted(found.metadata["tts_rag"]["kind"] for found in response.source_nodes)
-    assert kinds == ["off topic", "supported", "supported"]
+    assert kinds == ["off topic", *["supported"] * 3]
 
 
 async def test_nodes_of_one_document_share_a_vote():
@@ -35,7 +35,7 @@ async def test_nodes_of_one_document_share_a_vote():
 
     kept = await TTSRagPostprocessor().apostprocess_nodes(nodes, query_str=QUESTION.text)
 
-    assert [(n.metadata["tts_rag"]["status"], n.score) for n in kept] == [("disputed", 0.5)] * 3
+    assert [(n.metadata["tts_rag"]["status"], n.score) for n in kept] == [("disputed", 0.5)] * 4
     assert not any(node.metadata for node in nodes)
 
 

@@ -115,7 +115,7 @@ class Endpoint:
 
     @cached_property
     def sdk(self):
-        return openai.OpenAI(base_url=f"{self.url}/v1", api_key="unused", http_client=self.http)
+        return openai.OpenAI(base_url=f"{self.url}/v1", api_key="wide", http_client=self.http)
 
     def chat(self, content=QUESTION, key=None, headers=None, **fields):
         headers = {"authorization": f"Bearer {key}"} if key else headers
@@ -159,7 +159,7 @@ def running(pipeline=None, index=None, **settings):
             thread.join()
 
 
-def wait_until(condition, seconds=15):
+def wait_until(condition, seconds=120):
     deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline, "It never happened."

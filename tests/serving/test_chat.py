@@ -48,7 +48,7 @@ def test_the_model_is_listed(endpoint):
         endpoint.sdk.models.retrieve("gpt-4o")
 
 
-def test_e1_text_parts_are_read_as_a_string_and_an_image_is_left_out(endpoint):
+def test_text_parts_are_read_as_a_string_and_an_image_is_left_out(endpoint):
     parts = [
         {"type": "text", "text": "When did"},
         {"type": "text", "text": "the Orla bridge open?"},
@@ -60,7 +60,7 @@ def test_e1_text_parts_are_read_as_a_string_and_an_image_is_left_out(endpoint):
     assert [call["question"] for call in endpoint.pipeline.calls] == [QUESTION, QUESTION]
 
 
-def test_e2_a_developer_is_a_system_and_earlier_answers_lose_their_appendix(endpoint):
+def test_a_developer_is_a_system_and_earlier_answers_lose_their_appendix(endpoint):
     messages = [
         {"role": "developer", "content": "Be brief."},
         user(QUESTION),
@@ -83,7 +83,7 @@ def test_e2_a_developer_is_a_system_and_earlier_answers_lose_their_appendix(endp
 
 
 @pytest.mark.parametrize("asked", [True, False])
-def test_e3_usage_comes_in_a_last_chunk_only_when_asked(endpoint, asked):
+def test_usage_comes_in_a_last_chunk_only_when_asked(endpoint, asked):
     options = {"stream_options": {"include_usage": True}} if asked else {}
 
     *chunks, last = endpoint.sdk.chat.completions.create(**ASKING, stream=True, **options)
@@ -93,7 +93,7 @@ def test_e3_usage_comes_in_a_last_chunk_only_when_asked(endpoint, asked):
     assert (last.usage and last.usage.total_tokens) == (120 if asked else None)
 
 
-def test_e4_a_stream_has_one_id_one_finish_and_the_plain_answer(endpoint):
+def test_a_stream_has_one_id_one_finish_and_the_plain_answer(endpoint):
     response = endpoint.chat(stream=True)
     *chunks, done = events(response)
 
@@ -135,7 +135,7 @@ def test_e4_a_stream_has_one_id_one_finish_and_the_plain_answer(endpoint):
         (ASKING | {"sources": [{"text": "", "date": "soon"}]}, 400, "a date such as"),
     ],
 )
-def test_e8_a_bad_request_is_explained_in_the_openai_shape(endpoint, body, status, words):
+def test_a_bad_request_is_explained_in_the_openai_shape(endpoint, body, status, words):
     content = body if isinstance(body, bytes) else json.dumps(body)
 
     response = endpoint.http.post("/v1/chat/completions", content=content)
@@ -144,13 +144,13 @@ def test_e8_a_bad_request_is_explained_in_the_openai_shape(endpoint, body, statu
     assert endpoint.pipeline.calls == []
 
 
-def test_e8_a_wrong_route_or_method_is_explained(endpoint):
+def test_a_wrong_route_or_method_is_explained(endpoint):
     for path in ("/chat/completions", "/v1/embeddings", "/docs"):
         assert "ends in /v1" in error_of(endpoint.http.post(path), 404)["message"]
     assert "POST" in error_of(endpoint.http.get("/v1/chat/completions"), 405)["message"]
 
 
-def test_e9_extra_fields_are_accepted_and_name_nothing(endpoint):
+def test_extra_fields_are_accepted_and_name_nothing(endpoint):
     extra = {"foo": 1, "llm": "vllm:other", "index": "other", "settings": {"reader": "other"}}
     tools = [{"type": "function", "function": {"name": "now"}}]
 
@@ -163,11 +163,11 @@ def test_e9_extra_fields_are_accepted_and_name_nothing(endpoint):
 
 
 @pytest.mark.parametrize("stream", [False, True])
-def test_e11_content_alone_shows_markers_sources_and_dissent(endpoint, stream):
+def test_content_alone_shows_markers_sources_and_dissent(endpoint, stream):
     assert content_of(endpoint.chat(stream=stream)) == CONTENT
 
 
-def test_e12_the_stream_helper_gets_both_citations(endpoint):
+def test_the_stream_helper_gets_both_citations(endpoint):
     with endpoint.sdk.chat.completions.stream(**ASKING) as stream:
         message = stream.get_final_completion().choices[0].message
 

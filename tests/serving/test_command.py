@@ -1,4 +1,4 @@
-"""`tts-rag serve` itself, and the examples of docs/serving.md against it."""
+"""`tts-rag serve` itself, and the manual's examples against it."""
 
 import json
 import logging
@@ -8,7 +8,6 @@ import shlex
 import signal
 import socket
 import subprocess
-import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -22,7 +21,8 @@ from tts_rag import ModelError, Settings
 from tts_rag.cli import app
 from tts_rag.serving.access import Keyring
 
-MANUAL = (Path(__file__).parents[2] / "docs" / "serving.md").read_text("utf-8")
+DOCS = Path(__file__).parents[2] / "docs"
+MANUAL = "".join((DOCS / page).read_text("utf-8") for page in ("serving.md", "integrations.md"))
 EXAMPLES = re.findall(r"test_command.py -->\n```\w+\n(.*?)```", MANUAL, re.S)
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="Sends POSIX signals.")
 
@@ -33,7 +33,7 @@ def port():
         return free.getsockname()[1]
 
 
-@pytest.fixture
+@pytest.fixture(autouse=True)
 def _process_restored(monkeypatch):
     """The command takes over signals and loggers. Here it shares the models that are loaded."""
     handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
@@ -50,30 +50,41 @@ def is_open(port):
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
-@pytest.mark.usefixtures("_process_restored")
-def test_the_manual_s_examples_run(port, sample_index_folder, tmp_path, capsys):
-    start, python, curl, toml = (text.replace("8400", str(port)) for text in EXAMPLES)
-    arguments = shlex.split(start.replace("indexes/built/sample", str(sample_index_folder)))[1:]
+def serving(arguments, port, use):
+    """Run the command here, where signals arrive, and `use` beside it. Return what that gives."""
     ended = threading.Event()
 
-    def use():
-        wait_until(lambda: ended.is_set() or is_open(port), seconds=60)
+    def beside():
+        wait_until(lambda: ended.is_set() or is_open(port), seconds=900)
         assert not ended.is_set()
         try:
-            exec(python, {})
-            environment = os.environ | {"no_proxy": "127.0.0.1"}
-            return subprocess.run(curl, shell=True, capture_output=True, env=environment).stdout
+            return use()
         finally:
-            os.kill(os.getpid(), signal.SIGTERM)
+            if is_open(port):
+                signal.raise_signal(signal.SIGTERM)
 
     with ThreadPoolExecutor() as pool:
-        selection = pool.submit(use)
+        result = pool.submit(beside)
         try:
-            app([*arguments, "--port", str(port)], standalone_mode=False)
+            assert not app([*arguments, "--port", str(port)], standalone_mode=False)
         finally:
             ended.set()
+    return result.result()
 
-    assert [v["kept"] for v in json.loads(selection.result())["verdicts"]] == [True, False, True]
+
+def test_the_manual_s_examples_run(port, sample_index_folder, tmp_path, capsys):
+    start, python, select, toml, rerank = (text.replace("8400", str(port)) for text in EXAMPLES)
+    arguments = shlex.split(start.replace("indexes/built/sample", str(sample_index_folder)))[1:]
+
+    def use():
+        exec(python, {})
+        shell = {"shell": True, "env": os.environ | {"no_proxy": "127.0.0.1"}}
+        return [json.loads(subprocess.check_output(curl, **shell)) for curl in (select, rerank)]
+
+    selection, ranking = serving(arguments, port, use)
+
+    assert [verdict["kept"] for verdict in selection["verdicts"]] == [True, False, True]
+    assert {result["index"] for result in ranking["results"]} == {0, 2}
     printed = capsys.readouterr().out
     assert "1932" in printed and "Sources:" in printed and printed.endswith("\ncorroborated\n")
     (tmp_path / "keys.toml").write_text(toml)
@@ -81,40 +92,29 @@ def test_the_manual_s_examples_run(port, sample_index_folder, tmp_path, capsys):
     assert "sample/museum" in keyring.identify({"authorization": "Bearer REPLACE-ME"}).where["path"]
 
 
-def test_sigterm_lets_an_open_request_finish_and_ends_with_status_0(port):
-    released = threading.Event()
+def test_sigterm_lets_an_open_request_finish(port, monkeypatch, capsys):
+    monkeypatch.setenv("TTS_RAG_API_KEY", "sesame")
     headers = {"authorization": "Bearer sesame", "host": "rag.example"}
     body = {"messages": [user("### Task:\nName it.\nUSER: A zebra?")]}
-    with FakeLLM(every=lambda _: released.wait(120) and "Zed") as llm, ThreadPoolExecutor() as pool:
-        command = f"-m tts_rag.cli serve --port {port} --llm {llm.url} --allow-host rag.example"
-        server = subprocess.Popen(
-            [sys.executable, *command.split()],
-            env=os.environ | {"TTS_RAG_API_KEY": "sesame"},
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            text=True,
-        )
-        try:
-            wait_until(lambda: server.poll() is not None or is_open(port))
-            url = f"http://127.0.0.1:{port}/v1/chat/completions"
-            options = {"json": body, "headers": headers, "timeout": 120, "trust_env": False}
-            asked = pool.submit(httpx2.post, url, **options)
-            wait_until(lambda: llm.calls or asked.done())
+    url = f"http://127.0.0.1:{port}/v1/chat/completions"
 
-            server.terminate()
-            wait_until(lambda: not is_open(port))
-            released.set()
-            printed, logged = server.communicate(timeout=120)
-        finally:
-            server.kill()
+    def reply_after_the_signal(_):
+        signal.raise_signal(signal.SIGTERM)
+        wait_until(lambda: not is_open(port))
+        return "Zed"
 
-    assert asked.result().json()["choices"][0]["message"]["content"] == "Zed"
-    assert (server.returncode, printed) == (0, "")
+    def use():
+        return httpx2.post(url, json=body, headers=headers, timeout=120, trust_env=False)
+
+    with FakeLLM(every=reply_after_the_signal) as llm:
+        reply = serving(["serve", "--llm", llm.url, "--allow-host", "rag.example"], port, use)
+
+    printed, logged = capsys.readouterr()
+    assert (reply.json()["choices"][0]["message"]["content"], printed) == ("Zed", "")
     assert f"http://127.0.0.1:{port}/v1" in logged and "/v1/chat/completions 200" in logged
     assert "zebra" not in logged and "sesame" not in logged and "Traceback" not in logged
 
 
-@pytest.mark.usefixtures("_process_restored")
 def test_an_embedded_judge_s_models_load_at_the_start_beside_an_llm_too(tmp_path, monkeypatch):
     monkeypatch.setenv("TTS_RAG_READER", str(tmp_path))
     monkeypatch.setattr("tts_rag.serving.server.Server.serve_until_stopped", lambda _: None)

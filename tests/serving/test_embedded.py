@@ -12,33 +12,25 @@ from tts_rag import Citation, Index, Pipeline, Source
 from tts_rag.records import Passage
 from tts_rag.serving.documents import at_its_own_line
 
-KEYS = [{"key": "unused"}, {"key": "web", "where": {"path": "sample/web"}}]
 
-
-@pytest.fixture(scope="module")
-def served(sample_index_folder):
-    with running(Pipeline(), Index.open(sample_index_folder), api_keys=KEYS) as endpoint:
-        yield endpoint
-
-
-def test_the_sdk_and_langchain_get_a_filtered_cited_answer(served):
-    reply = served.sdk.chat.completions.create(model="tts-rag", messages=[user(QUESTION)])
+def test_the_sdk_and_langchain_get_a_filtered_cited_answer(real):
+    reply = real.sdk.chat.completions.create(model="tts-rag", messages=[user(QUESTION)])
     content = reply.choices[0].message.content
 
     answer, _, appendix = content.partition("\n\nSources:\n- [1] ")
     assert answer == reply.tts_rag["text"] and "1932" in answer and "1957" not in answer
     assert "Says 1957" in appendix.partition("Set aside:")[2]
-    with served.sdk.chat.completions.stream(model="tts-rag", messages=[user(QUESTION)]) as stream:
+    with real.sdk.chat.completions.stream(model="tts-rag", messages=[user(QUESTION)]) as stream:
         assert stream.get_final_completion().choices[0].message.content == content
-    assert served.sdk.responses.create(model="tts-rag", input=QUESTION).output_text == content
-    model = ChatOpenAI(model="tts-rag", base_url=f"{served.url}/v1", api_key="unused")
+    assert real.sdk.responses.create(model="tts-rag", input=QUESTION).output_text == content
+    model = ChatOpenAI(model="tts-rag", base_url=f"{real.url}/v1", api_key="wide")
     assert model.invoke(QUESTION).text == content
 
 
-def test_a2_a_follow_up_is_searched_with_its_subject(served):
+def test_a_follow_up_is_searched_with_its_subject(real):
     earlier = [user("Who built the Orla bridge?"), {"role": "assistant", "content": "The town."}]
 
-    result = served.chat(key="unused", messages=[*earlier, user("When?")], explain=True).json()
+    result = real.chat(key="wide", messages=[*earlier, user("When?")], explain=True).json()
 
     assert "Orla bridge" in result["tts_rag"]["question"]
     assert "sample/archive/bridge-record.md" in [s["id"] for s in result["tts_rag"]["sources"]]
@@ -54,8 +46,8 @@ def test_a2_a_follow_up_is_searched_with_its_subject(served):
         (QUESTION, {"where": {"not": {"path": "sample/web"}}}, False),
     ],
 )
-def test_nothing_outside_a_key_s_filter_appears(served, question, fields, found):
-    reply = served.chat(question, key="web", explain=True, **fields)
+def test_nothing_outside_a_key_s_filter_appears(real, question, fields, found):
+    reply = real.chat(question, key="narrow", explain=True, **fields)
 
     assert reply.is_success and ("sample/web/" in reply.text) == found
     assert "sample/archive" not in reply.text and "granite" not in reply.text
@@ -74,18 +66,17 @@ def test_nothing_outside_a_key_s_filter_appears(served, question, fields, found)
     ],
     ids=lambda where: str(where)[:20],
 )
-def test_a_filter_too_much_for_the_index_is_400(served, where):
+def test_a_filter_too_much_for_the_index_is_400(real, where):
     if where == "deep":
         where = {}
         for _ in range(400):
             where = {"not": where}
 
-    error_of(served.chat(key="web", where=where), 400)
+    error_of(real.chat(key="narrow", where=where), 400)
 
 
-def test_select_filters_the_sources_that_a_request_brings():
-    with running(Pipeline()) as bare:
-        reply = bare.http.post("/v1/select", json={"question": QUESTION, "sources": SOURCES})
+def test_select_filters_the_sources_that_a_request_brings(real):
+    reply = real.http.post("/v1/select", json={"question": QUESTION, "sources": SOURCES})
 
     assert [v["source_id"] for v in reply.json()["verdicts"] if not v["kept"]] == ["blog"]
 
@@ -113,15 +104,15 @@ def test_a_rebuilt_index_is_served_at_once_and_a_lost_one_is_kept(tmp_path, monk
         assert opened[0]() is None
 
 
-def test_a_document_is_given_only_within_the_key_s_filter(served):
+def test_a_document_is_given_only_within_the_key_s_filter(real):
     def fetched(source_id, key):
         headers = {"authorization": f"Bearer {key}"}
-        return served.http.post("/v1/document", json={"id": source_id}, headers=headers)
+        return real.http.post("/v1/document", json={"id": source_id}, headers=headers)
 
     record = "sample/archive/bridge-record.md"
 
-    assert "412 metres" in fetched(record, "unused").json()["passages"][0]["plain"]
-    assert error_of(fetched(record, "web"), 404) == error_of(fetched("nothing", "web"), 404)
+    assert "412 metres" in fetched(record, "wide").json()["passages"][0]["plain"]
+    assert error_of(fetched(record, "narrow"), 404) == error_of(fetched("nothing", "narrow"), 404)
 
 
 @pytest.mark.parametrize(

@@ -12,16 +12,9 @@ from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
 from tests.serving.running import QUESTION, SOURCES, StandIn, running, wait_until
-from tts_rag import Index, LLMError, Pipeline
+from tts_rag import LLMError
 
 RECORD = "sample/archive/bridge-record.md"
-KEYS = [{"key": "wide"}, {"key": "narrow", "where": {"path": "sample/web"}}]
-
-
-@pytest.fixture(scope="module")
-def served(sample_index_folder):
-    with running(Pipeline(), Index.open(sample_index_folder), api_keys=KEYS) as endpoint:
-        yield endpoint
 
 
 @contextlib.asynccontextmanager
@@ -37,8 +30,8 @@ async def connected(endpoint, key="wide", **options):
 
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
-async def test_ask_gives_the_cited_answer_first_and_select_the_verdicts(served, mode):
-    async with connected(served, mode=mode) as client:
+async def test_ask_gives_the_cited_answer_first_and_select_the_verdicts(real, mode):
+    async with connected(real, mode=mode) as client:
         asked = await client.call_tool("ask", {"question": QUESTION})
         selected = await client.call_tool("select", {"question": QUESTION, "sources": SOURCES})
 
@@ -48,8 +41,8 @@ async def test_ask_gives_the_cited_answer_first_and_select_the_verdicts(served, 
     assert selected.structured_content["sources"][0]["passages"] == [SOURCES[0]["text"]]
 
 
-async def test_search_and_fetch_give_structure_and_the_same_as_json_text(served):
-    async with connected(served) as client:
+async def test_search_and_fetch_give_structure_and_the_same_as_json_text(real):
+    async with connected(real) as client:
         found = await client.call_tool("search", {"query": "How long is the Orla bridge?"})
         fetched = await client.call_tool("fetch", {"id": RECORD})
 
@@ -60,8 +53,8 @@ async def test_search_and_fetch_give_structure_and_the_same_as_json_text(served)
         assert json.loads(reply.content[0].text) == reply.structured_content
 
 
-async def test_every_tool_stays_within_the_key_s_filter(served):
-    async with connected(served, "narrow") as client:
+async def test_every_tool_stays_within_the_key_s_filter(real):
+    async with connected(real, "narrow") as client:
         replies = [
             await client.call_tool("ask", {"question": QUESTION, "where": {"path": "*"}}),
             await client.call_tool("select", {"question": QUESTION}),
@@ -92,7 +85,7 @@ def test_a_hang_up_stops_the_work():
         with served.sending("/mcp", body):
             wait_until(lambda: slow.calls)
 
-        wait_until(slow.calls[0]["journal"].cancelled.is_set, seconds=30)
+        wait_until(slow.calls[0]["journal"].cancelled.is_set)
 
 
 async def test_the_command_serves_over_stdio(sample_index_folder):

@@ -21,7 +21,7 @@ Respond to the user query from the context, citing as [id] (e.g., <source id="1"
 """
 
 
-def test_e7_a_job_is_one_plain_call_to_the_llm():
+def test_a_job_is_one_plain_call_to_the_llm():
     messages = [{"role": "developer", "content": "Be brief."}, user(TITLE)]
     with (
         FakeLLM(every=Completion('{"title": "Orla', "length")) as llm,
@@ -46,7 +46,7 @@ def test_e7_a_job_is_one_plain_call_to_the_llm():
     ],
     ids=["title", "quoting files", "tags", "follow-ups"],
 )
-def test_e7_without_an_llm_a_job_gets_its_json_and_no_search(endpoint, job, reply):
+def test_without_an_llm_a_job_gets_its_json_and_no_search(endpoint, job, reply):
     assert json.loads(endpoint.chat(job).json()["choices"][0]["message"]["content"]) == reply
     assert endpoint.pipeline.calls == []
 
@@ -60,7 +60,7 @@ def test_e7_without_an_llm_a_job_gets_its_json_and_no_search(endpoint, job, repl
     ],
     ids=["after", "tagged", "system"],
 )
-def test_e7_the_prompt_for_attached_files_is_a_question_on_them(endpoint, messages):
+def test_the_prompt_for_attached_files_is_a_question_on_them(endpoint, messages):
     assert endpoint.chat(messages=messages).is_success
 
     [call] = endpoint.pipeline.calls

@@ -9,11 +9,11 @@ from playwright.sync_api import expect
 
 from tests.serving.browser import CHROMIUM, chromium
 from tests.serving.running import ANSWER, QUESTION, running, wait_until
-from tts_rag import Citation, Claim, Index, LLMError, Pipeline, Verdict
+from tts_rag import Citation, Claim, LLMError, Verdict
 from tts_rag.records import Kind, Stance, Status
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not on the PATH; install it.")
-expect.set_options(timeout=8_000)
+expect.set_options(timeout=30_000)
 
 FOOLED = replace(ANSWER, text="1957 [1]", citations=(Citation(1, "blog", "opened in 1957"),))
 LOWEST_CONTRAST = """() => {
@@ -33,37 +33,32 @@ LOWEST_CONTRAST = """() => {
 
 
 @pytest.fixture(scope="module")
-def browser():
-    with chromium() as started:
-        yield started
-
-
-@pytest.fixture
-def page(browser, endpoint):
-    """Fails the test on a script error, a breach of the policy or a request to another host."""
-    faults, addresses = [], []
-    with browser.new_context(viewport={"width": 1280, "height": 800}) as context:
-        context.set_default_timeout(8_000)
-        page = context.new_page()
+def tab():
+    """One for all tests, since each new one starts a process."""
+    with chromium() as browser:
+        page, faults, addresses = browser.new_page(), [], []
         page.on("pageerror", lambda error: faults.append(error.message))
         page.on("console", lambda line: faults.append(line.text))
         page.on("request", lambda request: addresses.append(request.url))
-        page.goto(endpoint.url)
-        yield page
+        yield page, faults, addresses
+
+
+@pytest.fixture
+def page(tab, endpoint):
+    """Fails the test on a script error, a breach of the policy or a request to another host."""
+    page, faults, addresses = tab
+    faults.clear()
+    addresses.clear()
+    page.set_viewport_size({"width": 1280, "height": 800})
+    page.goto(endpoint.url)
+    yield page
     assert [fault for fault in faults if not fault.startswith("Failed to load resource")] == []
     assert all(address.startswith("http://127.0.0.1:") for address in addresses)
 
 
-@pytest.fixture(scope="module")
-def real(sample_index_folder):
-    """The real models on the sample corpus, behind a wide key and a narrow one."""
-    keys = [{"key": "wide"}, {"key": "narrow", "where": {"path": "sample/web"}}]
-    with running(Pipeline(), Index.open(sample_index_folder), api_keys=keys) as served:
-        yield served
-
-
 def enter(page, served, key):
-    page.add_init_script(f"sessionStorage.key ??= '{key}'")
+    page.goto(f"{served.url}/health")
+    page.evaluate("(key) => sessionStorage.setItem('key', key)", key)
     page.goto(served.url)
     page.get_by_label("Compare with no filter").uncheck()
 

@@ -5,23 +5,15 @@ from dataclasses import replace
 import cohere
 import pytest
 
-from tests.serving.running import ANSWER, QUESTION, SOURCES, error_of, running
-from tts_rag import Pipeline
+from tests.serving.running import ANSWER, QUESTION, SOURCES, error_of
 
 ARCHIVE, BLOG, CITY = (source["text"] for source in SOURCES)
 DOCUMENTS = [BLOG, ARCHIVE, "The ferry takes bicycles.", CITY, ARCHIVE, ""]
 
 
-@pytest.fixture(scope="module")
-def served():
-    with running(Pipeline(), api_key="sesame") as endpoint:
-        endpoint.http.headers["authorization"] = "Bearer sesame"
-        yield endpoint
-
-
 @pytest.mark.parametrize("sdk", [cohere.Client, cohere.ClientV2])
-def test_only_the_outvoted_and_the_repeated_get_0(served, sdk):
-    client = sdk(api_key="sesame", base_url=served.url)
+def test_only_the_outvoted_and_the_repeated_get_0(real, sdk):
+    client = sdk(api_key="wide", base_url=real.url)
 
     results = client.rerank(model="any", query=QUESTION, documents=DOCUMENTS).results
 
@@ -32,8 +24,8 @@ def test_only_the_outvoted_and_the_repeated_get_0(served, sdk):
     assert all(0 < scores[silent] < 0.2 for silent in (2, 5))
 
 
-def test_one_model_name_leaves_them_out_and_top_n_cuts(served):
-    client = cohere.Client(api_key="sesame", base_url=served.url)
+def test_one_model_name_leaves_them_out_and_top_n_cuts(real):
+    client = cohere.Client(api_key="wide", base_url=real.url)
     asking = {"model": "tts-rag-kept", "query": QUESTION, "return_documents": True}
 
     kept = client.rerank(**asking, documents=[{"text": text} for text in DOCUMENTS]).results
@@ -43,17 +35,17 @@ def test_one_model_name_leaves_them_out_and_top_n_cuts(served):
     assert {result.document.text for result in best} == {ARCHIVE, CITY}
 
 
-def test_texts_get_the_reply_of_tei(served):
+def test_texts_get_the_reply_of_tei(real):
     body = {"query": QUESTION, "texts": [BLOG, ARCHIVE, CITY], "return_text": True}
 
-    *_, last = served.http.post("/rerank", json=body).json()
+    *_, last = real.http.post("/rerank", json=body).json()
 
     assert last == {"index": 0, "score": 0, "text": BLOG}
 
 
 @pytest.mark.parametrize("documents", [[], ["One."]])
-def test_a_client_s_probe_succeeds(served, documents):
-    reply = served.http.post("/v1/rerank", json={"query": "What?", "documents": documents})
+def test_a_client_s_probe_succeeds(real, documents):
+    reply = real.http.post("/v1/rerank", json={"query": "What?", "documents": documents})
 
     assert len(reply.json()["results"]) == len(documents)
 

@@ -7,7 +7,7 @@ from tests.serving.running import ANSWER, QUESTION, events, user
 from tts_rag import Message
 
 
-def test_e10_a_response_is_the_chat_answer_in_another_shape(endpoint):
+def test_a_response_is_the_chat_answer_in_another_shape(endpoint):
     response = endpoint.sdk.responses.create(model="tts-rag", input=QUESTION)
 
     Response.model_validate(response.to_dict())
@@ -16,7 +16,7 @@ def test_e10_a_response_is_the_chat_answer_in_another_shape(endpoint):
     assert response.tts_rag == ANSWER.to_dict()
 
 
-def test_e10_the_stream_helper_assembles_the_same_response(endpoint):
+def test_the_stream_helper_assembles_the_same_response(endpoint):
     with endpoint.sdk.responses.stream(model="tts-rag", input=QUESTION) as stream:
         deltas = [event.delta for event in stream if event.type == "response.output_text.delta"]
         response = stream.get_final_response()

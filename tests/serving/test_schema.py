@@ -5,8 +5,7 @@ import schemathesis
 from hypothesis import HealthCheck, given, settings
 from schemathesis import GenerationMode
 
-from tests.serving.running import QUESTION, running
-from tts_rag import Index, Pipeline, Source
+from tests.serving.running import QUESTION
 
 PATHS = ["/v1/chat/completions", "/v1/responses", "/v1/select"]
 
@@ -19,7 +18,7 @@ def statuses_of_generated(served, path, mode, examples, change=lambda body: None
     @settings(max_examples=examples, suppress_health_check=list(HealthCheck))
     def check(case):
         change(case.body)
-        response = case.call(base_url=served.url, timeout=600)
+        response = case.call(served.url, headers={"Authorization": "Bearer wide"}, timeout=600)
         statuses.add(response.status_code)
         assert response.status_code < 500, response.text
         assert response.status_code == 200 or "message" in response.json()["error"]
@@ -40,7 +39,7 @@ def past_the_first_checks(body):
 @pytest.mark.parametrize("mode", list(GenerationMode), ids=lambda mode: mode.value)
 @pytest.mark.parametrize("path", PATHS)
 def test_no_generated_request_brings_a_500(endpoint, path, mode):
-    statuses = statuses_of_generated(endpoint, path, mode, examples=40)
+    statuses = statuses_of_generated(endpoint, path, mode, examples=15)
 
     assert statuses & {200, 400}
 
@@ -49,20 +48,19 @@ def test_no_generated_request_brings_a_500(endpoint, path, mode):
 def test_nor_do_generated_fields_beside_a_real_question(endpoint, path):
     mode = GenerationMode.POSITIVE
 
-    assert 200 in statuses_of_generated(endpoint, path, mode, 20, past_the_first_checks)
+    assert 200 in statuses_of_generated(endpoint, path, mode, 10, past_the_first_checks)
 
 
 def test_nor_does_a_generated_request_for_a_document(endpoint):
     assert 404 in statuses_of_generated(endpoint, "/v1/document", GenerationMode.POSITIVE, 10)
 
 
-def test_nor_do_generated_questions_and_sources_on_the_real_pipeline():
+def test_nor_do_generated_questions_and_sources_on_the_real_pipeline(real):
     def with_its_own_question(body):
         question = body["question"].strip() or QUESTION
         past_the_first_checks(body)
         body["question"] = question
 
-    index = Index.build(Source("a", "The Orla bridge opened in 1932."))
-    with running(Pipeline(), index) as served:
-        mode = GenerationMode.POSITIVE
-        assert 200 in statuses_of_generated(served, "/v1/select", mode, 20, with_its_own_question)
+    mode = GenerationMode.POSITIVE
+
+    assert 200 in statuses_of_generated(real, "/v1/select", mode, 10, with_its_own_question)

@@ -9,7 +9,7 @@ import pytest
 
 from tests.fake_llm import BREAK, FakeLLM, Pieces, careful, refusal
 from tests.serving.running import QUESTION, SOURCES, error_of, events, running, user, wait_until
-from tts_rag import Pipeline, Settings
+from tts_rag import Pipeline
 
 ASKING = {"model": "tts-rag", "messages": [user(QUESTION)], "extra_body": {"sources": SOURCES}}
 FIRST = ("The Orla bridge opened in 1932 [1][9]. ", "It opened in ", "1932 with ")
@@ -23,8 +23,7 @@ def llm():
 
 @pytest.fixture
 def served(llm):
-    settings = Settings(llm_concurrency=1)
-    with Pipeline(llm=llm.url, settings=settings) as pipeline, running(pipeline) as endpoint:
+    with Pipeline(llm=llm.url) as pipeline, running(pipeline) as endpoint:
         yield endpoint
 
 
@@ -42,7 +41,7 @@ def test_the_answer_streams_as_it_is_written_with_checked_citations_only(llm, se
     assert "[9]" not in content and "Set aside:\n- blog: Says 1957" in content
 
 
-def test_e5_an_llm_that_fails_mid_stream_gives_an_error_and_never_stop(llm, served):
+def test_an_llm_that_fails_mid_stream_gives_an_error_and_never_stop(llm, served):
     llm.scripts["write"] = Pieces(*FIRST, BREAK)
 
     *chunks, last = events(served.chat(sources=SOURCES, stream=True))
@@ -58,7 +57,7 @@ def test_e5_an_llm_that_fails_mid_stream_gives_an_error_and_never_stop(llm, serv
 
 
 @pytest.mark.parametrize("stream", [False, True])
-def test_e13_a_hang_up_stops_the_calls_to_the_llm(llm, served, stream):
+def test_a_hang_up_stops_the_calls_to_the_llm(llm, served, stream):
     hung_up = threading.Event()
     llm.scripts["every"] = lambda call: hung_up.wait(120) and careful(call)
     client = http.client.HTTPConnection(served.url.removeprefix("http://"))
@@ -83,15 +82,24 @@ def test_without_an_index_or_sources_the_fix_is_named(llm, served):
 @pytest.mark.parametrize("route", ["/v1/select", "/v1/rerank", "/v1/responses"])
 def test_why_a_source_was_not_judged_is_told_only_to_the_log(llm, served, caplog, route):
     def failing(call):
-        return refusal(400, "Secret fault.") if "Few people" in str(call.body) else careful(call)
+        return refusal("Secret fault.") if "Few people" in call.prompt else careful(call)
 
-    llm.scripts["every"] = failing
-    texts = [source["text"] for source in SOURCES]
+    llm.scripts["draft"] = failing
+    texts = [*(source["text"] for source in SOURCES), "The old Orla span opened in 1932."]
     body = dict.fromkeys(("question", "query", "input"), QUESTION)
 
     reply = served.http.post(route, json=body | {"sources": texts, "documents": texts})
 
     assert "not judged" in reply.text and "Secret" in caplog.text
+    assert "Secret" not in reply.text and llm.url not in reply.text
+
+
+def test_so_is_why_an_answer_could_not_be_checked(llm, served, caplog):
+    llm.scripts["check"] = refusal("Secret fault.")
+
+    reply = served.chat(sources=SOURCES)
+
+    assert "could not be checked" in reply.text and "Secret" in caplog.text
     assert "Secret" not in reply.text and llm.url not in reply.text
 
 

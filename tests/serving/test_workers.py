@@ -21,7 +21,7 @@ def clients():
         yield pool
 
 
-def test_e6_health_and_models_answer_while_50_questions_are_stuck(slow, clients):
+def test_health_and_models_answer_while_50_questions_are_stuck(slow, clients):
     with running(slow, serve_workers=50) as served:
         asked = [clients.submit(served.chat, stream=n % 2 == 0) for n in range(50)]
         wait_until(lambda: len(slow.calls) == 50)

@@ -10,7 +10,7 @@ from tts_rag.errors import InputError
 from tts_rag.journal import Journal
 from tts_rag.llm.plain import plain_reply
 from tts_rag.models.toolkit import Toolkit
-from tts_rag.records import Answer, Kind, Passage, Selection, Usage
+from tts_rag.records import Answer, Passage, Selection, Usage
 from tts_rag.retrieve.ranking import reranked
 from tts_rag.serving.content import appendix, inert, links, web_address
 from tts_rag.serving.documents import at_its_own_line, described, stored_document
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from tts_rag.pipeline import Pipeline
 
 _NO_MATCH = "No document matches the filter. A path starts with the name of the indexed folder."
-_NOT_JUDGED = "The server's log says why."
+_HIDDEN = "The server's log says why"
 _SEARCHED, _FOUND = 16, 10  # passages, and documents
 
 
@@ -83,7 +83,7 @@ class Answerer:
             pipeline = type(pipeline)(settings=without_llm(self._settings))  # nothing is written
         # Only an answer has a confidence, and without an LLM it costs no more than a selection.
         decide = pipeline.select if pipeline.llm else pipeline.answer
-        result = _discreet(decide(task.query, sources=task.sources, journal=journal))
+        result = _discreet(decide(task.query, sources=task.sources, journal=journal), journal)
         self._metrics.count_result(result)
         ranked = ranking(result, journal, Toolkit(self._settings))
         return Result(details=reply_to(task.body, task.request_id, ranked, result.usage))
@@ -111,9 +111,9 @@ class Answerer:
                     content += text
                     yield text
             elif isinstance(item, Selection):
-                yield Result("", item.usage, self._details(_discreet(item), task, journal))
+                yield Result("", item.usage, self._details(_discreet(item, journal), task, journal))
             else:
-                answer = _located(_discreet(item), index, task)
+                answer = _located(_discreet(item, journal), index, task)
                 if below := appendix(answer, journal.sources):
                     yield below
                 cited = links(answer, journal.sources, content + below)
@@ -155,15 +155,14 @@ def _pieces(
         yield from (answer.text, answer)
 
 
-def _discreet(result: _Outcome) -> _Outcome:
-    """Why a source was not judged is for the operator: it may name the LLM's address."""
-    failed = [v for v in result.verdicts if v.kind == Kind.NOT_JUDGED and not v.kept]
-    warnings = result.warnings
-    for reason in sorted({verdict.reason for verdict in failed}, key=len, reverse=True):
-        log.warning("A source was not judged: %s", reason)
-        warnings = tuple(warning.replace(reason, _NOT_JUDGED) for warning in warnings)
-    verdicts = (replace(v, reason=_NOT_JUDGED) if v in failed else v for v in result.verdicts)
-    return replace(result, verdicts=tuple(verdicts), warnings=warnings)
+def _discreet(result: _Outcome, journal: Journal) -> _Outcome:
+    """The errors that the pipeline got over are for the operator alone."""
+    for fault in sorted(filter(None, journal.faults), key=len, reverse=True):
+        log.warning("A step failed: %s", fault)
+        warnings = (warning.replace(fault, _HIDDEN) for warning in result.warnings)
+        verdicts = (replace(v, reason=v.reason.replace(fault, _HIDDEN)) for v in result.verdicts)
+        result = replace(result, verdicts=tuple(verdicts), warnings=tuple(warnings))
+    return result
 
 
 def _located(answer: Answer, index: Index | None, task: Inquiry) -> Answer:

@@ -66,7 +66,8 @@ class Gatherer:
                 f"Could not read {names}, which may change the answer. {next(iter(lost.values()))}"
             )
         for row, error in failures.items():
-            journal.warn(f"Source {ids[row]} was not judged and is left out. {error}")
+            why = journal.quoting(error)
+            journal.warn(f"Source {ids[row]} was not judged and is left out. {why}.")
         # Of an old edition's claims, one that a current page contests is told.
         contested = (done.table.drafted @ done.table.rivals).sum(axis=0) > 0
         earlier = sorted(np.argwhere(done.earlier), key=lambda at: (contested[at[1]], -at[1]))

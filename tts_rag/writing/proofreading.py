@@ -96,7 +96,7 @@ class Proofreader:
             except TTSRagError as error:
                 if self._shown or not self._assignment.brief.findings:
                     raise
-                raise Unfit(f"could not be checked ({str(error).rstrip('.')})") from error
+                raise Unfit(f"could not be checked ({self._journal.quoting(error)})") from error
             self._checked.update(zip(new, checked, strict=True))
         return list(filter(None, map(self._checked.get, sentences)))
 
