@@ -54,18 +54,18 @@ def conflicts(client, cases, _index):
 
 def passages(client, cases, index):
     """A passage answers if it is from a document that the case names and holds an answer."""
-    counts = Counter()
+    counts, toolkit = Counter(), Toolkit(Settings())
     for case in cases:
         wanted = case.phrases or (case.answers if case.asks_for_value else ())
         hits = index.search(case.query.question, SEARCHED)
-        answering = {
-            position
-            for position, hit in enumerate(hits)
-            if hit.source_id.endswith(case.documents) and any(mentions(hit.text, w) for w in wanted)
-        }
+        texts = [hit.text for hit in hits]
+        holding = {at for at, text in enumerate(texts) if any(mentions(text, w) for w in wanted)}
+        answering = {at for at in holding if hits[at].source_id.endswith(case.documents)}
         if not answering:
             continue
-        results = rerank(client, case.query.question, [hit.text for hit in hits])
+        results = rerank(client, case.query.question, texts)
+        left = {result["index"] for result in results if result["relevance_score"]}
+        best = int(toolkit.relevance(case.query.question, texts).argmax())
         fates = {_fate(result) for result in results if result["index"] in answering}
         counts["questions with an answering passage"] += 1
         counts["one is outvoted"] += "outvoted" in fates
@@ -73,8 +73,10 @@ def passages(client, cases, index):
         counts["one is a repeat"] += "repeat" in fates
         counts["all get 0"] += fates <= {"outvoted", "repeat"}
         counts["one is kept"] += "kept" in fates
-        counts["one is first"] += results[0]["index"] in answering
-        counts["one is first in the search"] += 0 in answering
+        counts["no passage with the answer is left"] += not holding & left
+        counts["first holds the answer: route"] += results[0]["index"] in holding
+        counts["first holds the answer: cross-encoder"] += best in holding
+        counts["first holds the answer: search"] += 0 in holding
     return dict(counts)
 
 

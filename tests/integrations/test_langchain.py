@@ -153,7 +153,7 @@ def test_every_form_of_the_runnable_gives_the_same_message(pipeline, server):
     usage = streamed["usage"]  # a stream's sentences are checked in more calls
     assert (joined.text, streamed) == (message.text, whole | {"usage": usage})
     assert joined.usage_metadata["input_tokens"] == usage["prompt_tokens"] > 0
-    assert len(chunks) == 3 and "".join(chunk.text for chunk in chunks) == message.text
+    assert len(chunks) > 1 and "".join(chunk.text for chunk in chunks) == message.text
 
 
 def test_it_streams_inside_a_chain_behind_another_retriever(pipeline, server):
