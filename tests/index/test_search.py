@@ -114,6 +114,7 @@ def test_a_hit_carries_its_source(town):
         ({"path": "de"}, ["de/bridge"]),
         ({"path": "*/bridge", "language": ["zh-Hans", "de"]}, ["de/bridge", "zh/bridge"]),
         ({"path": [*(f"f{n}" for n in range(999)), "de"]}, ["de/bridge"]),
+        ({"path": [*"abcdefgh", "e*/soup", "zh/bridge", "en/brid"]}, ["en/soup", "zh/bridge"]),
         ({"id": [*map(str, range(50_000)), "\ud800", "en/soup"]}, ["en/soup"]),
         ({"metadata": {f"field{n}": n for n in range(190)}}, []),
         (nested({"not": {"metadata": {"ok": True}, "path": "*"}}, 5), ["en/soup"]),

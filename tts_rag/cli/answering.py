@@ -8,7 +8,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from rich.progress import track
 
-from tts_rag.cli.common import JsonFlag, LlmOption, SettingsFile, err, out, plain, print_json
+from tts_rag.cli.common import (
+    JsonFlag,
+    LlmOption,
+    SettingsFile,
+    err,
+    one_line,
+    out,
+    plain,
+    print_json,
+)
 from tts_rag.cli.display import show_answer
 from tts_rag.cli.indexing import show_problems
 from tts_rag.errors import InputError, TTSRagError
@@ -50,7 +59,7 @@ def ask(
     with Pipeline(settings=settings) as pipeline, _searched(docs, index, settings) as searched:
         result = pipeline.with_index(searched).answer(question, filter=not no_filter)
     for warning in result.warnings:
-        err().print(plain("Warning:", "yellow"), plain(warning))
+        err().print(plain("Warning:", "yellow"), one_line(warning))
     if json:
         print_json(result.to_dict())
     else:

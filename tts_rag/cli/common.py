@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 import unicodedata
 from pathlib import Path
@@ -34,10 +35,16 @@ def err() -> Console:
 
 def plain(text: str, style: str = "") -> Text:
     """Wrap a user's text so that neither markup nor control codes in it reach the terminal."""
+    text = re.sub("[\u202a-\u202e\u2066-\u2069]", "", text)  # these reorder the rest of a line
     printable = (
         c if c == "\n" or unicodedata.category(c) not in ("Cc", "Cs") else " " for c in text
     )
     return Text("".join(printable), style=style)
+
+
+def one_line(text: str, style: str = "") -> Text:
+    """So that a document's own line breaks cannot pass for another entry."""
+    return plain(" ".join(text.split()), style)
 
 
 def print_json(value: Any) -> None:

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 
 from rich.console import Console
 from rich.panel import Panel
 from rich.text import Text
 
-from tts_rag.cli.common import plain
+from tts_rag.cli.common import one_line, plain
 from tts_rag.records import Answer, Citation, Kind, Stance, Status, Verdict
 from tts_rag.text import markup
 
@@ -31,7 +30,7 @@ _INDENT = 4  # columns
 
 
 def show_answer(console: Console, answer: Answer, explain: bool) -> None:
-    text = plain(_undirected(answer.text))
+    text = plain(answer.text)
     text.highlight_regex(r"\[\d+\]", "cyan")
     title = answer.status.value
     if answer.confidence is not None:
@@ -57,20 +56,20 @@ def show_answer(console: Console, answer: Answer, explain: bool) -> None:
 def _show_citation(console: Console, citation: Citation, shown: str) -> None:
     _hanging(console, Text(f"[{citation.marker}]", "cyan"), _place(citation))
     if citation.url and citation.url != citation.source_id:
-        _hanging(console, Text(), _line(citation.url, "dim"))
-    if _line(markup.plain(citation.quote)).plain not in _line(shown).plain:
+        _hanging(console, Text(), one_line(citation.url, "dim"))
+    if one_line(markup.plain(citation.quote)).plain not in one_line(shown).plain:
         _hanging(console, Text(), _quote(citation))
 
 
 def _place(citation: Citation) -> Text:
     untold = citation.title and citation.title not in (citation.location or "")
     details = filter(None, (untold and f"“{citation.title}”", citation.location, citation.date))
-    place = _line("".join(f", {detail}" for detail in details), "dim")
-    return Text.assemble(_line(citation.source_id, "bold"), place)
+    place = one_line("".join(f", {detail}" for detail in details), "dim")
+    return Text.assemble(one_line(citation.source_id, "bold"), place)
 
 
 def _quote(citation: Citation) -> Text:
-    return _line(f"“{markup.plain(citation.quote).strip()}”", "italic")
+    return one_line(f"“{markup.plain(citation.quote).strip()}”", "italic")
 
 
 def _show_verdicts(console: Console, verdicts: Sequence[Verdict]) -> None:
@@ -80,12 +79,12 @@ def _show_verdicts(console: Console, verdicts: Sequence[Verdict]) -> None:
         colour = "yellow" if verdict.kind == Kind.SUPERSEDED else "green" if verdict.kept else "red"
         outcome = f"{'kept' if verdict.kept else 'dropped'}: {verdict.kind.value}"
         score = "" if verdict.score is None else f" ({verdict.score:+.2f})"
-        _hanging(console, Text("-"), _line(verdict.source_id))
+        _hanging(console, Text("-"), one_line(verdict.source_id))
         _hanging(
-            console, Text(), Text.assemble((outcome, colour), score, ". ", _line(verdict.reason))
+            console, Text(), Text.assemble((outcome, colour), score, ". ", one_line(verdict.reason))
         )
     if aside := [verdict.source_id for verdict in verdicts if verdict.kind == Kind.OFF_TOPIC]:
-        folded = _line(f"{len(aside)} off topic: {', '.join(aside)}", "dim")
+        folded = one_line(f"{len(aside)} off topic: {', '.join(aside)}", "dim")
         folded.truncate(_room(console, _INDENT), overflow="ellipsis")
         _hanging(console, Text("-"), folded)
 
@@ -95,7 +94,7 @@ def _show_stances(console: Console, answer: Answer, first: int) -> None:
     claims = answer.claims[first : first + _CLAIMS_PER_GRID]
     names = [f"C{first + number}" for number in range(1, len(claims) + 1)]
     for name, claim in zip(names, claims, strict=True):
-        _hanging(console, Text(name, "bold"), _line(markup.plain(claim.text)))
+        _hanging(console, Text(name, "bold"), one_line(markup.plain(claim.text)))
     console.print()
     width = max(_INDENT - 1, len(names[-1]))
     heading = " ".join(name.ljust(width) for name in names)
@@ -106,7 +105,7 @@ def _show_stances(console: Console, answer: Answer, first: int) -> None:
             signs = (
                 Text(sign.ljust(width), style) for sign, style in map(_SIGNS.__getitem__, stances)
             )
-            _hanging(console, Text(" ").join(signs), _line(verdict.source_id))
+            _hanging(console, Text(" ").join(signs), one_line(verdict.source_id))
     console.print()
 
 
@@ -132,13 +131,3 @@ def _hanging(console: Console, label: Text, text: Text, most_lines: int | None =
 
 def _room(console: Console, indent: int) -> int:
     return max(console.width - indent, _INDENT)
-
-
-def _line(text: str, style: str = "") -> Text:
-    """On one line, so that a document's own line breaks cannot pass for another entry."""
-    return plain(" ".join(_undirected(text).split()), style)
-
-
-def _undirected(text: str) -> str:
-    """Without the overrides and isolates that would show the rest of a line in another order."""
-    return re.sub("[\u202a-\u202e\u2066-\u2069]", "", text)

@@ -10,7 +10,7 @@ import typer
 from rich.padding import Padding
 from rich.text import Text
 
-from tts_rag.cli.common import JsonFlag, SettingsFile, err, out, plain, print_json
+from tts_rag.cli.common import JsonFlag, SettingsFile, err, one_line, out, plain, print_json
 from tts_rag.errors import InputError
 from tts_rag.settings import Settings
 
@@ -120,9 +120,9 @@ def search(
         err().print("No passage matches.")
     for rank, hit in enumerate(hits, start=1):
         shown = [hit.source.title, hit.location, f"{hit.score:.2f}"]
-        details = plain("".join(f"  {detail}" for detail in shown if detail), "dim")
-        out().print(Text.assemble(f"{rank}. ", plain(hit.source_id, "bold"), details))
-        out().print(Padding(plain(" ".join(hit.text.split())), (0, 0, 1, 3), expand=False))
+        details = Text("  ").join(one_line(detail, "dim") for detail in shown if detail)
+        out().print(Text.assemble(f"{rank}. ", one_line(hit.source_id, "bold"), "  ", details))
+        out().print(Padding(one_line(hit.text), (0, 0, 1, 3), expand=False))
 
 
 def _mapping(pairs: list[str]) -> dict[str, str]:

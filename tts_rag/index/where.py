@@ -32,6 +32,15 @@ _MOST_DOUBLE_STARS = 3  # that are exact: each doubles the globs
 _ANY_FOLDERS = re.compile(r"(?<![^/])\*\*/")  # or none
 _EXTENSION = re.compile(r"(?<=\*\.)[A-Za-z]{1,8}\Z")  # scanners and cameras write .PDF
 _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")
+# Trying a thousand globs on every source takes seconds. One that is a plain name, with or without
+# a last star, is tried only on the sources that begin with it, which a look-up tells.
+_GLOBS_TO_TRY = """(
+    SELECT value FROM json_each(?) UNION ALL
+    SELECT substr(name, 1, size.value) || star
+    FROM (SELECT s.id name UNION ALL SELECT s.file), json_each(?) size,
+        (SELECT '' star UNION ALL SELECT '*')
+    WHERE substr(name, 1, size.value) || star IN (SELECT value FROM json_each(?))
+)"""
 
 
 def both(first: Where | None, second: Where | None) -> Where | None:
@@ -113,10 +122,12 @@ def _path(value: Any) -> Clause:
         if len(path) > _LONGEST_PATH or "\0" in path:
             raise _refusal("path", path, f"a path of at most {_LONGEST_PATH} characters")
         globs += dict.fromkeys(_globs(path))
-    sql = "EXISTS (SELECT 1 FROM json_each(?) WHERE s.id GLOB value OR s.file GLOB value)"
+    sql = f"EXISTS (SELECT 1 FROM {_GLOBS_TO_TRY} WHERE s.id GLOB value OR s.file GLOB value)"
     if len(globs) <= _MOST_GLOBS_SPELT_OUT:  # several times quicker
         return _join([("s.id GLOB ? OR s.file GLOB ?", [glob, glob]) for glob in globs], "OR")
-    return sql, [json.dumps(globs)]
+    plain = {glob for glob in globs if {*"*?["}.isdisjoint(glob.removesuffix("*"))}
+    sizes = {len(glob.removesuffix("*")) for glob in plain}
+    return sql, [json.dumps(sorted(each)) for each in ({*globs} - plain, sizes, plain)]
 
 
 def _globs(path: str) -> Iterator[str]:
