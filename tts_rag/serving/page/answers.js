@@ -55,10 +55,8 @@ export function showUnfiltered(card, result, filtered, open) {
   );
 }
 
-function meaning({ status, claims, verdicts }) {
-  const contested =
-    claims.some((claim) => Object.values(claim.stances).includes("contradict")) ||
-    verdicts.some((verdict) => verdict.kind === "contradicted");
+function meaning({ status, verdicts }) {
+  const contested = verdicts.some(({ kind }) => kind === "contradicted" || kind === "disputed");
   const dissent = status === "uncorroborated" && contested ? " Some sources disagree." : "";
   return MEANINGS[status] + dissent;
 }

@@ -3,7 +3,7 @@
 import { Refusal, storedDocument } from "./client.js";
 import { byId, element, facts } from "./dom.js";
 import { currentKey } from "./options.js";
-import { passageView } from "./sources.js";
+import { passageView, placeOf } from "./sources.js";
 
 const dialog = byId("document");
 const stored = dialog.querySelector(".stored");
@@ -13,9 +13,9 @@ let loading;
 export async function openDocument(cited, pasted) {
   loading?.abort();
   const { signal } = (loading = new AbortController());
-  const { source_id: id, title, date, location } = cited;
+  const { source_id: id, title, date } = cited;
   byId("document-title").replaceChildren(element("bdi", {}, title ?? id));
-  dialog.querySelector(".facts").replaceChildren(...facts(title && id, date, location));
+  dialog.querySelector(".facts").replaceChildren(...facts(title && id, date, placeOf(cited)));
   stored.replaceChildren();
   dialog.showModal();
   try {

@@ -1,7 +1,7 @@
 // Under an answer: what it cites, what was superseded or outvoted, or else the nearest passages.
 
 import { action, direction, element, facts } from "./dom.js";
-import { plainCitations } from "./sources.js";
+import { placeOf, plainCitations } from "./sources.js";
 
 const SET_ASIDE = { Superseded: ["superseded"], Outvoted: ["contradicted", "low score"] };
 
@@ -26,7 +26,7 @@ export function showReferences(node, result, open) {
     ...setAside,
     group(
       "Nearest passages",
-      related.map((near) => entry(near, open, near.plain)),
+      related.map((near) => entry(near, open, near.plain.replace(`${near.title}\n`, ""))),
     ),
   );
 }
@@ -38,14 +38,12 @@ function group(heading, entries) {
 
 function entry(cited, open, words, marker) {
   const name = cited.title ?? cited.source_id;
-  // A location may end in its heading, which is often the title.
-  const place = cited.location?.replace(`, ${name}`, "");
   return element(
     "li",
     {},
     marker && element("span", { class: "number" }, marker),
     action(() => open(cited), { class: "quiet" }, element("bdi", {}, name)),
-    element("span", { class: "facts" }, facts(cited.date, place)),
+    element("span", { class: "facts" }, facts(cited.date, placeOf(cited))),
     words && element("p", { dir: direction(words) }, words),
   );
 }

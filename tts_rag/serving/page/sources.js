@@ -8,6 +8,9 @@ const OPENING = 90;
 export const plainCitations = (result) =>
   result.citations.map((cited, number) => ({ ...cited, plain: result.plain_quotes[number] }));
 
+// A location may end in its heading, which is often the title.
+export const placeOf = ({ location, title }) => location?.replace(`, ${title}`, "");
+
 // By position: a source's own id is a document's text.
 export const jumpToSource = (position) => (event) => {
   const card = event.target.closest(".turn").querySelector(`[data-position="${position}"]`);
