@@ -12,6 +12,7 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
+from starlette.types import Lifespan
 
 from tts_rag.errors import TTSRagError
 from tts_rag.serving import routes
@@ -33,7 +34,7 @@ def create_app(pipeline: Pipeline, index: Index | None, settings: Settings) -> F
         version=version("tts-rag"),
         docs_url=None,  # these two pages load scripts from another host
         redoc_url=None,
-        lifespan=_with_mcp,
+        lifespan=_mcp_lifespan(),
     )
     service, keyring = Service(pipeline, index, settings), Keyring(settings)
     app.state.service, app.state.keyring = service, keyring
@@ -60,11 +61,15 @@ def create_app(pipeline: Pipeline, index: Index | None, settings: Settings) -> F
     return app
 
 
-@contextlib.asynccontextmanager
-async def _with_mcp(app: FastAPI) -> AsyncIterator[None]:
-    async with contextlib.AsyncExitStack() as running:
-        if importlib.util.find_spec("mcp"):  # an extra
-            from tts_rag.serving.mcp import over_http
+def _mcp_lifespan() -> Lifespan[FastAPI] | None:
+    """The SDK is an extra. It takes a second to import, so that is done before the port opens."""
+    if not importlib.util.find_spec("mcp"):
+        return None
+    from tts_rag.serving.mcp import over_http
 
-            app.state.mcp = await running.enter_async_context(over_http(app.state.service))
-        yield
+    @contextlib.asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        async with over_http(app.state.service) as app.state.mcp:
+            yield
+
+    return lifespan

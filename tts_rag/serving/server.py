@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import asyncio
+import atexit
 import functools
+import gc
 import logging
 import os
 import signal
@@ -86,6 +88,7 @@ def serve(folder: Path | None, settings: Settings) -> None:
                 # uvicorn raises the signal again when it is done, which would skip the clean-up.
                 signal.signal(number, server.handle_exit)
             server.serve_until_stopped()
+    atexit.register(gc.freeze)  # a last collection among the models' objects takes seconds
 
 
 def bind(settings: Settings) -> socket.socket:
