@@ -34,7 +34,7 @@ def consult(
     outcome = decide(evidence)
     facts = contested_facts(outcome)
     try:
-        if outcome.everyone.rivals.any() or len(outcome.told) > 1:
+        if outcome.told and len(evidence.excerpts) > 1:
             history = _within(record.read(without=facts), index, where)
             outcome = weighed(outcome, Scores(history), decide)
         if facts and journal.adds_to_record:

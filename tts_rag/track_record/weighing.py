@@ -9,9 +9,10 @@ from dataclasses import replace
 import numpy as np
 
 from tts_rag.records import Source
-from tts_rag.scoring.table import Flags
+from tts_rag.scoring.table import SUPPORT, Flags, Floats, Role
 from tts_rag.track_record.scores import Scores
 from tts_rag.track_record.store import Fact
+from tts_rag.voting.ballots import cast_ballots
 from tts_rag.voting.evidence import Evidence
 from tts_rag.voting.outcome import Outcome
 
@@ -52,7 +53,7 @@ def weighed(plain: Outcome, scores: Scores, decide: Callable[[Evidence], Outcome
     evidence, table = plain.evidence, plain.evidence.table
     sources = [excerpt.source for excerpt in evidence.excerpts]
     weights = np.array(list(map(scores.weight, sources)))
-    if np.all(weights == 1):
+    if not plain.everyone.backing[weights < 1].any():
         return plain
     notes = {
         source.id: f"The track record decided: its vote counts {weight:.2g} "
@@ -60,10 +61,33 @@ def weighed(plain: Outcome, scores: Scores, decide: Callable[[Evidence], Outcome
         for source, weight, votes in zip(sources, weights, table.drafted.any(axis=1), strict=True)
         if votes and weight < 1
     }
-    table = replace(table, trust=table.trust * weights, given_trust=table.trust)
+    ballots = _ballots_without(plain, weights < 1)
+    table = replace(table, drafted=ballots, trust=table.trust * weights, given_trust=table.trust)
     outcome = decide(replace(evidence, table=table, notes=notes))
     is_same = outcome.told == plain.told and np.array_equal(outcome.kept, plain.kept)
     return plain if is_same else outcome
+
+
+def _ballots_without(plain: Outcome, lowered: Flags) -> Floats:
+    """A confident reading keeps faint ones off the ballot. A lowered source's must not."""
+    evidence, table = plain.evidence, plain.evidence.table
+    excerpts, claims = evidence.excerpts, evidence.claims
+    asked = {claims[claim].scope for claim in plain.answers(plain.everyone.votes > 0)}
+    own = table.stances == SUPPORT
+    for row, claim in np.argwhere(own):
+        excerpt, quote = excerpts[row], claims[claim].quote
+        own[row, claim] = (
+            not (lowered[row] or excerpt.is_outdated or excerpt.source.id in evidence.not_in_force)
+            and claims[claim].scope in asked
+            and bool(claims[claim].value and quote and quote.text in excerpt.text)
+        )
+    own &= table.roles == Role.ANSWER
+    floor = plain.calibration.floor
+    heard = cast_ballots(
+        evidence.question, excerpts, claims, own, table.values, table.voters, floor
+    )
+    answers = plain.everyone.backs(table.roles == Role.ANSWER)
+    return np.where(answers[:, None], table.drafted, np.maximum(table.drafted, heard))
 
 
 def _is_outnumbered(outcome: Outcome) -> Flags:

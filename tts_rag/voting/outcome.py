@@ -12,7 +12,7 @@ import numpy as np
 
 from tts_rag.errors import InputError
 from tts_rag.filing.countries import describe
-from tts_rag.models.calibration import Features, Logistic, load_calibration, log_odds
+from tts_rag.models.calibration import Calibration, Features, load_calibration, log_odds
 from tts_rag.parts import Excerpt, Form, Statement
 from tts_rag.records import Claim, Status
 from tts_rag.scoring.ballot import Tally, hold_ballot
@@ -33,7 +33,7 @@ class Outcome:
     scores: Floats
     everyone: Tally  # the ballot of all sources
     final: Tally  # the ballot of the kept ones
-    model: Logistic  # of the chance that an answer is right
+    calibration: Calibration
 
     @classmethod
     def under(
@@ -53,9 +53,7 @@ class Outcome:
         everyone = hold_ballot(table, prefer_newest=prefer_newest)
         final = hold_ballot(table, kept.astype(float), prefer_newest)
         scores = np.asarray(decision.scores, dtype=float)
-        return cls(
-            evidence, kept, scores, everyone, final, load_calibration(calibration).confidence
-        )
+        return cls(evidence, kept, scores, everyone, final, load_calibration(calibration))
 
     def answers(self, chosen: Flags) -> list[int]:
         """One claim for each value among the chosen answers, those with most votes first."""
@@ -130,7 +128,7 @@ class Outcome:
         return answer_features(self._chances(claim), [self._chances(other) for other in rest])
 
     def _chance(self, claim: int) -> float:
-        return self.model(self.features(claim))
+        return self.calibration.confidence(self.features(claim))
 
     def _repute(self, claim: int) -> float:
         """What a track record leaves of the vote of the claim's best backer."""
