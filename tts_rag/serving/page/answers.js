@@ -56,7 +56,7 @@ export function showUnfiltered(card, result, filtered, open) {
 }
 
 function meaning({ status, verdicts }) {
-  const contested = verdicts.some(({ kind }) => kind === "contradicted" || kind === "disputed");
+  const contested = verdicts.some(({ kind }) => kind === "contradicted");
   const dissent = status === "uncorroborated" && contested ? " Some sources disagree." : "";
   return MEANINGS[status] + dissent;
 }
