@@ -42,7 +42,7 @@ import re, sys, threading, time
 from tests.fake_llm import FakeLLM, careful
 def reply(call):
     time.sleep(float(sys.argv[1]))
-    return careful(call).replace("Orla", re.search(r"([A-Z][a-z]+) bridge", call.sources[0])[1])
+    return careful(call).replace("Orla", re.search(r"([A-Z][a-z]+) bridge", call.prompt)[1])
 with FakeLLM(every=reply, port=int(sys.argv[2])):
     threading.Event().wait()
 """
