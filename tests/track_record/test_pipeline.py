@@ -52,6 +52,21 @@ def test_a_record_that_decides_nothing_leaves_no_trace(path, given):
     assert recording(path).answer(QUESTION, sources=given) == plain
 
 
+def test_a_lowered_source_no_longer_drowns_out_a_faint_reading(path, scripted, monkeypatch):
+    def draft(question, groups, journal, plain=scripted.draft):
+        drafts = zip(groups, plain(question, groups, journal), strict=True)
+        return [[marked(claim, excerpt) for claim in claims] for (excerpt,), claims in drafts]
+
+    def marked(claim, excerpt):
+        chance = 0.2 if claim.value == "1932" else 0.9
+        return replace(claim, confidence=chance, extracted=True, quote=excerpt.passages[0])
+
+    monkeypatch.setattr(scripted, "draft", draft)
+
+    assert kept(Pipeline().select(QUESTION, sources=sources(origins="a"))) == {"x"}
+    assert kept(recording(path).select(QUESTION, sources=sources(origins="a"))) == {"a"}
+
+
 def test_the_users_trust_outranks_the_record(path):
     given = sources(origins="a", x={"trust": 2})
 

@@ -41,6 +41,12 @@ def test_throwaway_names_cannot_outvote_an_origin_into_a_bad_record():
     assert weights(facts, "v") == [1]
 
 
+def test_peers_that_have_only_been_lucky_lower_nobody():
+    lucky = [fact(*sides) for sides in [("abc", "v")] * 3 + [("ab", "c"), ("ac", "b"), ("bc", "a")]]
+
+    assert weights(lucky, "v") == [1]
+
+
 def test_an_old_record_fades():
     fresh, old, older = (weights(steady(24), "x", age=age)[0] for age in (0, 1.5, 4))
 

@@ -27,7 +27,6 @@ _SHARPNESS = 4.0  # as within one question
 _REWEIGHTINGS = 8
 _ESTABLISHED = 3  # facts, before an origin counts as a peer
 _FEWEST_OPPONENTS = 3  # to a record, a pair that lies looks just like a pair that is right
-_MARGIN = 1.0  # in standard errors: sources are misread, and honest ones differ
 _MARKED = 0.25  # what is left of the vote of a page that is marked wrong or out of date
 _MOST_DOUBLINGS = 6
 
@@ -121,16 +120,21 @@ class Scores:
             say = (voices * np.exp(_SHARPNESS * np.minimum(scores, 0) * ~vouched))[peer]
             total = np.bincount(own, known * say, size)
             scores = np.bincount(own, pair_scores * say, size) / np.where(total > 0, total, 1)
-        reputable = voices * (vouched | (scores > 0))
+        reputable = voices * (vouched | (scores > self._margins))
         opponents = np.bincount(own, (pair_scores < 0) * reputable[peer], size)
         return np.where(total > 0, scores, np.nan), np.round(opponents, 1) >= _FEWEST_OPPONENTS
 
     @cached_property
     def _weights(self) -> Floats:
         scores, opposed = self._judged
-        at_best = np.nan_to_num(scores) + _MARGIN / np.sqrt(np.maximum(self._experience, 1e-9))
-        earned = np.exp(_SHARPNESS * np.minimum(at_best, 0) * opposed)
+        at_best = np.nan_to_num(scores) + self._margins
+        earned = np.exp(2 * _SHARPNESS * np.minimum(at_best, 0) * opposed)
         return np.asarray(np.minimum(earned * self._doubled, 1))
+
+    @cached_property
+    def _margins(self) -> Floats:
+        """A standard error. Sources are misread, and among many origins some are lucky."""
+        return np.asarray(1 / np.sqrt(np.maximum(self._experience, 1e-9)))
 
     @cached_property
     def _doubled(self) -> Floats:
