@@ -82,3 +82,4 @@ def test_each_source_marked_right_helps_its_origin_back_to_a_whole_vote():
     none, one, six = (weights(steady(24), "x", feedback=marks[:n])[0] for n in (0, 1, 6))
 
     assert none < one < six == 1
+    assert weights(steady(24), "y", feedback=marks[:1]) < [0.1]

@@ -113,7 +113,8 @@ class Scores:
 
         trust = self._sum(self._trust * self._fresh) / np.maximum(self._experience, 1e-9)
         voices = trust * self._doubled
-        vouched = voices > 1.001  # by the user's trust or feedback: it needs no record of its own
+        # By the user's trust, or by more than one click: it needs no record of its own.
+        vouched = (trust > 1.001) | (voices >= _FEWEST_OPPONENTS)
         voices *= vouched | (self._sum(np.ones_like(self._fresh)) >= _ESTABLISHED)
         scores = np.zeros(size)
         for _ in range(_REWEIGHTINGS):
