@@ -28,7 +28,6 @@ def stop_if_cancelled() -> None:
 @dataclass(slots=True)
 class Journal:
     warnings: list[str] = field(default_factory=list)
-    faults: set[str] = field(default_factory=set)  # errors' words that a warning or verdict quotes
     usage: Usage = field(default_factory=Usage)
     seconds: dict[str, float] = field(default_factory=dict)  # by step
     question: str = ""  # as it was searched: a follow-up is made to stand alone
@@ -38,6 +37,7 @@ class Journal:
     listener: Callable[[str], None] | None = None
     cancelled: threading.Event = field(default_factory=threading.Event)
     thinks_unannounced: bool = False  # a reply closed a thinking tag that it had not opened
+    faults: set[str] = field(default_factory=set)  # errors' words that a warning or verdict quotes
 
     def warn(self, message: str) -> None:
         if message not in self.warnings:

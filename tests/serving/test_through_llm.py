@@ -42,7 +42,9 @@ def test_the_answer_streams_as_it_is_written_with_checked_citations_only(llm, se
 
 
 def test_an_llm_that_fails_mid_stream_gives_an_error_and_never_stop(llm, served):
-    llm.scripts["write"] = Pieces(*FIRST, BREAK)
+    checked = threading.Event()  # a failure before the first sentence has a status of its own
+    llm.scripts["write"] = lambda _: checked.clear() or Pieces(*FIRST, checked, BREAK)
+    llm.scripts["check"] = lambda call: checked.set() or careful(call)
 
     *chunks, last = events(served.chat(sources=SOURCES, stream=True))
     body = {"input": QUESTION, "sources": SOURCES, "stream": True}
