@@ -28,7 +28,6 @@ def stop_if_cancelled() -> None:
 @dataclass(slots=True)
 class Journal:
     warnings: list[str] = field(default_factory=list)
-    faults: set[str] = field(default_factory=set)  # errors' words that a warning or verdict quotes
     usage: Usage = field(default_factory=Usage)
     seconds: dict[str, float] = field(default_factory=dict)  # by step
     question: str = ""  # as it was searched: a follow-up is made to stand alone
@@ -40,6 +39,7 @@ class Journal:
     thinks_unannounced: bool = False  # a reply closed a thinking tag that it had not opened
     reads_record: bool = True  # False: the track record is left out altogether
     adds_to_record: bool = True
+    faults: set[str] = field(default_factory=set)  # errors' words that a warning or verdict quotes
 
     def warn(self, message: str) -> None:
         if message not in self.warnings:
