@@ -106,7 +106,7 @@ def test_a_file_that_fails_later_costs_a_warning_and_no_answer(path):
     answer = pipeline.answer(QUESTION, sources=sources())
 
     assert "1932" in answer.text
-    assert "track record record.sqlite: file is not a database" in answer.warnings[0]
+    assert "record.sqlite: file is not a database" in answer.warnings[0]
 
 
 def test_feedback_breaks_a_tie_and_the_latest_word_stands(tmp_path):

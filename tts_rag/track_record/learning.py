@@ -40,7 +40,7 @@ def consult(
         if facts and journal.adds_to_record:
             record.add(*facts)
     except StorageError as error:
-        journal.warn(str(error).replace(str(record.path), record.path.name))  # clients read it
+        journal.warn(f"The track record was left out. {journal.quoting(error)}.")
     return replace(outcome.evidence, further=further)
 
 
