@@ -1,6 +1,7 @@
 PYTHON ?= python3
 DATA ?= ../shared/data
-FAISS_GPU ?= faiss-gpu
+# faiss-gpu is built for x86-64 only. Elsewhere faiss-cpu stays, unless you name a build.
+FAISS_GPU ?= $(if $(filter x86_64,$(shell uname -m)),faiss-gpu)
 BIN := .venv/bin
 READY := .venv/.installed
 
@@ -27,8 +28,11 @@ lint: $(READY)
 gpu:  ## Set up .venv-gpu, with vLLM and faiss-gpu in the place of faiss-cpu, and test it
 	$(PYTHON) -m venv .venv-gpu
 	.venv-gpu/bin/pip install --editable '.[dev,vllm]'
+ifneq ($(FAISS_GPU),)
+	.venv-gpu/bin/pip install --dry-run $(FAISS_GPU)
 	.venv-gpu/bin/pip uninstall --yes faiss-cpu $(FAISS_GPU)
 	.venv-gpu/bin/pip install $(FAISS_GPU)
+endif
 	.venv-gpu/bin/pytest -q -m 'vllm or not vllm' tests/index/test_dense.py tests/vllm/test_gpu.py
 
 weights: $(READY)  ## Train the weights that ship in the package again

@@ -21,6 +21,7 @@ from tts_rag.filing.pages import date_of
 from tts_rag.index import terms
 from tts_rag.index.catalog import Catalog
 from tts_rag.index.dense_types import FEWEST, checked_type, choose_type, write_dense
+from tts_rag.index.devices import own_device
 from tts_rag.index.engine import Engine, start_engine
 from tts_rag.index.folder import CACHE, WORK_LOG, current_generation, next_generation, publish
 from tts_rag.index.lexical import LexicalIndex
@@ -128,7 +129,7 @@ class _Build:
                 self._asked = before.index_type_asked
         else:
             self._encoder = load_encoder(
-                settings.encoder, settings.device, precision=settings.precision
+                settings.encoder, own_device(settings), precision=settings.precision
             )
             self._adapter = shipped_adapter(self._encoder.name) if aligned else None
         self.generation = stack.enter_context(next_generation(folder))

@@ -70,6 +70,7 @@ class DenseIndex:
 
     def vectors(self, numbers: NDArray[np.int64]) -> Vectors:
         if self._rows is None:
+            load_faiss()  # this may be the thread's first use of it
             return np.asarray(self._index.reconstruct_batch(numbers))
         return read_rows(self._rows, numbers).astype(np.float32)
 

@@ -1,9 +1,11 @@
-"""Where FAISS searches: the `index_device` setting."""
+"""Where an index's encoder runs and where FAISS searches: `device` and `index_device`."""
 
 from __future__ import annotations
 
 import importlib
+import os
 import re
+import sys
 import threading
 from collections.abc import Iterable
 from typing import Any
@@ -13,13 +15,26 @@ from numpy.typing import NDArray
 
 from tts_rag.encoding.encoder import Vectors
 from tts_rag.errors import InputError
+from tts_rag.settings import Settings
 
 _SCRATCH_BYTES = 128 << 20  # FAISS would set 1.5 GB aside, which the encoder and vLLM need
 
 
 def load_faiss() -> Any:
-    """Imported on first use, and untyped: its stubs lack part of the API."""
-    return importlib.import_module("faiss")
+    """Return FAISS, ready for this thread. It is untyped: its stubs lack part of the API."""
+    if sys.platform != "darwin":
+        return importlib.import_module("faiss")
+    # On macOS, FAISS and torch each bring an OpenMP runtime. The second aborts unless it is
+    # allowed, and crashes if it starts threads. OpenMP keeps that limit for each calling thread.
+    os.environ.setdefault("KMP_DUPLICATE_LIB_OK", "TRUE")
+    faiss = importlib.import_module("faiss")
+    faiss.omp_set_num_threads(1)
+    return faiss
+
+
+def own_device(settings: Settings) -> str:
+    """With Ray, `cuda` asks for the workers' GPUs: the commanding machine may have none."""
+    return "auto" if (settings.engine, settings.device) == ("ray", "cuda") else settings.device
 
 
 def gpu_number(device: str) -> int | None:
@@ -35,7 +50,7 @@ def gpu_number(device: str) -> int | None:
     if not hasattr(faiss, "StandardGpuResources"):
         raise InputError(
             f"index_device is {device!r}, but faiss-cpu is installed, which cannot use a GPU. "
-            "Replace it with faiss-gpu (`make gpu` does), or set index_device to 'cpu'."
+            "Replace it with faiss-gpu (`make gpu` does, on x86-64), or set index_device to 'cpu'."
         )
     number = int(match[1] or 0)
     if number >= faiss.get_num_gpus():

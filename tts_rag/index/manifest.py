@@ -13,6 +13,7 @@ import orjson
 from tts_rag.encoding.encoder import Encoder, canonical_name, load_encoder
 from tts_rag.errors import StorageError
 from tts_rag.index.folder import REBUILD
+from tts_rag.index.devices import own_device
 from tts_rag.settings import Settings
 
 FORMAT = 2
@@ -75,7 +76,7 @@ class Manifest:
         # A model folder may have moved: then its weights show whether it is the same.
         if asked == self.encoder or (own_folder and Path(asked).is_absolute()):
             revision = None if own_folder else self.revision
-            encoder = load_encoder(asked, settings.device, revision, precision=settings.precision)
+            encoder = load_encoder(asked, own_device(settings), revision, settings.precision)
             if encoder.revision == self.revision:
                 return encoder
         if asked == self.encoder:

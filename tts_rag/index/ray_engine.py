@@ -87,7 +87,13 @@ class RayEngine:
         import ray
 
         self._stack.enter_context(ray_session(self._settings.ray_address))
-        return dict(ray.cluster_resources())
+        resources = dict(ray.cluster_resources())
+        if self._settings.device == "cuda" and not resources.get("GPU"):
+            raise ModelError(
+                "The device is set to 'cuda', but no node of the Ray cluster has a GPU. "
+                "Add one that has, or set device to 'cpu'."
+            )
+        return resources
 
     @property
     def _on_cpus(self) -> dict[str, Any]:
@@ -112,6 +118,8 @@ class RayEngine:
             fn_constructor_args=(self._choice, "cuda"),
             compute=ActorPoolStrategy(min_size=1, max_size=gpus),
             num_gpus=1,
+            max_restarts=_RETRIES,
+            max_task_retries=_RETRIES,
         )
 
     def _groups(self, files: Sequence[File]) -> Iterator[list[tuple[int, str, str, int]]]:
