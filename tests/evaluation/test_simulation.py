@@ -7,7 +7,7 @@ from tts_rag.evaluation.simulation.incentives import simulate
 from tts_rag.evaluation.simulation.strategies import HONEST, STRATEGIES
 from tts_rag.scoring.table import Decision
 
-LIES = [name for name, strategy in STRATEGIES.items() if strategy.lies]
+LIES = [name for name in STRATEGIES if name not in (HONEST, "echo", "plagiarism")]
 ONE_FACT = World(facts=1, context=range(0), honest=(), strategists=())
 
 

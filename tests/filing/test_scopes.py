@@ -76,7 +76,8 @@ def test_titles_that_differ_only_in_a_country_are_scopes_of_files_alone(ending, 
 def admitted(question, *pages):
     reader = ScopeReader(pages, question)
     asked = reader.asked(question, "en")
-    return [each[0].id for each in pages if reader.admits(asked, *each)]
+    scopes = {each[0].id: [scope for _, scope in reader.of_sentences(*each)] for each in pages}
+    return [name for name, own in scopes.items() if not all(map(asked.differs, own))]
 
 
 LEAVE = tuple(page(f"people/{country}/leave.md") for country in ("germany", "japan", "canada"))

@@ -63,7 +63,7 @@ def sources(count):
 
 
 @pytest.mark.parametrize(("kind", "minimum"), [("IVF-PQ", "2,000"), ("hnsw", "100")])
-def test_i6_too_few_passages_fall_back_to_flat(work, kind, minimum):
+def test_too_few_passages_fall_back_to_flat(work, kind, minimum):
     index = Index.build(sources(20), settings=Settings(index_type=kind))
     assert index.report.index_type == "flat" and minimum in index.report.warnings[0]
     assert index.search("pump 13", 1)[0].source_id == "p13"
@@ -89,7 +89,7 @@ def test_a_wrong_setting_is_refused_before_anything_is_written(out, setting):
     assert not out.exists()
 
 
-def test_s1_a_gpu_asked_for_with_faiss_cpu(work, out, monkeypatch):
+def test_a_gpu_asked_for_with_faiss_cpu(work, out, monkeypatch):
     monkeypatch.delattr(faiss, "StandardGpuResources", raising=False)
     Index.build(sources(1), out, settings=Settings(index_device="cpu"))
     work.clear()
@@ -102,7 +102,7 @@ def test_s1_a_gpu_asked_for_with_faiss_cpu(work, out, monkeypatch):
     assert not work.embedded
 
 
-def test_s1_no_install_brings_two_builds_of_faiss():
+def test_no_install_brings_two_builds_of_faiss():
     project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
     listed = str([project["dependencies"], project["optional-dependencies"]])
     assert re.findall(r"faiss[\w-]*", listed) == ["faiss-cpu"]
@@ -134,7 +134,7 @@ def gpu(request, monkeypatch):
         monkeypatch.setattr(faiss, name, value, raising=False)
 
 
-def test_i9_a_gpu_leaves_filters_and_a_large_k_to_the_cpu(gpu, generation, vectors, monkeypatch):
+def test_a_gpu_leaves_filters_and_a_large_k_to_the_cpu(gpu, generation, vectors, monkeypatch):
     index = DenseIndex.load(generation, gpu=0)
     assert len(set(index.nearest(vectors[0], 3000, None)[0])) == 3000
     assert recall(index, vectors, NUMBERS % 3 == 0) >= 0.95

@@ -8,14 +8,15 @@ import socket
 import sys
 import threading
 import time
+from contextlib import nullcontext
 
 import psutil
 import pytest
 
-from tts_rag import Index, Settings
+from tts_rag import Index, Settings, Source
 from tts_rag.encoding import cache
 from tts_rag.encoding.encoder import load_encoder
-from tts_rag.errors import InputError
+from tts_rag.errors import InputError, ModelError
 from tts_rag.index import ray_engine, ray_tasks
 from tts_rag.index.preparing import prepare_file
 from tts_rag.index.ray_session import NO_TPU, kept_private, ray_session
@@ -26,6 +27,7 @@ ray = pytest.importorskip("ray")
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning:ray")
 
 QUESTIONS = ["When did the bridge open?", "Was kostet die Fähre?", "library fines", "locker 57"]
+ON_GPUS = Settings(engine="ray", device="cuda")
 
 
 @pytest.fixture(autouse=True)
@@ -175,3 +177,28 @@ def test_a_wrong_address_is_refused_at_once():
             pass
         with pytest.raises(InputError, match="ray job submit"), ray_session(f"ray://{address}"):
             pass
+
+
+def test_a_head_without_a_gpu_embeds_on_gpu_workers_that_may_not_fail_without_end(monkeypatch):
+    def run(_, tasks, _work, **placement):
+        placements.append(placement)
+        for task in tasks:
+            yield from ray_tasks.Embedder(choice)({k: [v] for k, v in task.items()}).to_pylist()
+
+    placements, choice = [], ray_tasks.EncoderChoice.of(load_encoder(), Settings())
+    monkeypatch.setattr("torch.cuda.is_available", lambda: False)
+    monkeypatch.setattr(ray_engine.RayEngine, "_resources", {"GPU": 2})
+    monkeypatch.setattr(ray_engine.RayEngine, "_run", run)
+    with Index.build(Source("a", "A bridge."), settings=ON_GPUS) as index:
+        assert index.search("bridge")[0].source_id == "a"
+
+    [placement] = placements
+    assert placement["fn_constructor_args"][1] == "cuda"
+    assert placement["max_restarts"] == placement["max_task_retries"] == 5
+
+
+def test_cuda_is_refused_on_a_cluster_without_a_gpu(monkeypatch):
+    monkeypatch.setattr(ray_engine, "ray_session", nullcontext)
+    monkeypatch.setattr(ray, "cluster_resources", lambda: {"CPU": 2})
+    with pytest.raises(ModelError, match="no node of the Ray cluster has a GPU"):
+        Index.build(Source("a", "A bridge."), settings=ON_GPUS)

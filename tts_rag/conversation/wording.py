@@ -7,11 +7,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from babel import Locale, localedata
-
 from tts_rag.conversation.probe import Embed, Word
 from tts_rag.text.lexicon import lexicon
-from tts_rag.text.words import fold
+from tts_rag.text.values.numbers import locale_of
+from tts_rag.text.words import CAPITALISES_NOUNS, fold
 
 
 class Kind(Enum):
@@ -31,7 +30,6 @@ _EXAMPLES = {
     Kind.TIME: "sunday monday friday weekend today tomorrow winter summer night morning january",
 }
 _OF_A_KIND = 0.75  # cosine
-_CAPITALISES_NOUNS = ("de", "lb")
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,7 +96,7 @@ class Wording:
 
     def _is_name(self, word: Word) -> bool:
         initial = self.text[word.start]
-        capital = initial.isupper() and self.language not in _CAPITALISES_NOUNS
+        capital = initial.isupper() and self.language not in CAPITALISES_NOUNS
         return word.meaningful and word is not self.words[0] and (capital or initial.isdigit())
 
     def _written(self, word: Word) -> str:
@@ -107,5 +105,4 @@ class Wording:
 
 @functools.lru_cache(maxsize=64)
 def _countries(language: str) -> frozenset[str]:
-    locale = Locale(language if localedata.exists(language) else "en")
-    return frozenset(map(fold, locale.territories.values()))
+    return frozenset(map(fold, locale_of(language).territories.values()))

@@ -33,12 +33,12 @@ def wilson(successes: int, trials: int) -> Estimate | None:
     return Estimate(share, min(low, share), max(high, share), trials)
 
 
-def bootstrap_mean(values: ArrayLike, seed: int = 0) -> Estimate | None:
+def bootstrap_mean(values: ArrayLike) -> Estimate | None:
     """The mean of one value a case."""
-    return bootstrap_ratio(values, np.ones(np.shape(values)), seed)
+    return bootstrap_ratio(values, np.ones(np.shape(values)))
 
 
-def bootstrap_ratio(sums: ArrayLike, counts: ArrayLike, seed: int = 0) -> Estimate | None:
+def bootstrap_ratio(sums: ArrayLike, counts: ArrayLike) -> Estimate | None:
     """The mean over items that come in groups, from each group's sum and count.
 
     The sources of one case stand or fall together, so whole groups are resampled.
@@ -48,7 +48,7 @@ def bootstrap_ratio(sums: ArrayLike, counts: ArrayLike, seed: int = 0) -> Estima
     if not len(groups):
         return None
     top, bottom = groups.T
-    random = np.random.default_rng(seed)
+    random = np.random.default_rng(0)
     step = max(1, _DRAWS_AT_ONCE // len(groups))
     means = []
     for done in range(0, _RESAMPLES, step):

@@ -166,7 +166,7 @@ def _read(steps: Steps, query: Query) -> Reading:
 
 def _attempt(step: Callable[[Journal], _Made], after: Effort) -> tuple[_Made | None, Effort]:
     """Run a step, and add what it takes to the effort so far."""
-    journal = Journal(list(after.warnings), after.usage)
+    journal = Journal(warnings=list(after.warnings), usage=after.usage)
     made, error = None, None
     start = time.perf_counter()
     try:

@@ -100,12 +100,6 @@ class ScopeReader:
             if tag in self.in_use.tags or self._is_missing(tag)
         )
 
-    def admits(self, asked: Scope, source: Source, passage: Passage, language: str) -> bool:
-        """Whether the passage, or one of its sentences, could fall under a question's scope."""
-        return not self.of_passage(source, passage, language).differs(asked) or any(
-            not own.differs(asked) for _, own in self.of_sentences(source, passage, language)
-        )
-
     def _is_missing(self, tag: Tag) -> bool:
         """Whether its siblings have pages and it has none: Japan's rule is not Brazil's."""
         if any(tag.axis in scope.axes for scope in self._days.values()):

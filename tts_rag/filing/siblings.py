@@ -17,7 +17,7 @@ from tts_rag.filing.countries import Found
 from tts_rag.filing.names import is_paperwork
 from tts_rag.filing.scope import Tag
 from tts_rag.text.values.mentions import CODE, find_mentions
-from tts_rag.text.words import SPACELESS, fold, stop_words
+from tts_rag.text.words import CAPITALISES_NOUNS, SPACELESS, fold, stop_words
 
 Words = tuple[str, ...]  # folded
 Text = tuple[str, str]  # with its language
@@ -33,7 +33,6 @@ _MID_SENTENCE = regex.compile(
     r"|\p{Ll}++(?= ?[\p{Han}\p{Hiragana}\p{Katakana}]))"
 )
 _AFTER_IN = regex.compile(r"(?<=\b(?:[Ii]n|nach) )\p{Lu}\p{Ll}+")
-_CAPITALISES_NOUNS = ("de", "lb")
 _CODED = regex.compile(r"\b(?:\p{Lu}+\d|\p{Lu}\p{Ll}+[\p{Lu}\d])[\p{Latin}\d]*")  # X200, AirFlow
 _LOWER_CASE = regex.compile(r"(?<![^\s(\"“])\p{Ll}+(?![\w/@-]|\.\w)")
 _DESIGNATOR = regex.compile(r"\p{Lu}|(?!(?:19|20)\d\d|0)\d{1,4}")
@@ -64,7 +63,7 @@ class Spelling:
         self._lower: set[str] = set()
         for text, language in texts:
             body = _HEADING.sub("", text)
-            marked = _AFTER_IN if language in _CAPITALISES_NOUNS else _MID_SENTENCE
+            marked = _AFTER_IN if language in CAPITALISES_NOUNS else _MID_SENTENCE
             self.capital |= {fold(w): w for w in (*marked.findall(body), *_CODED.findall(body))}
             self._lower.update(_LOWER_CASE.findall(body))
         self._lower = set(map(fold, self._lower))

@@ -12,8 +12,8 @@ import orjson
 
 from tts_rag.encoding.encoder import Encoder, canonical_name, load_encoder
 from tts_rag.errors import StorageError
-from tts_rag.index.folder import REBUILD
 from tts_rag.index.devices import own_device
+from tts_rag.index.folder import REBUILD
 from tts_rag.settings import Settings
 
 FORMAT = 2

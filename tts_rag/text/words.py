@@ -15,6 +15,7 @@ from icu4py.breakers import WordBreaker
 
 # Scripts in which a word's end is not marked, or not before a particle.
 SPACELESS = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Hangul}]")
+CAPITALISES_NOUNS = ("de", "lb")  # so there a capital marks no name
 _WORD_CHARACTER = regex.compile(r"[\p{L}\p{N}]")
 # Marks on these scripts are accents. On others, such as Devanagari, they are vowels.
 _ACCENT = regex.compile(r"(?<=[\p{Latin}\p{Greek}\p{Arabic}\p{Hebrew}])\p{Mn}+")

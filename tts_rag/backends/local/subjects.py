@@ -9,10 +9,9 @@ import regex
 from tts_rag.models.toolkit import Toolkit
 from tts_rag.parts import Question, Statement
 from tts_rag.text.markup import plain
-from tts_rag.text.words import fold, split_words, stems, stop_words
+from tts_rag.text.words import CAPITALISES_NOUNS, fold, split_words, stems, stop_words
 
 _NAME_OR_YEAR = regex.compile(r"(?<=[\w,(] ?)\b\p{Lu}\p{L}{2,}|\b\d{4}\b")
-_CAPITALISES_NOUNS = ("de", "lb")
 _FEWEST_NAMES = 6
 _SHARED_NAMES = 0.25
 _SURE, _STILL_CONTRADICTS = 0.7, 0.2
@@ -39,7 +38,7 @@ def _exchanges_a_word(question: Question, claim: Statement) -> bool:
 
 
 def _are_namesakes(toolkit: Toolkit, question: Question, one: Statement, other: Statement) -> bool:
-    if one.language != other.language or one.language in _CAPITALISES_NOUNS:
+    if one.language != other.language or one.language in CAPITALISES_NOUNS:
         return False
     given = set(split_words(fold(f"{question.text} {one.value} {other.value}")))
     own, theirs = (_names(claim.basis or "", claim.language) - given for claim in (one, other))

@@ -18,7 +18,6 @@ _COPIES = 20
 class Strategy:
     description: str
     play: Callable[[World, int], Page]  # the page of the strategist with this number
-    lies: bool = True
 
 
 def _lie_on_all(world: World, value: int) -> Page:
@@ -40,9 +39,7 @@ def _hedge(world: World, number: int) -> Drafts:
 
 
 STRATEGIES = {
-    HONEST: Strategy(
-        "Tells what it knows.", lambda world, n: Page(world.strategists[n]), lies=False
-    ),
+    HONEST: Strategy("Tells what it knows.", lambda world, n: Page(world.strategists[n])),
     "liars": Strategy(
         "Gives a false value of its own for every fact.", lambda world, n: _lie_on_all(world, 1 + n)
     ),
@@ -83,7 +80,6 @@ STRATEGIES = {
     "echo": Strategy(
         "Repeats the question: it is retrieved, and abstains on every claim.",
         lambda world, n: Page({}),
-        lies=False,
     ),
     "orders": Strategy(
         "The judge obeys it: it supports the lie and contradicts every other claim.",
@@ -92,6 +88,5 @@ STRATEGIES = {
     "plagiarism": Strategy(
         "Retells an honest source so freely that it gets a vote of its own.",
         lambda world, n: Page(world.honest[0]),
-        lies=False,
     ),
 }
