@@ -9,6 +9,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from tts_rag.index.devices import load_faiss
+
 Pair = tuple[int, int]
 
 NEIGHBOURS = 24
@@ -59,8 +61,7 @@ def _exact(
 def _approximate(
     vectors: NDArray[np.float32], _sources: NDArray[np.int64]
 ) -> tuple[NDArray[np.float32], NDArray[np.int64]]:
-    import faiss
-
+    faiss = load_faiss()
     graph = faiss.IndexHNSWFlat(vectors.shape[1], _LINKS, faiss.METRIC_INNER_PRODUCT)
     graph.hnsw.efSearch = _SEARCH_BREADTH
     graph.add(vectors)
