@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from tests.compatibility.surface import surface
+from tts_rag.ingest.decoding import read_text
 
 
 def takes_every_call(now, released):
@@ -37,3 +38,9 @@ def test_optional_arguments_may_be_added(now):
 @pytest.mark.parametrize("now", ["a b=", "a b * c=", "a d= b= * c=", "a * b= c=", "a b= * c= d"])
 def test_no_argument_may_go_move_or_become_required(now):
     assert not takes_every_call(now, "a b= * c=")
+
+
+@pytest.mark.parametrize("actual", ["cp1251", "utf-8"])
+def test_a_declared_encoding_yields_to_unicode(actual, tmp_path):
+    (tmp_path / "a.txt").write_text("Мост открыт.", actual)
+    assert read_text(tmp_path / "a.txt", declared="cp1251") == "Мост открыт."

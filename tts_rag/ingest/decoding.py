@@ -21,15 +21,23 @@ class Encoding(NamedTuple):
     guessed: bool
 
 
-def read_text(path: str | os.PathLike[str], encoding: str | None = None) -> str:
-    """Return a file's text, with every line ending as a line feed."""
-    with open_text(path, encoding) as file:
+def read_text(
+    path: str | os.PathLike[str], declared: str | None = None, *, encoding: str | None = None
+) -> str:
+    """Return a file's text, with every line ending as a line feed.
+
+    `declared` holds unless the file is Unicode. `encoding` is known for certain.
+    """
+    with open_text(path, encoding, declared) as file:
         return _without_marks(file.read())
 
 
-def open_text(path: str | os.PathLike[str], encoding: str | None = None) -> TextIO:
+def open_text(
+    path: str | os.PathLike[str], encoding: str | None = None, declared: str | None = None
+) -> TextIO:
     try:
-        return Path(path).open(encoding=encoding or encoding_of(path).name, errors="replace")
+        encoding = encoding or encoding_of(path, declared).name
+        return Path(path).open(encoding=encoding, errors="replace")
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
 

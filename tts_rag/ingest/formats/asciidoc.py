@@ -35,7 +35,7 @@ _LONGEST_VALUE = 1000  # characters of an attribute, which others may repeat
 
 
 def read_asciidoc(file: File, options: ReadOptions) -> Iterator[Reading]:
-    source = re.sub(r"(?m)(?<![ \t])[ \t]+$", "", read_text(file.path, file.encoding))
+    source = re.sub(r"(?m)(?<![ \t])[ \t]+$", "", read_text(file.path, encoding=file.encoding))
     if not options.hidden_text:
         source = _STRUCK.sub(lambda struck: "\n" * struck[0].count("\n"), source)
     draft, style, line, counted = Draft(), "", 1, 0

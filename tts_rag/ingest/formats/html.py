@@ -38,7 +38,7 @@ _LINE_END = "\u2028"  # stands for <br>, which ends a paragraph unless its sente
 
 
 def read_html(file: File, options: ReadOptions) -> Iterator[Reading]:
-    markup, draft = read_text(file.path, file.encoding), Draft()
+    markup, draft = read_text(file.path, encoding=file.encoding), Draft()
     xhtml = "xhtml" in file.path.suffix.lower() + markup[:1000].lower()
     properties = write_page(markup, draft, options.hidden_text, xhtml=xhtml)
     title = properties.title

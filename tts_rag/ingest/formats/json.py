@@ -46,7 +46,7 @@ def read_json(file: File, options: ReadOptions) -> Iterator[Reading]:
     elif start:
         limits.require_size(file.path.stat().st_size, limits.LARGEST_TEXT)
         try:
-            data = _DECODER.decode(read_text(file.path, file.encoding))
+            data = _DECODER.decode(read_text(file.path, encoding=file.encoding))
         except json.JSONDecodeError as error:
             raise InputError(f"not JSON ({error.msg}, line {error.lineno}). Correct it.") from None
         yield from _read_data(file, data, options)

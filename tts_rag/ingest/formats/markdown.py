@@ -35,7 +35,7 @@ _OTHER_DATES = ("updated", "last_updated", "last-updated", "lastmod", "modified"
 
 
 def read_markdown(file: File, options: ReadOptions) -> Iterator[Reading]:
-    yield from markdown_document(file, read_text(file.path, file.encoding), options)
+    yield from markdown_document(file, read_text(file.path, encoding=file.encoding), options)
 
 
 def markdown_document(file: File, text: str, options: ReadOptions) -> Iterator[Reading]:

@@ -32,5 +32,5 @@ def read_mdx(file: File, options: ReadOptions) -> Iterator[Reading]:
             "\n"
         )
 
-    text = _SYNTAX.sub(shown, read_text(file.path, file.encoding))
+    text = _SYNTAX.sub(shown, read_text(file.path, encoding=file.encoding))
     yield from markdown_document(file, text, options)

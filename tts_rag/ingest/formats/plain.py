@@ -35,7 +35,9 @@ _ITEM = regex.compile(rf"\s*{MARKER}")
 
 
 def read_plain(file: File, _: ReadOptions) -> Iterator[Reading]:
-    text, lines = rewrite_tables(_mark_headings(read_text(file.path, file.encoding).split("\n")))
+    text, lines = rewrite_tables(
+        _mark_headings(read_text(file.path, encoding=file.encoding).split("\n"))
+    )
     subject = _SUBJECT.search(text, 0, 600)
     title = opening_heading(text) or (subject[1].strip() if subject else None)
     yield from whole_document(file, text, Layout(lines=lines), title)

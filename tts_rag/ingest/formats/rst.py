@@ -36,7 +36,7 @@ _ROLE = re.compile(r"(?<!\w):(?!(?:sup|sub|math):)[\w:-]{1,40}:`~?([^`<]*)(?:<[^
 
 
 def read_rst(file: File, options: ReadOptions) -> Iterator[Reading]:
-    source = _DIRECTIVE.sub(_standard, read_text(file.path, file.encoding) + "\n")
+    source = _DIRECTIVE.sub(_standard, read_text(file.path, encoding=file.encoding) + "\n")
     source = _ROLE.sub(lambda role: role[1].strip(), source)
     settings = _SETTINGS | {"warning_stream": io.StringIO()}
     page = docutils.core.publish_parts(source, writer="html5", settings_overrides=settings)["body"]
