@@ -60,8 +60,8 @@ def group_voters(sources: Sequence[Source], originals: Integers) -> Integers:
 
 def voters_by_text(sources: Sequence[Source], alike: Flags) -> Integers:
     """The voters before any answer is known, when all lookalikes pass for copies."""
-    never = np.zeros_like(alike)
-    return group_voters(sources, find_originals(sources, alike, never, never.any(axis=1)))
+    unknown = np.zeros_like(alike), np.zeros(len(sources), dtype=bool)
+    return group_voters(sources, find_originals(sources, alike, *unknown))
 
 
 def _descends(row: int, original: int, alike: Flags) -> bool:
