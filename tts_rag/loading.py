@@ -144,8 +144,25 @@ def resolve_device(device: str) -> str:
 
 
 def fastest_dtype(device: str, precision: Precision = "auto") -> torch.dtype:
-    """bfloat16 where the CPU has instructions for it; without them it is far slower."""
+    """bfloat16 where the hardware has it. In float16, DeBERTa and T5 overflow."""
     import torch
 
-    native = device == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    if device.startswith("cuda"):
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        has_avx512 = device == "cpu" and torch.backends.cpu.get_cpu_capability() == "AVX512"
+        native = has_avx512 and torch.cpu._is_avx512_bf16_supported()
     return torch.bfloat16 if native and precision == "auto" else torch.float32
+
+
+@contextlib.contextmanager
+def gpu_memory() -> Iterator[None]:
+    import torch
+
+    try:
+        yield
+    except torch.OutOfMemoryError:
+        raise ModelError(
+            "The GPU's memory is full. Free some, lower vllm_gpu_memory if vLLM shares the GPU, "
+            "or set device to 'cpu'."
+        ) from None

@@ -17,7 +17,7 @@ import numpy as np
 from tts_rag import Index, Pipeline, Source
 from tts_rag.encoding.encoder import load_encoder
 from tts_rag.runtime import kernels
-from tts_rag.runtime.linear import has_fast_int8
+from tts_rag.runtime.linear import fastest_rounding
 from tts_rag.runtime.memo import Memo
 
 Step = Callable[[Any], int]  # returns how many answers, passages or hits it made
@@ -33,6 +33,11 @@ def answer() -> Step:
         return int(bool(pipeline.answer(case["question"], sources=sources).citations))
 
     return run
+
+
+def answer_from(index: str) -> Step:
+    pipeline = Pipeline(Index.open(index))
+    return lambda question: int(bool(pipeline.answer(question).citations))
 
 
 def build() -> Step:
@@ -77,4 +82,4 @@ def forget() -> None:
 
 def versions() -> dict[str, Any]:
     packages = {name: version(name) for name in ("tts-rag", "torch")}
-    return packages | {"int8": has_fast_int8(), "kernels": kernels.available()}
+    return packages | {"rounding": fastest_rounding(), "kernels": kernels.available()}

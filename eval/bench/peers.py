@@ -14,6 +14,7 @@ import numpy as np
 
 Step = Callable[[Any], int]  # returns how many answers, passages or hits it made
 
+_RERANKED, _READ = 16, 5  # passages; ours are at least as many
 _PACKAGES = {
     "haystack": "haystack-ai",
     "llama_index": "llama-index-core",
@@ -35,6 +36,37 @@ def haystack_reader(model: str) -> Step:
     def run(case: dict[str, Any]) -> int:
         documents = [Document(content=text) for text in case["texts"]]
         return len(reader.run(case["question"], documents, top_k=1, no_answer=False)["answers"])
+
+    return run
+
+
+def haystack_pipeline(encoder: str, reranker: str, reader: str, passages: str) -> Step:
+    """A retriever, a ranker and a reader, over our index's passages."""
+    from haystack import Document, Pipeline
+    from haystack.components.retrievers.in_memory import InMemoryEmbeddingRetriever
+    from haystack.document_stores.in_memory import InMemoryDocumentStore
+    from haystack_integrations.components.embedders.sentence_transformers import (
+        SentenceTransformersTextEmbedder,
+    )
+    from haystack_integrations.components.rankers.sentence_transformers import (
+        SentenceTransformersSimilarityRanker,
+    )
+    from haystack_integrations.components.readers.transformers import TransformersExtractiveReader
+
+    store, pipeline = InMemoryDocumentStore(), Pipeline()
+    store.write_documents([Document(**row) for row in json.loads(Path(passages).read_bytes())])
+    pipeline.add_component("embed", SentenceTransformersTextEmbedder(encoder, progress_bar=False))
+    pipeline.add_component("retrieve", InMemoryEmbeddingRetriever(store, top_k=_RERANKED))
+    pipeline.add_component(
+        "rank", SentenceTransformersSimilarityRanker(model=reranker, top_k=_READ)
+    )
+    pipeline.add_component("read", TransformersExtractiveReader(reader, top_k=1, no_answer=False))
+    pipeline.connect("embed.embedding", "retrieve.query_embedding")
+    pipeline.connect("retrieve.documents", "rank.documents")
+    pipeline.connect("rank.documents", "read.documents")
+
+    def run(question: str) -> int:
+        return len(pipeline.run({"text": question, "query": question})["read"]["answers"])
 
     return run
 

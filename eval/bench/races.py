@@ -11,17 +11,23 @@ import numpy as np
 
 from eval.bench.arena import Arena, ratio
 from eval.scale.corpora import PASSAGES_A_DOCUMENT, Clusters, Words, real_documents
-from tts_rag import Source
+from tts_rag import Index, Source
 from tts_rag.encoding.encoder import load_encoder
 from tts_rag.evaluation.cases import read_cases
 from tts_rag.ingest.passages import split_passages
 from tts_rag.loading import model_folder
 from tts_rag.models.reader import ENGLISH_READER
-from tts_rag.runtime.linear import has_fast_int8
-from tts_rag.settings import DEFAULT_ENCODER
+from tts_rag.runtime.linear import fastest_rounding
+from tts_rag.settings import DEFAULT_ENCODER, DEFAULT_RERANKER
 
 Figures = dict[str, Any]
 
+_HANDBOOK = "real/dev/handbook"
+_LOADING_EVERY_MODEL = [
+    "Who approves leave?",
+    "Can I work from home?",
+    "¿Quién aprueba los viajes?",
+]
 _WARM_UP = 2
 _QUESTIONS = 25
 _PAGE_QUESTIONS = 10
@@ -41,6 +47,30 @@ def answer(arena: Arena, data: Path) -> Figures:
     }
     times = arena.race(contenders, cases[:_WARM_UP], cases[_WARM_UP:])
     return {"questions": _QUESTIONS, **times, "ours_over_haystack": ratio(*times.values())}
+
+
+def handbook(arena: Arena, data: Path) -> Figures:
+    """Our filtered answer over a real handbook's index, beside Haystack's unfiltered pipeline."""
+    folder, passages = arena.scratch / "index", arena.scratch / "passages.json"
+    with Index.build([data / _HANDBOOK / "docs"], folder) as index:
+        texts = sorted({p.text for stored in index.stored_sources() for p in stored.passages})
+    rows = zip(texts, load_encoder().embed(texts).tolist(), strict=True)
+    passages.write_text(json.dumps([{"content": text, "embedding": own} for text, own in rows]))
+    names = {"encoder": DEFAULT_ENCODER, "reranker": DEFAULT_RERANKER, "reader": ENGLISH_READER}
+    models = {part: str(model_folder(name)) for part, name in names.items()}
+    contenders = {
+        "tts-rag": arena.start("ours.answer_from", index=str(folder)),
+        "haystack": arena.start("peers.haystack_pipeline", passages=str(passages), **models),
+    }
+    questions = [case.query.question for case in read_cases(data / _HANDBOOK / "cases.jsonl")]
+    times = arena.race(contenders, _LOADING_EVERY_MODEL, questions)
+    ours = times["tts-rag"]
+    return {
+        "questions": len(questions),
+        **times,
+        "ours_over_haystack": ratio(*times.values()),
+        "our_p95_over_median": round(ours["p95_s"] / ours["median_s"], 2),
+    }
 
 
 def pages(arena: Arena, data: Path) -> Figures:
@@ -70,7 +100,7 @@ def build(arena: Arena, data: Path) -> Figures:
     documents = real_documents(data)[: _BUILT_PASSAGES + 16]
     texts = [split_passages(Source("-", text))[0].text for text in documents]
     model, exported = str(model_folder(DEFAULT_ENCODER)), str(arena.scratch / "onnx")
-    onnx = "avx512_vnni" if has_fast_int8() else "avx2"
+    onnx = "avx512_vnni" if fastest_rounding() == "int8" else "avx2"
     exporter = arena.start("peers.export", model=model, onnx=onnx)
     exporter.ask(input=exported)
     exporter.process.terminate()

@@ -4,13 +4,17 @@ import dataclasses
 
 import numpy as np
 import pytest
+import torch
+from tokenizers import Tokenizer
 
 from tts_rag.errors import ModelError
-from tts_rag.models import published, tuned
+from tts_rag.loading import fastest_dtype, model_folder
+from tts_rag.models import published, tuned, yes_no
 from tts_rag.models.entailment import Entailment
+from tts_rag.models.model import SharedTokenizer, batches_for
 from tts_rag.models.reader import ENGLISH_READER, Reader
 from tts_rag.models.toolkit import Toolkit
-from tts_rag.settings import DEFAULT_NLI, Settings
+from tts_rag.settings import DEFAULT_NLI, DEFAULT_RERANKER, Settings
 
 PAIRS = [
     ("The bridge opened in 1932.", "The bridge opened before the war."),
@@ -34,7 +38,12 @@ def chances(inferences):
     return np.array(list(map(dataclasses.astuple, inferences)))
 
 
-def test_inferences_are_those_of_transformers(toolkit):
+def as_on_a_gpu(_device, inputs):
+    return batches_for("cuda", inputs)
+
+
+def test_inferences_are_those_of_transformers_in_padded_batches(toolkit, monkeypatch):
+    monkeypatch.setattr(published, "batches_for", as_on_a_gpu)
     architecture = "AutoModelForSequenceClassification"
     model = published.PublishedModel(DEFAULT_NLI, architecture, "cpu", "full")
     expected = chances(Entailment(DEFAULT_NLI, model).infer_many(PAIRS))
@@ -44,14 +53,16 @@ def test_inferences_are_those_of_transformers(toolkit):
 
 
 @pytest.mark.parametrize("language", READINGS)
-def test_readings_are_those_of_transformers(toolkit, language):
+def test_readings_are_those_of_transformers_in_padded_batches(toolkit, language, monkeypatch):
+    monkeypatch.setattr(published, "batches_for", as_on_a_gpu)
     question, text, answer = READINGS[language]
     model = (
         published.PublishedModel(ENGLISH_READER, "AutoModelForQuestionAnswering", "cpu", "full")
         if language == "en"
         else published.adapted_reader("cpu", "full")
     )
-    expected, found = (r.read(question, text)[0] for r in (Reader(model), toolkit.reader(language)))
+    pairs = [(question, text), (question, text * 3)]
+    expected, found = (r.read_many(pairs)[0][0] for r in (Reader(model), toolkit.reader(language)))
     assert text[found.start : found.end] == text[expected.start : expected.end] == answer
     assert found.log_odds == pytest.approx(expected.log_odds, abs=1)
 
@@ -71,10 +82,15 @@ def test_a_long_question_keeps_its_end_and_an_empty_text_has_no_answer(toolkit):
     assert empty == ()
 
 
-def test_the_yes_no_model_tells_a_rule_from_its_opposite(toolkit):
+def test_the_yes_no_model_tells_a_rule_from_its_opposite(toolkit, monkeypatch):
     texts = "Dogs are welcome on the ferry.", "Dogs are not allowed on the ferry."
-    yes, no = (toolkit.affirms("Can I take my dog on the ferry?", text) for text in texts)
+    yes, no = toolkit.affirms("Can I take my dog on the ferry?", texts)
     assert yes > 0 > no
+
+    monkeypatch.setattr(yes_no, "batches_for", as_on_a_gpu)
+    yes_no.load_yes_no("cpu", "auto").log_odds.cache_clear()
+    together = toolkit.affirms("Can I take my dog on the ferry?", texts)
+    assert together == pytest.approx([yes, no], abs=0.3)
 
 
 def test_damaged_files_are_named_with_the_fix(tmp_path, monkeypatch):
@@ -82,3 +98,27 @@ def test_damaged_files_are_named_with_the_fix(tmp_path, monkeypatch):
     monkeypatch.setattr(tuned, "model_folder", lambda name: folder)
     with pytest.raises(ModelError, match=r"Cannot load .* Delete .*model, and it is downloaded"):
         tuned.roberta_reader(ENGLISH_READER, "auto")
+
+
+def test_the_reranker_s_own_tokenizer_agrees_with_the_one_that_it_borrows():
+    own = Tokenizer.from_file(str(model_folder(DEFAULT_RERANKER) / "tokenizer.json"))
+    borrowed = tuned.roberta_classifier(DEFAULT_RERANKER, "auto").tokenizer
+    for pair in PAIRS:
+        assert borrowed.cut(*pair, 99).ids == SharedTokenizer(own).cut(*pair, 99).ids
+
+
+def test_a_full_gpu_is_named_with_the_fix(monkeypatch):
+    def overflow(*_, **__):
+        raise torch.OutOfMemoryError("CUDA out of memory")
+
+    model = yes_no.load_yes_no("cpu", "auto")
+    monkeypatch.setattr(model._model, "forward", overflow)
+    with pytest.raises(ModelError, match=r"GPU's memory is full.*device to 'cpu'"):
+        model.log_odds([("Is it full?", "It is.")])
+
+
+@pytest.mark.parametrize("native", [True, False])
+def test_a_gpu_runs_in_half_precision_where_nothing_overflows(monkeypatch, native):
+    monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda including_emulation: native)
+    assert fastest_dtype("cuda:1") == (torch.bfloat16 if native else torch.float32)
+    assert fastest_dtype("cuda", "full") == fastest_dtype("mps") == torch.float32

@@ -7,10 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tts_rag.runtime import kernels
-from tts_rag.runtime.linear import FusedLinear, Int8Linear, Linear, has_fast_int8
+from tts_rag.runtime.linear import _round_rows, fastest_rounding
 
-CAN_RUN = has_fast_int8() and sysconfig.get_platform() == "linux-x86_64" and shutil.which("gcc")
-pytestmark = pytest.mark.skipif(not CAN_RUN, reason="The kernels need gcc and AVX-512 VNNI.")
+CAN_RUN = fastest_rounding() and sysconfig.get_platform() == "linux-x86_64" and shutil.which("gcc")
+pytestmark = pytest.mark.skipif(not CAN_RUN, reason="The kernels need gcc and AVX2.")
 seeded = settings(derandomize=True, deadline=None, max_examples=60)
 sizes = st.sampled_from([1e-3, 1.0, 30.0, 1e4])
 
@@ -19,21 +19,29 @@ def test_installing_compiled_them():
     assert kernels.available(), "Install the package again: kernels.c has changed."
 
 
-@seeded
-@given(st.integers(1, 40), st.sampled_from([64, 384]), sizes, st.booleans(), st.booleans())
-def test_a_fused_layer_equals_the_one_in_torch(rows, width, size, gelu, spread):
+def assert_near_torch(rows, width, size, gelu, spread):
     torch.manual_seed(rows)
-    layer, states = Linear(torch.randn(48, width), torch.zeros(48)), size * torch.randn(rows, width)
+    states = size * torch.randn(rows, width)
     fused, plain = (
-        kind(layer, spread=spread)(states.clone(), gelu=gelu) for kind in (FusedLinear, Int8Linear)
+        torch.mul(*rounding(states.clone(), gelu=gelu, spread=spread))
+        for rounding in (kernels.round_rows, _round_rows)
     )
     # A value on the edge between two steps may round either way.
     assert (fused - plain).norm() <= 0.004 * plain.norm()
+    torch.testing.assert_close(kernels.softmax_rows(states.clone()), states.softmax(-1))
 
 
-def test_a_row_of_zeros_gives_the_bias():
-    layer = FusedLinear(Linear(torch.ones(16, 64), torch.arange(16.0)), spread=True)
-    assert torch.equal(layer(torch.zeros(1, 64), gelu=True)[0], torch.arange(16.0))
+@seeded
+@given(st.integers(1, 40), st.sampled_from([64, 384]), sizes, st.booleans(), st.booleans())
+def test_rounding_equals_torchs(rows, width, size, gelu, spread):
+    assert_near_torch(rows, width, size, gelu, spread)
+
+
+def test_sums_are_scaled_by_row_and_by_column():
+    sums = torch.arange(-48, 48, dtype=torch.int32).view(3, 32)
+    rows, columns, bias = torch.rand(3, 1), torch.rand(32), torch.rand(32)
+    expected = sums * rows * columns + bias
+    torch.testing.assert_close(kernels.restore_rows(sums, rows, columns, bias), expected)
 
 
 @seeded

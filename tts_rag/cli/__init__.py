@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import os
 import sys
 from importlib.metadata import version
@@ -47,6 +49,8 @@ def _options(
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # importing torch would set off hundreds of collections
+    atexit.register(gc.freeze)  # and the last one would go through all of it
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     if not sys.stderr.isatty():

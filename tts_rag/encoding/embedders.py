@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from tts_rag.encoding.vocabulary import Vocabulary
 from tts_rag.journal import stop_if_cancelled
-from tts_rag.loading import Precision, fastest_dtype, loading, quietly, reading_files
+from tts_rag.loading import Precision, fastest_dtype, gpu_memory, loading, quietly, reading_files
 
 if TYPE_CHECKING:
     from sentence_transformers import SentenceTransformer
@@ -26,19 +26,18 @@ class TunedEmbedder:
     """The default encoder on a CPU: the mean of a BERT model's token states."""
 
     def __init__(self, name: str, folder: Path, precision: Precision) -> None:
-        from tokenizers import Tokenizer
-
         from tts_rag.runtime.checkpoint import Checkpoint
         from tts_rag.runtime.network import Network
+        from tts_rag.runtime.tokenizing import stored_tokenizer
 
         with reading_files(name, folder):
             self._network = Network(Checkpoint(folder), precision, spread=False)
-            self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+            self._tokenizer = stored_tokenizer(folder)
             config = orjson.loads((folder / "sentence_bert_config.json").read_bytes())
         self.limit = int(config["max_seq_length"])
         self.width = self._network.embeddings.shape[1]
         self.vocabulary = Vocabulary(self._tokenizer, self._network.embeddings)
-        self.variant = "int8" if self._network.in_int8 else ""
+        self.variant: str = self._network.rounding
         self.prompts: dict[str, str | None] = {}
 
     def embed(self, texts: Sequence[str], prompt: str) -> Iterator[NDArray[np.float32]]:
@@ -81,7 +80,7 @@ class PublishedEmbedder:
             batches[-1].append(text)
         found: dict[str, Any] = {}
         for batch in filter(None, batches):
-            with self._lock:
+            with self._lock, gpu_memory():
                 stop_if_cancelled()
                 vectors = self._model.encode(
                     batch, prompt=prompt, batch_size=len(batch), show_progress_bar=False
@@ -96,7 +95,7 @@ def load_model(name: str, folder: Path, device: str) -> SentenceTransformer:
     from sentence_transformers import SentenceTransformer
 
     fix = "Give the name or folder of a sentence-transformers model."
-    with quietly(), loading(f"the encoder {name!r}", fix):
+    with quietly(), loading(f"the encoder {name!r}", fix), gpu_memory():
         return SentenceTransformer(
             str(folder), device=device, local_files_only=True, model_kwargs={"dtype": torch.float32}
         )

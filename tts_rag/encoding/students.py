@@ -43,11 +43,7 @@ class FullStudent:
 
     def embed(self, texts: Sequence[str], prompt: str) -> Tensor:
         device = self.module.device
-        narrow = (
-            torch.cuda.is_bf16_supported(including_emulation=False)
-            if device.type == "cuda"
-            else fastest_dtype(device.type) == torch.bfloat16
-        )
+        narrow = fastest_dtype(device.type) == torch.bfloat16
         order = sorted(range(len(texts)), key=lambda number: len(texts[number]))
         step = _TEXTS_AT_ONCE.get(device.type, _GPU_TEXTS_AT_ONCE)
         parts = []

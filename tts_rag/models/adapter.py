@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, MutableMapping
+from collections.abc import Iterator
 from pathlib import Path
 
 import torch
@@ -34,14 +34,6 @@ class SpanModel(nn.Module):
                 yield name, module
 
 
-def merge_updates(encoder: MutableMapping[str, torch.Tensor]) -> dict[str, torch.Tensor]:
-    """Fold the shipped updates into an encoder's weights, where they cost nothing to run.
-
-    Return the span head's weight and bias.
-    """
+def span_head() -> dict[str, torch.Tensor]:
     shipped = load_file(WEIGHTS)
-    for name in (key.removesuffix(".up") for key in shipped if key.endswith(".up")):
-        key = f"{name.removeprefix('encoder.')}.weight"
-        up, down = (shipped[f"{name}.{part}"].to(encoder[key].device) for part in ("up", "down"))
-        encoder[key] = torch.addmm(encoder[key].float(), up.float(), down.float())
     return {part: shipped[f"head.{part}"].float() for part in ("weight", "bias")}

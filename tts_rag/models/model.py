@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,10 @@ from tts_rag.scoring.table import Floats
 
 if TYPE_CHECKING:
     from tokenizers import Encoding, Tokenizer
+
+_Input = TypeVar("_Input")
+
+_GPU_BATCH = 32
 
 
 class SharedTokenizer:
@@ -47,7 +51,7 @@ class SharedTokenizer:
 
 
 class Model(Protocol):
-    """Threads may share it. An input's results never depend on the other inputs."""
+    """Threads may share it. On a CPU, an input's results never depend on the other inputs."""
 
     tokenizer: SharedTokenizer
     labels: Mapping[Any, str]  # by column
@@ -57,3 +61,9 @@ class Model(Protocol):
 
     def states(self, tokens: Encoding, layer: int) -> NDArray[np.float32]:
         """Return the (tokens, width) states after that many layers."""
+
+
+def batches_for(device: str, inputs: Sequence[_Input]) -> list[Sequence[_Input]]:
+    """Padding gains a CPU nothing, and makes an input's last bits vary with the others."""
+    size = 1 if device == "cpu" else _GPU_BATCH
+    return [inputs[at : at + size] for at in range(0, len(inputs), size)]

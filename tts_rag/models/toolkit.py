@@ -1,7 +1,7 @@
 """The local models that the settings name. Each loads on first use.
 
-Results are cached by content, and never depend on what else was in a batch. A batch is much faster
-than its items one by one, so ask for all that you will need at once.
+Results are cached by content, and on a CPU never depend on what else was in a batch. A batch
+is faster than its items one by one, so ask for all that you will need at once.
 """
 
 from __future__ import annotations
@@ -57,9 +57,10 @@ class Toolkit:
         reranker = load_reranker(self._settings.reranker, *self._hardware)
         return np.array(reranker.log_odds([(question, text) for text in texts]))
 
-    def affirms(self, question: str, text: str) -> float:
-        """Return the log-odds that an English text answers an English question with yes."""
-        return load_yes_no(*self._hardware).log_odds([(question, text)])[0]
+    def affirms(self, question: str, texts: Sequence[str]) -> list[float]:
+        """Return the log-odds that each English text answers an English question with yes."""
+        pairs = [(question, text) for text in texts]
+        return load_yes_no(*self._hardware).log_odds(pairs) if pairs else []
 
 
 @loaded_once

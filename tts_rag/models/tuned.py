@@ -10,13 +10,15 @@ import torch
 from numpy.typing import NDArray
 from tokenizers import Encoding, Tokenizer, models, pre_tokenizers, processors
 
-from tts_rag.loading import Precision, loaded_once, model_folder, reading_files
-from tts_rag.models.adapter import BASE_MODEL, merge_updates
+from tts_rag.loading import Precision, model_folder, reading_files
+from tts_rag.models.adapter import BASE_MODEL, WEIGHTS, span_head
 from tts_rag.models.model import SharedTokenizer
 from tts_rag.runtime.checkpoint import Checkpoint
 from tts_rag.runtime.linear import Linear
 from tts_rag.runtime.network import Network, Step
+from tts_rag.runtime.tokenizing import stored_tokenizer
 from tts_rag.scoring.table import Floats
+from tts_rag.settings import DEFAULT_ENCODER
 
 
 class TunedModel:
@@ -54,8 +56,7 @@ def roberta_reader(name: str, precision: Precision) -> TunedModel:
 def adapted_reader(precision: Precision) -> TunedModel:
     folder = model_folder(BASE_MODEL)
     with reading_files(BASE_MODEL, folder):
-        checkpoint = Checkpoint(folder)
-        head = Linear(**merge_updates(checkpoint.weights))
+        checkpoint, head = Checkpoint(folder, WEIGHTS), Linear(**span_head())
         return TunedModel(checkpoint, _stored_tokenizer(folder), head, precision)
 
 
@@ -74,22 +75,22 @@ def deberta_classifier(name: str, precision: Precision) -> TunedModel:
 
 
 def roberta_classifier(name: str, precision: Precision) -> TunedModel:
+    """The default reranker, whose tokenizer is the default encoder's."""
     folder = model_folder(name)
     with reading_files(name, folder):
         checkpoint = Checkpoint(folder)
         pool, classify = map(checkpoint.linear, ("classifier.dense", "classifier.out_proj"))
         return TunedModel(
             checkpoint,
-            _stored_tokenizer(folder),
+            _stored_tokenizer(model_folder(DEFAULT_ENCODER)),
             lambda first: classify(torch.tanh(pool(first))),
             precision,
             classifies=True,
         )
 
 
-@loaded_once
 def _stored_tokenizer(folder: Path) -> SharedTokenizer:
-    return SharedTokenizer(Tokenizer.from_file(str(folder / "tokenizer.json")))
+    return SharedTokenizer(stored_tokenizer(folder))
 
 
 def _roberta_tokenizer(folder: Path) -> SharedTokenizer:

@@ -10,12 +10,14 @@ from tts_rag.journal import stop_if_cancelled
 from tts_rag.loading import (
     Precision,
     fastest_dtype,
+    gpu_memory,
     loaded_once,
     loading,
     model_folder,
     quietly,
     resolve_device,
 )
+from tts_rag.models.model import batches_for
 from tts_rag.runtime.memo import Memo
 
 MODEL = "google/flan-t5-base"
@@ -33,7 +35,8 @@ class YesNoModel:
             self._tokenizer: Any = AutoTokenizer.from_pretrained(folder, truncation_side="left")
             dtype = fastest_dtype(device, precision)
             model: Any = AutoModelForSeq2SeqLM.from_pretrained(folder, dtype=dtype)
-        self._model = model.to(device).eval()
+        with gpu_memory():
+            self._model, self._device = model.to(device).eval(), device
         self._yes, self._no = (
             [self._tokenizer.encode(word)[0] for word in words]
             for words in (("yes", "Yes"), ("no", "No"))
@@ -44,17 +47,22 @@ class YesNoModel:
     def _score(self, pairs: Sequence[tuple[str, str]]) -> Iterator[float]:
         import torch
 
-        device = self._model.device
-        start = torch.tensor([[self._model.config.decoder_start_token_id]], device=device)
-        for question, text in pairs:
-            prompt = _PROMPT.format(text=text, question=question)
-            with self._turn, torch.inference_mode():
+        prompts = [_PROMPT.format(text=text, question=question) for question, text in pairs]
+        for batch in batches_for(self._device, prompts):
+            with self._turn, torch.inference_mode(), gpu_memory():
                 stop_if_cancelled()
                 tokens = self._tokenizer(
-                    prompt, truncation=True, max_length=_MAX_TOKENS, return_tensors="pt"
-                )
-                logits = self._model(**tokens.to(device), decoder_input_ids=start).logits[0, 0]
-            yield float(logits[self._yes].logsumexp(0) - logits[self._no].logsumexp(0))
+                    batch,
+                    truncation=True,
+                    max_length=_MAX_TOKENS,
+                    padding=True,
+                    return_tensors="pt",
+                ).to(self._device)
+                first = self._model.config.decoder_start_token_id
+                start = torch.full_like(tokens.input_ids[:, :1], first)
+                logits = self._model(**tokens, decoder_input_ids=start).logits[:, 0].float()
+            yes, no = (logits[:, words].logsumexp(1) for words in (self._yes, self._no))
+            yield from (yes - no).tolist()
 
 
 @loaded_once

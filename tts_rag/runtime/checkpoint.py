@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -15,16 +15,21 @@ from tts_rag.runtime.linear import Linear
 
 
 class Checkpoint:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, updates: Path | None = None) -> None:
+        """`updates` holds low-rank ones to some layers, as "encoder.LAYER.up" and ".down"."""
         self.config: dict[str, Any] = orjson.loads((folder / "config.json").read_bytes())
         self.is_deberta = self.config["model_type"] == "deberta-v2"
         self.family = self.config["model_type"].removesuffix("-v2").removeprefix("xlm-")
         prefix = f"{self.family}."
-        stored = load_file(folder / "model.safetensors")
-        self.weights = {name.removeprefix(prefix): tensor for name, tensor in stored.items()}
+        file = folder / "model.safetensors"
+        self.weights = {name.removeprefix(prefix): each for name, each in load_file(file).items()}
+        self._updates = load_file(updates) if updates else {}
+        stats = {path.resolve(): path.stat() for path in filter(None, (file, updates))}
+        self.stamp = [(str(path), own.st_size, own.st_mtime_ns) for path, own in stats.items()]
 
     def linear(self, name: str) -> Linear:
-        return Linear(*self._parameters(name))
+        weight, bias = self._parameters(name)
+        return Linear(updated(weight, name, self._updates), bias)
 
     def norm(self, name: str) -> Callable[[Tensor], Tensor]:
         (weight, bias), epsilon = self._parameters(name), self.config["layer_norm_eps"]
@@ -32,3 +37,11 @@ class Checkpoint:
 
     def _parameters(self, name: str) -> tuple[Tensor, Tensor]:
         return self.weights[f"{name}.weight"].float(), self.weights[f"{name}.bias"].float()
+
+
+def updated(weight: Tensor, layer: str, updates: Mapping[str, Tensor]) -> Tensor:
+    """Folded into a weight, an update costs nothing to run."""
+    if f"encoder.{layer}.up" not in updates:
+        return weight
+    up, down = (updates[f"encoder.{layer}.{part}"].float() for part in ("up", "down"))
+    return torch.addmm(weight.float(), up, down)

@@ -1,4 +1,4 @@
-/* The steps between a network's products, each as one pass over memory, for CPUs with AVX-512.
+/* The steps between a network's products, each as one pass over memory, for AVX-512 or AVX2.
  *
  * linear.py and attention.py have the same steps in torch. Those are the reference, and they run
  * where this file was not compiled. Arrays are contiguous, and kernels.py checks their sizes.
@@ -8,61 +8,84 @@
 #include <math.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
-typedef __m512 vector;
-
+#ifdef __AVX512F__
 #define LANES 16 /* floats in a vector */
-#define FILL _mm512_set1_ps
-#define LOAD _mm512_loadu_ps
-#define STORE _mm512_storeu_ps
+#define VECTOR(name) _mm512_##name##_ps
+#define RECIPROCAL _mm512_rcp14_ps
+#else
+#define LANES 8
+#define VECTOR(name) _mm256_##name##_ps
+#define RECIPROCAL _mm256_rcp_ps
+#endif
+
+#define BLOCK (64 / LANES) /* vectors that one Hadamard matrix turns */
+#define FILL VECTOR(set1)
+#define LOAD VECTOR(loadu)
+#define MAX VECTOR(max)
+
+typedef float vector __attribute__((vector_size(4 * LANES)));
+typedef int32_t integers __attribute__((vector_size(4 * LANES)));
+
+static float largest_in(vector values) {
+    float largest = values[0];
+    for (int lane = 1; lane < LANES; lane++) largest = values[lane] > largest ? values[lane] : largest;
+    return largest;
+}
 
 /* 2 to a whole power, times a Taylor series for the rest. */
 static vector exponential(vector x) {
-    vector power = _mm512_min_ps(_mm512_max_ps(x, FILL(-60)), FILL(60)) * 1.44269504f;
-    vector whole = _mm512_roundscale_ps(power, _MM_FROUND_TO_NEAREST_INT);
-    vector r = (power - whole) * 0.69314718f;
+    vector power = VECTOR(min)(MAX(x, FILL(-60)), FILL(60)) * 1.44269504f;
+    vector shifted = power + 0x1.8p23f; /* its lowest bits are now the nearest whole number */
+    vector r = (power - (shifted - 0x1.8p23f)) * 0.69314718f;
     vector series = 1 + r * (1 + r * (1 / 2.f + r * (1 / 6.f + r * (1 / 24.f + r * (1 / 120.f)))));
-    return _mm512_scalef_ps(series, whole);
+    return (vector)((integers)series + ((integers)shifted << 23));
 }
 
-/* The tanh form. It is within 0.0005 of the exact one, far less than a step of int8. */
+/* The tanh form. It is within 0.002 of the exact one, far less than a step of int8. */
 static vector gelu(vector x) {
-    return x * _mm512_rcp14_ps(1 + exponential(x * (-1.59576912f - 0.07135482f * x * x)));
+    return x * RECIPROCAL(1 + exponential(x * (-1.59576912f - 0.07135482f * x * x)));
 }
 
 /* Multiply 64 values by the Hadamard matrix, as butterflies within vectors and then across them. */
-static void turn(vector block[4]) {
-    const __m512i lane = _mm512_set_epi32(15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0);
+static void turn(vector block[BLOCK]) {
+    integers lane;
+    for (int at = 0; at < LANES; at++) lane[at] = at;
     for (int gap = 1; gap < LANES; gap *= 2) {
-        __m512i bit = _mm512_set1_epi32(gap);
-        vector sign = _mm512_mask_blend_ps(_mm512_test_epi32_mask(lane, bit), FILL(1), FILL(-1));
-        for (int part = 0; part < 4; part++)
-            block[part] = sign * block[part] + _mm512_permutexvar_ps(lane ^ bit, block[part]);
+        vector sign = __builtin_convertvector(((lane & gap) != 0) | 1, vector);
+        for (int at = 0; at < BLOCK; at++)
+            block[at] = sign * block[at] + __builtin_shuffle(block[at], lane ^ gap);
     }
-    vector a = block[0] + block[1], b = block[0] - block[1];
-    vector c = block[2] + block[3], d = block[2] - block[3];
-    block[0] = a + c, block[1] = b + d, block[2] = a - c, block[3] = b - d;
+    for (int gap = 1; gap < BLOCK; gap *= 2)
+        for (int at = 0; at < BLOCK; at++)
+            if (at & gap) {
+                vector other = block[at - gap];
+                block[at - gap] = other + block[at], block[at] = other - block[at];
+            }
 }
 
 void round_rows(const float *states, long rows, long width, bool activate, bool spread,
-                int8_t *rounded, float *scales) {
+                int8_t *restrict rounded, float *scales) {
 #pragma omp parallel for
     for (long row = 0; row < rows; row++) {
         vector values[width / LANES], largest = FILL(1e-12f);
-        for (long block = 0; block < width / LANES; block += 4) {
-            for (long at = block; at < block + 4; at++) {
-                vector value = LOAD(states + row * width + at * LANES);
-                values[at] = activate ? gelu(value) : value;
+        for (long first = 0; first < width / LANES; first += BLOCK) {
+            vector block[BLOCK];
+            for (int at = 0; at < BLOCK; at++) {
+                vector value = LOAD(states + row * width + (first + at) * LANES);
+                block[at] = activate ? gelu(value) : value;
             }
-            if (spread) turn(values + block);
-            for (long at = block; at < block + 4; at++)
-                largest = _mm512_max_ps(largest, _mm512_abs_ps(values[at]));
+            if (spread) turn(block);
+            for (int at = 0; at < BLOCK; at++) {
+                values[first + at] = block[at];
+                largest = MAX(largest, (vector)((integers)block[at] & INT32_MAX));
+            }
         }
-        scales[row] = _mm512_reduce_max_ps(largest) / 127;
-        float steps = 1 / scales[row];
-        for (long at = 0; at < width / LANES; at++)
-            _mm_storeu_si128((__m128i *)(rounded + row * width + at * LANES),
-                             _mm512_cvtsepi32_epi8(_mm512_cvtps_epi32(values[at] * steps)));
+        float steps = 1 / (scales[row] = largest_in(largest) / 127), *own = (float *)values;
+        int8_t *place = rounded + row * width;
+#pragma omp simd
+        for (long at = 0; at < width; at++) place[at] = (int32_t)rintf(own[at] * steps);
     }
 }
 
@@ -72,30 +95,25 @@ void restore_rows(int32_t *sums, long rows, long width, const float *row_scales,
 #pragma omp parallel for
     for (long row = 0; row < rows; row++)
         for (long at = 0; at < width; at += LANES) {
-            void *place = sums + row * width + at;
-            vector sum = _mm512_cvtepi32_ps(_mm512_loadu_si512(place));
-            STORE(place, sum * LOAD(scales + at) * row_scales[row] + LOAD(bias + at));
+            float *place = (float *)(sums + row * width + at);
+            vector sum = __builtin_convertvector((integers)LOAD(place), vector);
+            VECTOR(storeu)(place, sum * LOAD(scales + at) * row_scales[row] + LOAD(bias + at));
         }
 }
 
-/* In place. Rows have any width, so the lanes past a row's end are masked. */
+/* In place. Rows have any width, so each is padded to whole vectors. */
 void softmax_rows(float *scores, long rows, long width) {
-    long last = (width - 1) / LANES * LANES;
-    __mmask16 real = (1 << (width - last)) - 1;
+    long count = (width + LANES - 1) / LANES;
 #pragma omp parallel for
     for (long row = 0; row < rows; row++) {
-        float *own = scores + row * width;
-        vector tail = _mm512_mask_loadu_ps(FILL(-INFINITY), real, own + last), largest = tail;
-        for (long at = 0; at < last; at += LANES) largest = _mm512_max_ps(largest, LOAD(own + at));
-        float peak = _mm512_reduce_max_ps(largest);
-        vector total = tail = _mm512_maskz_mov_ps(real, exponential(tail - peak));
-        for (long at = 0; at < last; at += LANES) {
-            vector weight = exponential(LOAD(own + at) - peak);
-            STORE(own + at, weight);
-            total += weight;
-        }
-        float share = 1 / _mm512_reduce_add_ps(total);
-        for (long at = 0; at < last; at += LANES) STORE(own + at, LOAD(own + at) * share);
-        _mm512_mask_storeu_ps(own + last, real, tail * share);
+        vector own[count], largest = FILL(-INFINITY), total = FILL(0);
+        own[count - 1] = largest;
+        memcpy(own, scores + row * width, width * sizeof(float));
+        for (long at = 0; at < count; at++) largest = MAX(largest, own[at]);
+        float peak = largest_in(largest), sum = 0;
+        for (long at = 0; at < count; at++) total += own[at] = exponential(own[at] - peak);
+        for (int lane = 0; lane < LANES; lane++) sum += total[lane];
+        for (long at = 0; at < count; at++) own[at] *= 1 / sum;
+        memcpy(scores + row * width, own, width * sizeof(float));
     }
 }

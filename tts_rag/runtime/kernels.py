@@ -58,9 +58,9 @@ def _require(fits: bool) -> None:
 @functools.cache
 def _library() -> ctypes.CDLL | None:
     """It is named after its source, so one that an edit has outdated is never loaded."""
-    source = Path(__file__).with_suffix(".c")
+    source, vectors = Path(__file__).with_suffix(".c"), torch.backends.cpu.get_cpu_capability()
     try:
-        built = source.with_name(f"kernels-{zlib.crc32(source.read_bytes()):08x}.so")
-        return ctypes.CDLL(str(built)) if torch.cpu._is_vnni_supported() else None
+        name = f"kernels-{vectors.lower()}-{zlib.crc32(source.read_bytes()):08x}.so"
+        return ctypes.CDLL(str(source.with_name(name)))
     except OSError:
         return None

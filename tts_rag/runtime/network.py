@@ -15,7 +15,8 @@ from tts_rag.loading import Precision
 from tts_rag.runtime import kernels
 from tts_rag.runtime.attention import Attention, DisentangledAttention
 from tts_rag.runtime.checkpoint import Checkpoint
-from tts_rag.runtime.linear import FusedLinear, Int8Linear, Linear, has_fast_int8
+from tts_rag.runtime.linear import Int7Linear, Int8Linear, Linear, Rounding, fastest_rounding
+from tts_rag.runtime.prepared import prepared_layers
 
 Tokens = Sequence[int]
 Step = Callable[[Tensor], Tensor]
@@ -46,12 +47,26 @@ class Network:
     """Threads may share it. For `spread`, see Int8Linear."""
 
     def __init__(self, checkpoint: Checkpoint, precision: Precision, *, spread: bool) -> None:
-        self.in_int8 = precision == "auto" and has_fast_int8()
-        fused = self.in_int8 and kernels.available()
+        self.rounding: Rounding = fastest_rounding() if precision == "auto" else ""
+        tensors = prepared_layers(checkpoint, self.rounding, spread)
 
-        def speed_up(layer: Linear) -> Product:
-            rounded = FusedLinear if fused else Int8Linear
-            return rounded(layer, spread=spread) if self.in_int8 else layer
+        def product(name: str) -> Product:
+            weight, bias = tensors[f"{name}.weight"], tensors[f"{name}.bias"]
+            if not self.rounding:
+                return Linear(weight, bias)
+            rounded = Int8Linear if self.rounding == "int8" else Int7Linear
+            return rounded(weight, tensors[f"{name}.scales"], bias, spread=spread)
+
+        def attention(number: int) -> Attention:
+            heads, fused = (
+                config["num_attention_heads"],
+                bool(self.rounding) and kernels.available(),
+            )
+            if not checkpoint.is_deberta:
+                return Attention(heads, fused)
+            queries, keys = (tensors[f"{number}.distances.{kind}"] for kind in ("queries", "keys"))
+            farthest = config["max_position_embeddings"]
+            return DisentangledAttention(heads, fused, queries, keys, farthest)
 
         config, weights = checkpoint.config, checkpoint.weights
         self.embeddings = weights["embeddings.word_embeddings.weight"]
@@ -64,7 +79,15 @@ class Network:
             )
         self._first_norm = checkpoint.norm("embeddings.LayerNorm")
         self._layers = [
-            _layer(checkpoint, f"encoder.layer.{number}", speed_up, fused)
+            _Layer(
+                product(f"{number}.project"),
+                attention(number),
+                product(f"{number}.merge"),
+                checkpoint.norm(f"encoder.layer.{number}.attention.output.LayerNorm"),
+                product(f"{number}.widen"),
+                product(f"{number}.narrow"),
+                checkpoint.norm(f"encoder.layer.{number}.output.LayerNorm"),
+            )
             for number in range(config["num_hidden_layers"])
         ]
         self._turn = threading.Lock()  # one batch keeps every core busy
@@ -90,35 +113,6 @@ class Network:
             states = layer(states, lengths, None)
         firsts = torch.tensor([0, *accumulate(lengths[:-1])]) if first_only else None
         return list(last(states, lengths, firsts).split(1 if first_only else lengths))
-
-
-def _layer(
-    checkpoint: Checkpoint, name: str, speed_up: Callable[[Linear], Product], fused: bool
-) -> _Layer:
-    heads = checkpoint.config["num_attention_heads"]
-    suffix, terms = ("_proj", 3) if checkpoint.is_deberta else ("", 1)
-    query, key, value = (
-        checkpoint.linear(f"{name}.attention.self.{part}{suffix}")
-        for part in ("query", "key", "value")
-    )
-    scale = (terms * len(query.bias) / heads) ** -0.5
-    query = Linear(query.weight * scale, query.bias * scale)
-    attend = Attention(heads, fused)
-    if checkpoint.is_deberta:
-        distances = checkpoint.weights["encoder.rel_embeddings.weight"].float()
-        distances = checkpoint.norm("encoder.LayerNorm")(distances)
-        farthest = checkpoint.config["max_position_embeddings"]
-        attend = DisentangledAttention(heads, fused, query(distances), key(distances), farthest)
-    parts = query, key, value
-    return _Layer(
-        speed_up(Linear(torch.cat([p.weight for p in parts]), torch.cat([p.bias for p in parts]))),
-        attend,
-        speed_up(checkpoint.linear(f"{name}.attention.output.dense")),
-        checkpoint.norm(f"{name}.attention.output.LayerNorm"),
-        speed_up(checkpoint.linear(f"{name}.intermediate.dense")),
-        speed_up(checkpoint.linear(f"{name}.output.dense")),
-        checkpoint.norm(f"{name}.output.LayerNorm"),
-    )
 
 
 def _batches(texts: Sequence[Tokens], most: int) -> Iterator[list[Tokens]]:

@@ -41,11 +41,27 @@ def readings_for(toolkit: Toolkit, question: Question) -> Memo[Excerpt, list[Rea
 
 
 def _read(toolkit: Toolkit, question: Question, excerpts: Sequence[Excerpt]) -> list[list[Reading]]:
+    _read_ahead(toolkit, question, excerpts)
     found = [[r for r in marked(toolkit, question, e) if _is_heard(r)] for e in excerpts]
     worded = [r.claim for own in found for r in own if r.features]
     likely = [claim for claim in worded if is_likely(toolkit, claim)]
     denied = _denied(toolkit, question, likely)
     return [[dataclasses.replace(r, denied=r.claim in denied) for r in own] for own in found]
+
+
+def _read_ahead(toolkit: Toolkit, question: Question, excerpts: Sequence[Excerpt]) -> None:
+    """Give each model all its passages as one batch. It keeps the results for `marked`."""
+    for language in dict.fromkeys(excerpt.language for excerpt in excerpts):
+        pairs = [
+            (match.query or question.text, in_context(excerpt.source, passage))
+            for excerpt in excerpts
+            for passage, match in excerpt.matched
+            if excerpt.language == language and match.promising and not match.computed
+        ]
+        if pairs and not question.yes_no:
+            toolkit.reader(question.language, language).read_many(pairs)
+        elif question.language == language == "en":
+            toolkit.affirms(question.text, [text for _, text in pairs])
 
 
 def is_likely(toolkit: Toolkit, claim: Statement) -> bool:

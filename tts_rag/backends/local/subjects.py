@@ -52,8 +52,8 @@ def _are_namesakes(toolkit: Toolkit, question: Question, one: Statement, other: 
     if min(one.confidence, other.confidence) < _SURE:
         return False
     first, second = (plain(c.sentence).replace(str(c.value), str(one.value)) for c in (one, other))
-    inferences = toolkit.infer_many([(first, second), (second, first)])
-    return min(each.contradicts for each in inferences) >= _STILL_CONTRADICTS
+    orders = (first, second), (second, first)
+    return all(toolkit.infer(*pair).contradicts >= _STILL_CONTRADICTS for pair in orders)
 
 
 @functools.lru_cache(maxsize=1024)

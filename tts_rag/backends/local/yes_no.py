@@ -27,7 +27,7 @@ def yes_or_no(
     deciding = int(toolkit.relevance(question.text, texts).argmax()) if len(texts) > 1 else 0
     asked = split_sentences(question.text, question.language)
     if question.language == excerpt.language == "en":
-        odds = toolkit.affirms(question.text, in_context(source, passage))
+        [odds] = toolkit.affirms(question.text, [in_context(source, passage)])
         # The more that it is told of the asker, the less this model's odds are worth.
         return sentences[deciding], chance_of(odds / len(asked))
     inference = toolkit.infer(texts[deciding], asked[-1].strip("¿?？؟ ") + ".")
