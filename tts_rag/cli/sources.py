@@ -108,6 +108,6 @@ def _print_table(columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
         is_text = isinstance(first, str)
         table.add_column(column.title(), justify="left" if is_text else "right", overflow="fold")
     for row in rows:
-        cells = (f"{cell:.2f}" if isinstance(cell, float) else cell for cell in row)
+        cells = (f"{cell:.2g}" if isinstance(cell, float) else cell for cell in row)
         table.add_row(*(plain("–" if cell is None else str(cell)) for cell in cells))
     out().print(table)

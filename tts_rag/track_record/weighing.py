@@ -25,7 +25,7 @@ def contested_facts(outcome: Outcome) -> Sequence[Fact]:
     evidence, tally = outcome.evidence, outcome.everyone
     rows = {excerpt.source.id: row for row, excerpt in enumerate(evidence.excerpts)}
     voters, facts = evidence.table.voters, []
-    left = outcome.answers(tally.rivals.any(axis=1))
+    left = outcome.answers(np.asarray(tally.rivals.any(axis=1)))
     while left:
         sides: list[int] = []
         for claim in left:
@@ -58,8 +58,8 @@ def weighed(plain: Outcome, scores: Scores, decide: Callable[[Evidence], Outcome
     notes = {
         source.id: f"The track record decided: its vote counts {weight:.2g} "
         f"({scores.standing(str(source.origin)).summary})."
-        for source, weight, votes in zip(sources, weights, table.drafted.any(axis=1), strict=True)
-        if votes and weight < 1
+        for source, weight, votes in zip(sources, weights, table.drafted, strict=True)
+        if votes.any() and weight < 1
     }
     ballots = _ballots_without(plain, weights < 1)
     table = replace(table, drafted=ballots, trust=table.trust * weights, given_trust=table.trust)
