@@ -39,10 +39,16 @@ class Journal:
     thinks_unannounced: bool = False  # a reply closed a thinking tag that it had not opened
     reads_record: bool = True  # False: the track record is left out altogether
     adds_to_record: bool = True
+    faults: set[str] = field(default_factory=set)  # errors' words that a warning or verdict quotes
 
     def warn(self, message: str) -> None:
         if message not in self.warnings:
             self.warnings.append(message)
+
+    def quoting(self, error: Exception) -> str:
+        """An error's words, for a result. A server hides them: they may name the LLM's address."""
+        self.faults.add(words := str(error).rstrip("."))
+        return words
 
     def count_call(self, prompt_tokens: int, completion_tokens: int) -> None:
         self.usage = Usage(

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from tts_rag.audit.sentences import Sentence
 from tts_rag.encoding.encoder import unit
+from tts_rag.index.devices import load_faiss
 from tts_rag.voting.copies import Embed
 
 Progress = Callable[[str, int, int], None]  # the stage, how much of it is done, and its size
@@ -41,11 +42,10 @@ def vectors_of(sentences: Sequence[Sentence], embed: Embed, progress: Progress) 
 
 def near_pairs(sentences: Sequence[Sentence], vectors: Vectors) -> Iterator[Pair]:
     """Yield each statement with its nearest on other pages, the nearest first."""
-    import faiss
-
     if not sentences:
         return
     rows = np.array([vectors[sentence] for sentence in sentences], dtype=np.float32)
+    faiss = load_faiss()
     graph = faiss.IndexHNSWFlat(rows.shape[1], _LINKS, faiss.METRIC_INNER_PRODUCT)
     graph.hnsw.efSearch = _SEARCH_BREADTH
     graph.add(rows)

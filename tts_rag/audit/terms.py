@@ -7,12 +7,11 @@ from dataclasses import dataclass
 
 import regex
 
-from tts_rag.backends.local.subjects import CAPITALISES_NOUNS
 from tts_rag.filing.names import is_paperwork
 from tts_rag.text.values.dates import PartialDate
 from tts_rag.text.values.mentions import CODE, COUNT, RANGE, Mention, find_mentions
 from tts_rag.text.values.quantities import Quantity
-from tts_rag.text.words import fold, split_words, stop_words
+from tts_rag.text.words import CAPITALISES_NOUNS, fold, split_words, stop_words
 
 NAME = "name"
 

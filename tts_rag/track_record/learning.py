@@ -34,13 +34,13 @@ def consult(
     outcome = decide(evidence)
     facts = contested_facts(outcome)
     try:
-        if outcome.everyone.rivals.any() or len(outcome.told) > 1:
+        if outcome.told and len(evidence.excerpts) > 1:
             history = _within(record.read(without=facts), index, where)
             outcome = weighed(outcome, Scores(history), decide)
         if facts and journal.adds_to_record:
             record.add(*facts)
     except StorageError as error:
-        journal.warn(str(error).replace(str(record.path), record.path.name))  # clients read it
+        journal.warn(f"The track record was left out. {journal.quoting(error)}.")
     return replace(outcome.evidence, further=further)
 
 

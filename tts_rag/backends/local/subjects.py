@@ -9,10 +9,9 @@ import regex
 from tts_rag.models.toolkit import Toolkit
 from tts_rag.parts import Question, Statement
 from tts_rag.text.markup import plain
-from tts_rag.text.words import fold, split_words, stems, stop_words
+from tts_rag.text.words import CAPITALISES_NOUNS, fold, split_words, stems, stop_words
 
 _NAME_OR_YEAR = regex.compile(r"(?<=[\w,(] ?)\b\p{Lu}\p{L}{2,}|\b\d{4}\b")
-CAPITALISES_NOUNS = ("de", "lb")
 _FEWEST_NAMES = 6
 _SHARED_NAMES = 0.25
 _SURE, _STILL_CONTRADICTS = 0.7, 0.2
@@ -52,8 +51,8 @@ def _are_namesakes(toolkit: Toolkit, question: Question, one: Statement, other: 
     if min(one.confidence, other.confidence) < _SURE:
         return False
     first, second = (plain(c.sentence).replace(str(c.value), str(one.value)) for c in (one, other))
-    inferences = toolkit.infer_many([(first, second), (second, first)])
-    return min(each.contradicts for each in inferences) >= _STILL_CONTRADICTS
+    orders = (first, second), (second, first)
+    return all(toolkit.infer(*pair).contradicts >= _STILL_CONTRADICTS for pair in orders)
 
 
 @functools.lru_cache(maxsize=1024)
