@@ -14,7 +14,7 @@ import tempfile
 from pathlib import Path
 
 from eval.bench.arena import PEERS, ROOT, Arena
-from eval.bench.races import answer, build, handbook, pages, search
+from eval.bench.races import answer, build, cold, handbook, pages, search
 from eval.scale.gauges import machine
 
 RESULTS = ROOT / "eval" / "bench.json"
@@ -26,7 +26,7 @@ _AVX2_ONLY = {
 
 
 def main() -> None:
-    races = {race.__name__: race for race in (answer, handbook, pages, build, search)}
+    races = {race.__name__: race for race in (answer, handbook, cold, pages, build, search)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("races", nargs="*", help=f"of {', '.join(races)}; default: all")

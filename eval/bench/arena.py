@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import json
 import os
+import resource
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
@@ -63,6 +64,16 @@ class Arena(contextlib.ExitStack):
             env=os.environ | variables,
         )
         return Contender(name, self.enter_context(process))
+
+    def usage_of(self, command: Sequence[str | Path]) -> resource.struct_rusage:
+        variables = os.environ | dict.fromkeys(_THREADS, str(self._threads))
+        process = subprocess.Popen(
+            command, stdout=subprocess.DEVNULL, cwd=self.scratch, env=variables
+        )
+        _, process.returncode, usage = os.wait4(process.pid, 0)
+        if process.returncode:
+            raise SystemExit(f"{command[0]} failed. Its error is above.")
+        return usage
 
     def race(
         self, contenders: Mapping[str, Contender], warm_up: Sequence[Any], inputs: Sequence[Any]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import random
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -70,6 +71,18 @@ def handbook(arena: Arena, data: Path) -> Figures:
         **times,
         "ours_over_haystack": ratio(*times.values()),
         "our_p95_over_median": round(ours["p95_s"] / ours["median_s"], 2),
+    }
+
+
+def cold(arena: Arena, data: Path) -> Figures:
+    """`tts-rag ask --index` in a new process, once the rounded weights are on disk."""
+    Index.build([data / _HANDBOOK / "docs"], arena.scratch / "index").close()
+    question = _LOADING_EVERY_MODEL[0]
+    ask = [Path(sys.executable).with_name("tts-rag"), "ask", question, "--index", "index"]
+    _, *runs = (arena.usage_of(ask) for _ in range(4))
+    return {
+        "median_s": round(float(np.median([run.ru_utime + run.ru_stime for run in runs])), 2),
+        "peak_mib": max(run.ru_maxrss for run in runs) // 1024,
     }
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -90,7 +91,8 @@ class Network:
             )
             for number in range(config["num_hidden_layers"])
         ]
-        self._turn = threading.Lock()  # one batch keeps every core busy
+        # A batch keeps all of torch's threads busy. More run at once only if cores are left over.
+        self._turn = threading.Semaphore(max(1, (os.cpu_count() or 1) // torch.get_num_threads()))
 
     def states(
         self, texts: Sequence[Tokens], *, depth: int | None = None, first_only: bool = False
