@@ -37,6 +37,8 @@ class Journal:
     listener: Callable[[str], None] | None = None
     cancelled: threading.Event = field(default_factory=threading.Event)
     thinks_unannounced: bool = False  # a reply closed a thinking tag that it had not opened
+    reads_record: bool = True  # False: the track record is left out altogether
+    adds_to_record: bool = True
     faults: set[str] = field(default_factory=set)  # errors' words that a warning or verdict quotes
 
     def warn(self, message: str) -> None:
