@@ -35,9 +35,9 @@ def test_index_reports_and_search_prints_text_as_text(tmp_path):
 
 
 def test_a_folder_with_nothing_to_read_fails(tmp_path):
-    (tmp_path / "a.png").write_text("x")
+    (tmp_path / "a.mp3").write_text("x")
     result = run("index", tmp_path, "--out", tmp_path / "index")
-    assert isinstance(result.exception, InputError) and "a.png: unsupported" in result.stderr
+    assert isinstance(result.exception, InputError) and "a.mp3: unsupported" in result.stderr
 
 
 def test_flags_reach_the_build(tmp_path, monkeypatch):

@@ -86,3 +86,9 @@ def test_accents_after_a_long_start_in_ascii(tmp_path):
     text = "Plain.\n" * 100_000 + RUSSIAN * 9
     (tmp_path / "a.txt").write_bytes(text.encode("cp1251"))
     assert read_text(tmp_path / "a.txt").endswith(RUSSIAN)
+
+
+@pytest.mark.parametrize("stray", ["\x1b]0;title\x07", "\x0b", "\x1b", "\x1a"])
+def test_a_short_text_with_a_stray_control_code_is_no_binary(tmp_path, stray):
+    (tmp_path / "a.txt").write_text(f"Fee{stray} due in Zürich.", "utf-8")
+    assert read_text(tmp_path / "a.txt").endswith("due in Zürich.")

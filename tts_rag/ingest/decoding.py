@@ -13,7 +13,10 @@ from tts_rag.ingest import limits
 
 _SAMPLE = 2**18  # bytes
 _DECLARED = 0.95  # chardet's confidence in what a page says of itself
-_COLOURS_AND_END_MARK = re.compile(rb"\x1b\[[0-9;]*m|\x1a\Z")  # of logs, and of DOS
+_COLOURS = re.compile(rb"\x1b\[[0-9;]*m")  # of logs
+# chardet takes a short text with one of these for binary. ISO 2022 needs its escapes and shifts.
+_STRAY_CONTROL = re.compile(rb"[\x01-\x08\x0b\x0c\x10-\x1a\x1c-\x1f]|\x1b(?![$(])")
+_STRAYS_ALLOWED = 8
 
 
 class Encoding(NamedTuple):
@@ -57,7 +60,7 @@ def detect(content: bytes) -> Encoding | None:
     import chardet
 
     found = chardet.detect(
-        _COLOURS_AND_END_MARK.sub(b"", content),
+        _STRAY_CONTROL.sub(b" ", _COLOURS.sub(b"", content), count=_STRAYS_ALLOWED),
         encoding_era=chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_ISO,
         prefer_superset=True,
         compat_names=False,

@@ -66,7 +66,7 @@ class Int7Linear(Int8Linear):
 
     def _product(self, rows: Tensor, scales: Tensor) -> Tensor:
         inputs = rows.view(torch.uint8).bitwise_xor_(_ZERO), 1.0, _ZERO
-        as_floats = None, 1.0, 0, torch.float32, "none", [], ""
+        as_floats: tuple[object, ...] = None, 1.0, 0, torch.float32, "none", [], ""
         outputs = torch.ops.onednn.qlinear_pointwise(
             *inputs, self._weight, self._scales, self._zeros, *as_floats
         )
