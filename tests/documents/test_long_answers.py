@@ -5,7 +5,7 @@ import re
 import pytest
 
 from tests.documents.conftest import FILES
-from tts_rag import Pipeline, Source
+from tts_rag import Index, Pipeline, Source
 
 PARKING = "What should I know about parking?"
 STEPS = "# Ordering a badge\n\n1. Fill in the badge form.\n2. Pay {} euros at reception.\n3. Pose."
@@ -135,6 +135,15 @@ def test_a_named_document_is_read_to_its_end_and_the_answer_says_so(ask):
 
     assert all(part in answer.text for part in ("printer", "padlock", "monitors", "23:00"))
     assert any("handbook.md is drawn from all of it" in warning for warning in answer.warnings)
+
+
+def test_a_page_cannot_escape_the_vote_by_taking_the_topic_for_its_title(
+    pipeline, sample_index_folder
+):
+    with Index.open(sample_index_folder) as index:
+        answer = pipeline.with_index(index).answer("Summarise the history of the Orla bridge.")
+
+    assert "1957" not in answer.text or "1932" in answer.text
 
 
 def test_a_document_too_long_to_read_says_how_far_it_was_read(ask, monkeypatch):

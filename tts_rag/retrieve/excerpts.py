@@ -16,7 +16,7 @@ from tts_rag.retrieve.aggregates import Declined, asks_aggregate, over_table
 from tts_rag.retrieve.context import label_of
 from tts_rag.retrieve.corpus import Corpus, language_of, whole_table
 from tts_rag.retrieve.lists import list_around
-from tts_rag.retrieve.points import named_document, outline_of, points_of
+from tts_rag.retrieve.points import checks_on, named_document, outline_of, points_of
 from tts_rag.retrieve.procedures import Style, section_from, steps_around
 from tts_rag.retrieve.ranking import Candidate
 from tts_rag.retrieve.rows import rows_in
@@ -52,6 +52,7 @@ def retrieve(
     elif question.form == Form.SUMMARY and (document := named_document(question.text, search)):
         question = dataclasses.replace(question, document=document.id)
         chosen = outline_of(document, search, toolkit, journal)
+        chosen += checks_on(document, question.text, placed(search, _READ, settings))
     elif question.form in (Form.SUMMARY, Form.COMPARISON):
         sides = [placed(each, _SUMMED_UP, settings, reach=2) for each in searches]
         for query, side in zip(queries, sides, strict=True):

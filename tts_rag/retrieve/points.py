@@ -52,12 +52,24 @@ def named_document(question: str, search: Search) -> Source | None:
         names = (_NOT_WORDS.sub(" ", name) for name in (candidate.source.title or "", file.stem))
         words = (set(name_words(name, search.language)) for name in names)
         shared = max(len(own) * (own <= asked) for own in words)
-        by_file = bool(file.suffix) and fold(file.name) in fold(question)
-        return by_file, shared, not search.is_outdated(candidate)
+        return _names_file(question, candidate.source), shared, not search.is_outdated(candidate)
 
     best = max(search.found, key=fit, default=None)
     # One word is as likely a topic as a title.
     return best.source if best and (fit(best)[0] or fit(best)[1] > 1) else None
+
+
+def checks_on(document: Source, question: str, found: Sequence[Candidate]) -> list[Candidate]:
+    """Any page can take a topic for its title, so the other pages on it may contradict this one."""
+    if _names_file(question, document):
+        return []
+    others = (each for each in found if each.match.promising and each.source.id != document.id)
+    return [point.matching(rank=None) for each in others for point in _points(each)]
+
+
+def _names_file(question: str, source: Source) -> bool:
+    file = PurePosixPath(source.id)
+    return bool(file.suffix) and fold(file.name) in fold(question)
 
 
 def outline_of(
