@@ -34,7 +34,7 @@ def test_a_pipeline_on_another_index_shares_the_llm(monkeypatch):
     assert (other.llm, closed) == (pipeline.llm, [])
 
 
-def test_e7_a_plain_reply_is_one_call_with_the_messages_as_they_are():
+def test_a_plain_reply_is_one_call_with_the_messages_as_they_are():
     messages, journal = [Message("user", "### Task:\nGive <chat> a title [1].")], Journal()
     with FakeLLM(every="<think>Hm.</think>Bridges") as server:
         reply = plain_reply(Pipeline(llm=server.url).llm, messages, Settings(), journal)

@@ -87,7 +87,7 @@ def test_an_index_sorted_on_disk_scores_as_bm25s_does(tmp_path, monkeypatch):
     assert len(list(tmp_path.iterdir())) == 4
 
 
-def test_i8_the_best_of_300000_passages_are_exact_without_scoring_them_all(tmp_path):
+def test_the_best_of_300000_passages_are_exact_without_scoring_them_all(tmp_path):
     corpus = zipf_corpus(300_000, words=8)
     hashes = np.frombuffer(hash_terms(map(str, range(5000))), "<u8")
     LexicalIndex.write(tmp_path, LexicalIndex.pieces(map(bytes, hashes[corpus]), tmp_path))

@@ -47,7 +47,7 @@ def write_rows(docs, count):
     ("step", "calls", "left"),
     [("_prepare_batch", 4, (1, 4, 13)), ("embed", 2, (0, 0, 5)), ("publish", 0, (0, 0, 0))],
 )
-def test_i5_a_killed_build_leaves_the_old_index_and_resumes(docs, out, work, step, calls, left):
+def test_a_killed_build_leaves_the_old_index_and_resumes(docs, out, work, step, calls, left):
     before = texts(Index.build(docs, out))
     (docs / "new.txt").write_text("A new page.")
     write_rows(docs, 12)
@@ -96,7 +96,7 @@ def test_work_left_by_another_encoder_is_not_resumed(docs, out, monkeypatch):
     assert Index.build(docs, out).search("parking") == Index.build(docs).search("parking")
 
 
-def test_i5_searches_during_updates_see_one_generation(out):
+def test_searches_during_updates_see_one_generation(out):
     def edition(number):
         return [Source(str(n), f"Edition {number}") for n in range(10 + number)]
 

@@ -13,7 +13,7 @@ from tts_rag.records import Source
 from tts_rag.settings import Settings
 
 
-def test_i2_a_saved_index_gives_the_same_hits(docs, out):
+def test_a_saved_index_gives_the_same_hits(docs, out):
     built = Index.build(docs, out)
     assert Index.open(out).search("parking") == built.search("parking")
     assert sorted(texts(built)) == ["docs/parking.md", "docs/returns.txt"]
@@ -83,7 +83,7 @@ def test_other_folders_and_second_writers_are_refused(docs, out):
         Index.build(docs, out)
 
 
-def test_i7_another_encoder_of_the_same_width_is_refused(docs, out, tmp_path):
+def test_another_encoder_of_the_same_width_is_refused(docs, out, tmp_path):
     Index.build(docs, out)
     other = Settings(encoder=make_encoder(tmp_path / "other-model", width=384))
     with pytest.raises(StorageError, match=r"MiniLM-L12-v2', not '.*other-model"):

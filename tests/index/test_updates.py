@@ -40,7 +40,7 @@ def deny(monkeypatch, path):
         monkeypatch.setattr(owner, name, guarded(getattr(owner, name)))
 
 
-def test_i3_add_delete_save_load_add(out):
+def test_add_delete_save_load_add(out):
     words = {"A": "apple", "B": "bridge", "C": "canal", "D": "dune"}
     a, b, c, d = (Source(id, f"About the {word}.") for id, word in words.items())
     with Index.build([], out) as index:
@@ -53,7 +53,7 @@ def test_i3_add_delete_save_load_add(out):
     assert not any(b"apple" in file.read_bytes() for file in out.rglob("*.*"))
 
 
-def test_i4_no_stale_or_doubled_passages(docs, out):
+def test_no_stale_or_doubled_passages(docs, out):
     Index.build(docs, out)
     (docs / "returns.txt").write_text("Goods can be returned within 14 days.")
     (docs / "parking.md").unlink()

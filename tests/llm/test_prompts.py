@@ -60,7 +60,7 @@ def test_ordinary_text_is_left_alone_and_hidden_text_is_removed():
         ("<|channel|>analysis<|message|>1957?<|channel|>final<|message|>In 1932.", "In 1932."),
     ],
 )
-def test_a6_thinking_is_removed(sent, kept):
+def test_thinking_is_removed(sent, kept):
     [reply] = ask(Fixed(Reply(sent)), [request("a")], Journal())
     assert reply.text == kept
 
@@ -111,7 +111,7 @@ def test_a_reply_that_is_merely_long_is_not_asked_for_again():
     assert journal.usage.llm_calls == 1
 
 
-def test_a6_json_is_read_from_a_fence():
+def test_json_is_read_from_a_fence():
     assert read_object(Reply('Sure:\n```json\n{"1": "support"}\n```')) == {"1": "support"}
     assert read_object(Reply('{"1": "supp')) == {}
 
@@ -131,7 +131,7 @@ def test_an_echo_of_the_prompt_is_removed(echo):
     assert read_prose(Reply(f"{echo}When it rains."), Question("When", "en")) == "When it rains."
 
 
-def test_a7_a_cut_off_reply_loses_its_unfinished_sentence():
+def test_a_cut_off_reply_loses_its_unfinished_sentence():
     assert (
         read_prose(Reply("It is old. It opened in 19", cut_off=True), Question("When?", "en"))
         == "It is old."
@@ -151,7 +151,7 @@ def joined(texts):
 
 
 @pytest.mark.parametrize("words", [280, 5000], ids=["five tokens free", "far too long"])
-def test_a7_the_longest_text_is_cut_between_words_to_leave_room_for_the_reply(words):
+def test_the_longest_text_is_cut_between_words_to_leave_room_for_the_reply(words):
     fitted, shown = fit(Measured(), Settings(), ["1932 " * words, "short"], joined)
 
     assert 200 < count_tokens(fitted.chat()) <= 300 - 50

@@ -248,7 +248,7 @@ def test_a_password_in_the_url_is_refused_and_not_shown():
     assert "s3cret" not in str(raised.value)
 
 
-def test_s7_refused_parameters_are_adapted_to_and_remembered():
+def test_refused_parameters_are_adapted_to_and_remembered():
     def strict(call):
         if "max_tokens" in call.body:
             return refusal("'max_tokens' is not supported. Use 'max_completion_tokens' instead.")
@@ -269,7 +269,7 @@ def test_s7_refused_parameters_are_adapted_to_and_remembered():
     assert [call.body["max_completion_tokens"] for call in server.calls] == [50]
 
 
-def test_s7_a_limit_that_is_too_high_names_its_setting():
+def test_a_limit_that_is_too_high_names_its_setting():
     with FakeLLM(every=refusal("max_tokens is too large: 50.")) as server:
         [error] = complete(server, "a")
 

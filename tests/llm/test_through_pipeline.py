@@ -40,7 +40,7 @@ def test_the_false_source_is_dropped_and_never_reaches_the_writer(schedule, spli
     assert result.usage.llm_calls == len(server.calls)
 
 
-def test_a1_a_german_question_gets_a_german_answer_from_english_sources():
+def test_a_german_question_gets_a_german_answer_from_english_sources():
     def in_the_language_asked_for(call):
         german = "Die Orla-Brücke wurde 1932 eröffnet [1]."
         return german if "in German" in call.prompt else careful(call)
@@ -52,7 +52,7 @@ def test_a1_a_german_question_gets_a_german_answer_from_english_sources():
     assert "opened in 1932" in result.citations[0].quote
 
 
-def test_a3_every_marker_leads_to_a_kept_passage():
+def test_every_marker_leads_to_a_kept_passage():
     with FakeLLM(write="The bridge opened in 1932 [2][9][3]. It is haunted [1].") as server:
         result = answer(server)
 
@@ -62,14 +62,14 @@ def test_a3_every_marker_leads_to_a_kept_passage():
     assert all(citation.quote in texts[citation.source_id] for citation in result.citations)
 
 
-def test_a4_sources_that_do_not_tell_give_no_answer():
+def test_sources_that_do_not_tell_give_no_answer():
     with FakeLLM() as server:
         result = answer(server, "Capital of Peru?", [Source("soup", "Boil the leeks.")])
 
     assert (result.status, result.citations) == ("unanswered", ())
 
 
-def test_a6_thinking_and_fences_change_nothing():
+def test_thinking_and_fences_change_nothing():
     def thinking(call):
         reply = (
             f"```json\n{careful(call)}\n```" if "response_format" in call.body else careful(call)
@@ -187,7 +187,7 @@ def answer_from_6k_tokens(server):
         return pipeline.answer(QUESTION, sources=LONG, filter=False)
 
 
-def test_a7_sources_are_trimmed_before_the_call_and_the_result_says_so():
+def test_sources_are_trimmed_before_the_call_and_the_result_says_so():
     with FakeLLM(context=600) as server:
         result = answer(server, sources=LONG[:1], llm_max_tokens=100, claims_per_draft=1)
 
@@ -196,7 +196,7 @@ def test_a7_sources_are_trimmed_before_the_call_and_the_result_says_so():
     assert max(count_tokens(c.body["messages"]) + c.body["max_tokens"] for c in server.calls) <= 600
 
 
-def test_s7_a_server_that_rejects_sampling_parameters_still_answers():
+def test_a_server_that_rejects_sampling_parameters_still_answers():
     def strict(call):
         names = {"max_tokens", "temperature"} & set(call.body)
         return refusal(f"Unsupported parameter: '{min(names)}'") if names else careful(call)
@@ -205,7 +205,7 @@ def test_s7_a_server_that_rejects_sampling_parameters_still_answers():
         assert dropped(answer(server)) == {"blog": "contradicted"}
 
 
-def test_s8_ollama_never_gets_a_prompt_that_it_would_cut():
+def test_ollama_never_gets_a_prompt_that_it_would_cut():
     with FakeLLM(owner="library", context=4096) as server:
         result = answer_from_6k_tokens(server)
 
@@ -213,7 +213,7 @@ def test_s8_ollama_never_gets_a_prompt_that_it_would_cut():
     assert max(count_tokens(call.body["messages"]) for call in server.calls) < 4096
 
 
-def test_s8_an_unknown_server_that_cuts_a_prompt_is_noticed():
+def test_an_unknown_server_that_cuts_a_prompt_is_noticed():
     def cutting(call):
         tokens = min(count_tokens(call.body["messages"]), 2048)
         return Completion(careful(call), prompt_tokens=tokens)
@@ -226,7 +226,7 @@ def test_s8_an_unknown_server_that_cuts_a_prompt_is_noticed():
     assert any("cut a prompt" in warning for warning in long.warnings)
 
 
-def test_s3_threads_that_share_a_pipeline_get_their_own_answers():
+def test_threads_that_share_a_pipeline_get_their_own_answers():
     def ask(year):
         return pipeline.answer(QUESTION, sources=[Source("a", f"The bridge opened in {year}.")])
 
@@ -238,7 +238,7 @@ def test_s3_threads_that_share_a_pipeline_get_their_own_answers():
     assert all(str(year) in result.text for year, result in zip(years, together, strict=True))
 
 
-def test_s4_a_sync_call_works_inside_a_running_event_loop():
+def test_a_sync_call_works_inside_a_running_event_loop():
     async def ask():
         return answer(server)
 

@@ -53,7 +53,7 @@ def test_langchain(served):
     assert_filtered_and_cited("".join(chunk.text for chunk in model.stream(QUESTION)))
 
 
-def test_e7_a_client_s_job_is_one_plain_call(served):
+def test_a_client_s_job_is_one_plain_call(served):
     before = served.metric("tts_rag_llm_calls_total")
 
     reply = served.chat("### Task:\nWrite a title for a chat about bridges.", max_tokens=8).json()

@@ -9,7 +9,7 @@ from tts_rag import Index, Pipeline, Settings
 pytestmark = pytest.mark.vllm
 
 
-def test_s5_the_encoder_and_vllm_share_one_gpu(tmp_path):
+def test_the_encoder_and_vllm_share_one_gpu(tmp_path):
     if not pytest.importorskip("torch").cuda.is_available():
         pytest.skip("needs a GPU")
     settings = Settings(device="cuda", llm_context=CONTEXT, **BRIEF)

@@ -121,7 +121,7 @@ def test_without_a_checked_sentence_the_findings_are_quoted(reply):
     assert "quoted instead" in warnings
 
 
-def test_a7_a_cut_off_answer_is_never_passed_off_as_whole():
+def test_a_cut_off_answer_is_never_passed_off_as_whole():
     reply = Completion("The bridge opened in 1932 [2]. It opened in 1932 and", "length")
     written, warnings, _ = write(AGREED, reply)
 

@@ -70,7 +70,7 @@ def split(draft, question=QUESTION, spacy_model=None):
         ("en", " ", ["The bridge is 1.5 km long.", "Dr. Ames built it in 1990."]),
     ],
 )
-def test_t6_two_sentences_are_two_claims(language, gap, sentences):
+def test_two_sentences_are_two_claims(language, gap, sentences):
     assert split(gap.join(sentences), Question("?", language)) == sentences
 
 

@@ -66,7 +66,7 @@ def test_labels_and_answers_never_reach_the_models(run, models):
     assert not any(word in seen for seen in models.seen for word in ("SECRET", "honest", "noise"))
 
 
-def test_a8_failures_are_counted_and_never_raise_the_score(run):
+def test_failures_are_counted_and_never_raise_the_score(run):
     failing = [case("x", question="Will it crash?"), "{oops", case("y", question="Did it crash?")]
     rows = [*failing, *(case(str(number)) for number in range(7))]
 
