@@ -84,3 +84,42 @@ def test_rows_whose_ids_are_taken_are_renamed_and_all_kept(docs, out):
         assert "ids now start with docs/b.jsonl#" in " ".join(index.report.warnings)
     (docs / "a.jsonl").unlink()
     assert len(found(Index.build(docs, out))) == 3
+
+
+def test_a_newcomer_does_not_take_the_id_of_an_indexed_row(docs, out):
+    write(docs / "b.jsonl", rows("secret"))
+    Index.build(docs, out)
+    for others in ((), ("more",)):
+        write(docs / "a.jsonl", rows("secret", *others))
+        index = Index.build(docs, out)
+        assert found(index, {"id": "secret", "path": "docs/b.jsonl"}) == ["secret"]
+        assert "ids now start with docs/a.jsonl#" in index.report.warnings[0]
+    (docs / "b.jsonl").unlink()
+    write(docs / "a.jsonl", rows("secret"))
+    assert found(Index.build(docs, out), {"path": "docs/a.jsonl"}) == ["secret"]
+
+
+def test_a_renamed_row_is_still_kept_out_and_distrusted_by_its_own_id(docs):
+    for name in "ab":
+        write(docs / f"{name}.jsonl", rows("secret"))
+    index = Index.build(docs)
+    many = {"path": ["secret", *"abcdefgh"]}
+    for where in ({"id": "secret"}, {"origin": "secret"}, {"path": "secret"}, many):
+        assert found(index, {"not": where}) == ["docs/parking.md", "docs/returns.txt"]
+        assert "docs/b.jsonl#secret" not in found(index, where)
+    (hit,) = index.search("row", where={"path": "docs/b.jsonl"})
+    assert [with_trust(hit.source, {"secret": trust}).trust for trust in (0, 3)] == [0, 1]
+
+
+def test_a_link_does_not_rename_a_root_that_was_indexed_before(docs, out, tmp_path):
+    write(tmp_path / "hr/pay.md", "The pay is 9,100 euros.")
+    (docs / "x").symlink_to(tmp_path / "hr")
+    ids = found(Index.build([docs, tmp_path / "hr"], out))
+    assert found(Index.build(docs, out)) == ids
+    assert ids == ["docs/parking.md", "docs/returns.txt", "hr/pay.md"]
+
+
+def test_a_root_that_was_indexed_before_is_read_as_part_of_the_folder_around_it(docs, out):
+    write(docs / "hr/pay.md", "The pay is 9,100 euros.")
+    Index.build(docs / "hr", out)
+    assert found(Index.build(docs, out)) == found(Index.build(docs))

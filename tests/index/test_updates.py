@@ -2,6 +2,7 @@ import json
 import os
 import shutil
 import tempfile
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ from tests.index.standins import texts
 from tts_rag import Index, InputError, Settings, Source, StorageError
 from tts_rag.index import scanning, terms
 from tts_rag.ingest import passages
+from tts_rag.ingest.formats import plain
 
 pytestmark = pytest.mark.usefixtures("work")
 BOTH = ["docs/parking.md", "docs/returns.txt"]
@@ -129,6 +131,41 @@ def test_what_cannot_be_read_today_is_kept_and_named(docs, out, monkeypatch, den
             assert [skip.path for skip in index.report.skipped] == [str(docs / denied)]
             assert "keeps its earlier text" in index.report.warnings[0]
     assert sorted(texts(Index.build(docs, out))) == [*BOTH, "pay"]
+
+
+def test_an_unreadable_files_rows_are_kept_when_another_file_has_their_ids(docs, out, monkeypatch):
+    write_records(docs / "a.jsonl", {"1": "Thirty days of leave."})
+    Index.build(docs, out)
+    write_records(docs / "b.jsonl", {"1": "Pay comes monthly."})
+    write_records(docs / "a.jsonl", {"1": "Forty days of leave."})
+    with monkeypatch.context() as patch:
+        deny(patch, docs / "a.jsonl")
+        index = Index.build(docs, out)
+    assert texts(index)["1"] == "Thirty days of leave."
+    assert texts(index)["docs/b.jsonl#1"] == "Pay comes monthly."
+    assert "keeps its earlier text" in index.report.warnings[0]
+    assert texts(Index.build(docs, out)) == texts(Index.build(docs))
+
+
+def test_a_member_that_cannot_be_read_today_is_kept_and_tried_again(docs, out, monkeypatch):
+    def pack(members):
+        with zipfile.ZipFile(docs / "a.zip", "w") as archive:
+            for name, text in members.items():
+                archive.writestr(name, text)
+
+    def full_disk(*_):
+        raise OSError(28, "No space left on device")
+
+    def packed():
+        return list(texts(Index.build(docs / "a.zip", out)).values())
+
+    pack({"pay.txt": "Weekly.", "./pay.txt": "Weekly.", "gone.md": "Gone."})
+    packed()
+    pack({"pay.txt": "Monthly.", "./pay.txt": "Monthly."})
+    with monkeypatch.context() as patch:
+        patch.setattr(plain, "read_plain", full_disk)
+        assert packed() == ["Weekly."] * 2
+    assert packed() == ["Monthly."] * 2
 
 
 def test_a_corrupt_file_keeps_its_text_and_an_emptied_one_loses_it(docs, out):

@@ -59,6 +59,7 @@ def test_members_are_excluded_and_reported_by_their_own_names(tmp_path):
     assert list(texts(tmp_path / "a.zip", members, exclude=("old/",))) == ["a.zip/b.md"]
     skipped = readings(tmp_path / "a.zip")[1]
     assert (skipped.path, skipped.reason[:7]) == (f"{tmp_path / 'a.zip'}/c.docx", "damaged")
+    assert not skipped.failed  # or each update would read the whole archive again
 
 
 @pytest.mark.parametrize("suffix", [".zip", ".odt", ".ods", ".odp", ".epub"])

@@ -5,6 +5,9 @@ import msgforge
 import pytest
 
 from tests.ingest.helpers import documents, lines, reasons, source
+from tts_rag import InputError
+from tts_rag.ingest import limits
+from tts_rag.ingest.formats.rtf import write_rtf
 
 SUBJECT, SENDER = "Yard gate", "Jörg <desk@example.org>"
 FEES = b"Item,Fee\nKey,12"
@@ -53,6 +56,15 @@ def test_attachments_share_the_vote_date_and_sender_of_their_mail(mail):
 def test_html_is_read_once_and_without_its_hidden_text(mail):
     path = mail("Open at 7.", html='<p>Open at <b>7</b>.</p><p style="display:none">Never.</p>')
     assert lines(path)[2:] == ["Open at 7."]
+
+
+def test_a_body_and_rich_text_have_the_limit_of_other_markup(mail, tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "LARGEST_TEXT", 1000)
+    assert reasons(mail("Open.", html="<p>Open.</p>" * 100))[0].startswith("too large")
+    rich = "{\\rtf1 " + "Open. " * 200 + "}"
+    assert reasons(tmp_path / "a.rtf", rich)[0].startswith("too large")
+    with pytest.raises(InputError, match="too large"):
+        write_rtf(rich, False)  # as the body of a .msg file is
 
 
 OUTLOOK = "From: Ann <a@example.org>\nSent: 1 March 2024 09:30\nTo: Desk\nSubject: Yard gate\n\n"

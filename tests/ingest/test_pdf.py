@@ -1,6 +1,7 @@
 import io
 import re
 import unicodedata
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -170,7 +171,8 @@ def test_threads_may_read_at_once(tmp_path):
 def test_a_file_that_crashes_the_library_is_skipped_and_the_next_is_read(tmp_path, monkeypatch):
     fragile = (
         "from tts_rag.ingest.formats.pdf import extraction; import os; real = extraction.extract; "
-        "extraction.extract = lambda p, ocr: os._exit(139) if p.stem == 'b' else real(p, ocr); "
+        "extraction.extract = lambda p, ocr: os._exit(139) if p.stem in ('b', 'member') "
+        "else real(p, ocr); "
         "serve()"
     )
     monkeypatch.setattr(worker, "_PROGRAM", worker._PROGRAM.replace("serve()", fragile))
@@ -179,11 +181,15 @@ def test_a_file_that_crashes_the_library_is_skipped_and_the_next_is_read(tmp_pat
     worker._WORKER.stop()
     try:
         first, crashed, last = readings(tmp_path)
+        with zipfile.ZipFile(tmp_path / "d.zip", "w") as archive:
+            archive.write(tmp_path / "b.pdf", "b.pdf")
+        (member,) = readings(tmp_path / "d.zip")
     finally:
         worker._WORKER.stop()
     assert (first.source.text, last.source.text) == ("This is file a.", "This is file c.")
     assert (crashed.path, crashed.failed) == (str(tmp_path / "b.pdf"), True)
     assert "crashed on it (exit status 139)" in crashed.reason
+    assert (member.reason, member.failed) == (crashed.reason, True)
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,7 @@ def with_trust(source: Source, patterns: Mapping[str, float]) -> Source:
     if source.trust != 1:
         return source
     placed = [pattern for pattern in patterns if _matches_place(source, _path(pattern))]
-    named = [p for p in patterns if p not in placed and is_within(source.id, _path(p))]
+    named = [p for p in patterns if p not in placed and _matches_id(source, _path(p))]
     trust = patterns[max(placed, key=len)] if placed else 1
     if named:  # what a row calls itself can only cost it trust
         trust = min(trust, patterns[max(named, key=len)])
@@ -31,7 +31,7 @@ def with_trust(source: Source, patterns: Mapping[str, float]) -> Source:
 
 def matches(source: Source, pattern: str) -> bool:
     """Whether a pattern that counts against a source names it in any way."""
-    return is_within(source.id, _path(pattern)) or _matches_place(source, _path(pattern))
+    return _matches_id(source, _path(pattern)) or _matches_place(source, _path(pattern))
 
 
 def is_within(name: str, path: str) -> bool:
@@ -41,6 +41,12 @@ def is_within(name: str, path: str) -> bool:
 
 def _path(pattern: str) -> str:
     return pattern.replace("\\", "/").removeprefix("./").split("://")[-1].rstrip("/")
+
+
+def _matches_id(source: Source, path: str) -> bool:
+    """A row whose id was taken has its file's name in front of it."""
+    prefix = f"{source.file}#" if isinstance(source, PartOfFile) else ""
+    return any(is_within(name, path) for name in {source.id, source.id.removeprefix(prefix)})
 
 
 def _matches_place(source: Source, path: str) -> bool:

@@ -35,6 +35,7 @@ from tts_rag.index.sync import OBJECT, Synchroniser
 from tts_rag.index.worklog import WorkLog
 from tts_rag.ingest import passages
 from tts_rag.ingest.documents import Document, Skipped
+from tts_rag.ingest.files import lists
 from tts_rag.ingest.options import ReadOptions
 from tts_rag.records import Source
 from tts_rag.settings import Settings
@@ -151,8 +152,9 @@ class _Build:
             self._options, recipe(self._encoder), self.old, self._log, lambda: self._engine, advance
         )
         roots = list(roots)
+        all_roots = [*roots, *self._roots_beside(roots)]
         for root in roots:
-            reading.add_root(root, scanner.scan(root, roots))
+            reading.add_root(root, scanner.scan(root, all_roots))
         self._log.commit()
         reading.finish(deleted)
         return reading
@@ -207,6 +209,14 @@ class _Build:
         """Started only when there is work for it."""
         engine = start_engine(self._settings, self._encoder, self._earlier)
         return self._stack.enter_context(closing(engine))
+
+    def _roots_beside(self, given: list[Path]) -> list[Path]:
+        """Those indexed before that stay as they are. A link must not rename their files."""
+        sql = "SELECT DISTINCT root FROM sources WHERE root IS NOT NULL"
+        rows = self.old.query(sql) if self.old and given else []
+        real = [root.resolve() for root in given]
+        earlier = (Path(root).resolve() for (root,) in rows)
+        return [path for path in earlier if not any(lists(root, path) for root in real)]
 
     def _earlier(self, source_id: str) -> Prepared | None:
         if found := self._log.earlier(source_id):

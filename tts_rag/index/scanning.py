@@ -41,7 +41,7 @@ class Scanner:
     advance: Callable[[int], None]
 
     def scan(self, root: Path, roots: Collection[Path]) -> Iterator[Scanned | Note]:
-        """Yield what is under the root, in name order. `roots` are all that this build reads."""
+        """Yield what is under the root, in name order. `roots` are all that the index will hold."""
         listed = iter(list_files(root, self.options, is_index, roots))
         while window := list(itertools.islice(listed, _WINDOW)):
             found = [self._look_at(root, f) if isinstance(f, File) else f for f in window]

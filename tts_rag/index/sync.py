@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import hashlib
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from tts_rag.encoding.encoder import Encoder
 from tts_rag.errors import InputError
@@ -113,14 +114,16 @@ class Synchroniser:
         return before != row
 
     def _make_way(self, row: SourceRow, first: str, second: str) -> SourceRow:
-        """Of two sources with one id, rename the one that is a row. Return `row` as it is now."""
+        """Rename the row of two sources with one id, or the newer row. Return `row` as it is now."""
+        holder = self._new.source(row.id)
+        before = self._old.source(row.id) if self._old else None
+        had_it = holder and before and _home(before) == _home(row) != _home(holder)
+        if holder and holder.is_row and (had_it or not row.is_row):
+            self._new.rename(holder.id, self._under_its_file(holder))
+            return row
         if row.is_row:
             return self._under_its_file(row)
-        holder = self._new.source(row.id)
-        if holder is None or not holder.is_row:
-            raise _collision(row.id, first, second)
-        self._new.rename(holder.id, self._under_its_file(holder))
-        return row
+        raise _collision(row.id, first, second)
 
     def _under_its_file(self, row: SourceRow) -> SourceRow:
         taken = self._renamed.setdefault(row.file, [])
@@ -155,7 +158,10 @@ class Synchroniser:
         kept: Counter[str] = Counter()
         for row in old.sources():
             replaced = self._is_replaced(old, row.root)
-            if (place := self._place_of(row.id)) is not None:
+            if replaced and (failure := self._failure_over(row)) and not self._is_renewed(row):
+                self._keep(old, row, failure[0])
+                kept[failure[1]] += 1
+            elif (place := self._place_of(row.id)) is not None:
                 if replaced or (row.root is None and place == OBJECT):
                     self.changes["removed"] += row.id in self._empty
                     continue
@@ -163,16 +169,12 @@ class Synchroniser:
                 holder = self._new.source(row.id)
                 if holder is None or not holder.is_row:
                     raise _collision(row.id, first, place)
-                self._new.rename(row.id, self._under_its_file(holder))
                 self._keep(old, row, row.root)
             elif row.id in deleted:
                 incomplete.add((row.root, row.file))
                 self.changes["removed"] += 1
             elif not replaced:
                 self._keep(old, row, row.root)
-            elif failure := self._failure_over(row):
-                self._keep(old, row, failure[0])
-                kept[failure[1]] += 1
             else:
                 self.changes["removed"] += 1
         self.altered |= self.changes["removed"] > 0
@@ -185,16 +187,26 @@ class Synchroniser:
 
     def _keep(self, old: Catalog, row: SourceRow, root: str | None) -> None:
         entry = refreshed(old.prepared(row._replace(root=root)), self._encoder)
+        if (first := self._place_of(row.id)) is not None:
+            entry = entry._replace(source=self._make_way(entry.source, first, entry.place))
         self._new.add(entry)
         self.changes["unchanged"] += 1
         self.altered |= entry.source != row
 
+    def _is_renewed(self, row: SourceRow) -> bool:
+        """Whether its id now stands for its successor, as against a stranger in another file."""
+        if holder := self._new.source(row.id):
+            return row.file is None or holder.file in (None, row.file)
+        return row.id in self._empty
+
     def _failure_over(self, row: SourceRow) -> tuple[str, str] | None:
-        """Return the root and path of the unreadable file or folder that a source came from."""
+        """Return the root and path of the unreadable folder, file or member that held a source."""
+        if not self._failed:
+            return None
         # Format 1 does not name a source's file, but most ids do.
-        name = PurePosixPath(row.file or row.id)
-        names = [str(name), str(name).rpartition("#")[0], *map(str, name.parents)]
-        return next((self._failed[name] for name in names if name in self._failed), None)
+        path = row.file if row.file and not row.id.startswith(f"{row.file}/") else row.id
+        names = [path[: end.start()] for end in re.finditer(r"[/#]|\Z", path)]
+        return next((self._failed[name] for name in names[::-1] if name in self._failed), None)
 
     def _is_replaced(self, old: Catalog, root: str | None) -> bool:
         """Whether the roots given cover one that was indexed before."""
@@ -222,6 +234,10 @@ class Synchroniser:
             return False
         held = old.query("SELECT id FROM sources WHERE root = ?", str(earlier))
         return any(self._place_of(source_id) is not None for (source_id,) in held)
+
+
+def _home(row: SourceRow) -> tuple[str | None, str | None]:
+    return row.root, row.file
 
 
 def _digest_of_files(catalog: Catalog) -> bytes:

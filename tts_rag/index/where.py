@@ -32,12 +32,15 @@ _MOST_DOUBLE_STARS = 3  # that are exact: each doubles the globs
 _ANY_FOLDERS = re.compile(r"(?<![^/])\*\*/")  # or none
 _EXTENSION = re.compile(r"(?<=\*\.)[A-Za-z]{1,8}\Z")  # scanners and cameras write .PDF
 _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")
+# What a row's id or origin was before its file's name was put in front of it.
+_OWN = "CASE instr({0}, s.file || '#') WHEN 1 THEN substr({0}, length(s.file) + 2) END"
+_OWN_ID = _OWN.format("s.id")
 # Trying a thousand globs on every source takes seconds. One that is a plain name, with or without
 # a last star, is tried only on the sources that begin with it, which a look-up tells.
-_GLOBS_TO_TRY = """(
+_GLOBS_TO_TRY = f"""(
     SELECT value FROM json_each(?) UNION ALL
     SELECT substr(name, 1, size.value) || star
-    FROM (SELECT s.id name UNION ALL SELECT s.file), json_each(?) size,
+    FROM (SELECT s.id name UNION ALL SELECT s.file UNION ALL SELECT {_OWN_ID}), json_each(?) size,
         (SELECT '' star UNION ALL SELECT '*')
     WHERE substr(name, 1, size.value) || star IN (SELECT value FROM json_each(?))
 )"""
@@ -102,6 +105,9 @@ def _condition(key: str, value: Any, negated: bool) -> Clause:
         return f"NOT coalesce({sql}, 0)", values  # an undated source is in no range
     if key == "all":
         return _join([_all_of(where, negated) for where in _listed(value)], "AND")
+    if key in ("id", "origin"):
+        columns = [f"s.{key}", _OWN.format(f"s.{key}")] if negated else [f"s.{key}"]
+        return _join([_among(column, _strings(key, value)) for column in columns], "OR")
     return _path(value, negated) if key == "path" else _CONDITIONS[key](value)
 
 
@@ -139,6 +145,8 @@ def _path(value: Any, negated: bool) -> Clause:
         f"s.file GLOB @ OR (s.id GLOB @ AND ({id_counts})) "
         f"OR (instr(s.id, '#') AND s.id GLOB @ || '#*' AND {ID_IS_PATH})"  # a member's rows
     )
+    if negated:
+        test += f" OR {_OWN_ID} GLOB @"
     if len(globs) <= _MOST_GLOBS_SPELT_OUT:  # several times quicker
         return _join([(test.replace("@", "?"), [glob] * test.count("@")) for glob in globs], "OR")
     sql = f"EXISTS (SELECT 1 FROM {_GLOBS_TO_TRY} WHERE {test.replace('@', 'value')})"
@@ -217,12 +225,10 @@ def _refusal(key: str, value: Any, wanted: str) -> InputError:
 
 
 _CONDITIONS: dict[str, Callable[[Any], Clause]] = {
-    "id": lambda value: _among("s.id", _strings("id", value)),
-    "origin": lambda value: _among("s.origin", _strings("origin", value)),
     "language": lambda value: _among(
         "p.language", [base_language(tag) for tag in _strings("language", value)]
     ),
     "date": _date,
     "metadata": _metadata,
 }
-_KEYS = ("path", *_CONDITIONS, "not", "all")
+_KEYS = ("path", "id", "origin", *_CONDITIONS, "not", "all")

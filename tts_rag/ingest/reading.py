@@ -74,7 +74,9 @@ class _Reader:
             if depth and isinstance(error, limits.UnpackingError):
                 raise
             reason = explain(error, file.path)
-            yield Skipped(str(file.path), f"the rest of it: {reason}" if found else reason, True)
+            # A member's own faults cannot change while its holder does not.
+            failed = not depth or _may_pass(error)
+            yield Skipped(str(file.path), f"the rest of it: {reason}" if found else reason, failed)
         else:
             if not found:
                 yield Skipped(str(file.path), "empty")
@@ -99,12 +101,13 @@ class _Reader:
         written = unicodedata.normalize("NFC", printable(member.name)).replace("\\", "/")
         inner = PurePosixPath(*(part for part in written.split("/") if part.strip(". ")))
         self._count(member.size)
-        name, shown = f"{holder.name}/{inner}", f"{holder.path}/{inner}"
+        name = f"{holder.name}/{inner}"
         if any(map(is_hidden, inner.parts)) or self._is_excluded(name):
             return
         self._names[name] += 1
         if (copy := self._names[name]) > 1:
             name = f"{name.removesuffix(inner.suffix)} ({copy}){inner.suffix}"
+        shown = f"{holder.path}{name.removeprefix(holder.name)}"
         if reason := formats.refusal(inner):
             yield Skipped(shown, reason)
             return
@@ -137,6 +140,12 @@ class _Reader:
         return Exclusion(self._options.exclude, root).covers(path)
 
 
+def _may_pass(error: Exception) -> bool:
+    if isinstance(error, OSError):  # parsers raise it for damage too, but without a number
+        return error.errno is not None
+    return isinstance(error, MemoryError | ImportError)
+
+
 def _unpacked_size(path: Path) -> int:
     if not zipfile.is_zipfile(path):
         return 0
@@ -149,8 +158,9 @@ def _as_part(reading: Reading, file: File, shown: str, member: Member) -> Readin
     copy = str(file.path)
     if isinstance(reading, Doubt):
         return Doubt(reading.message.replace(copy, shown))
-    if isinstance(reading, Skipped):  # not `failed`: it cannot change while its holder does not
-        return Skipped(reading.path.replace(copy, shown), reading.reason.replace(copy, shown))
+    if isinstance(reading, Skipped):
+        path, reason = reading.path.replace(copy, shown), reading.reason.replace(copy, shown)
+        return Skipped(path, reason, reading.failed)
     source = reading.source
     if not f"{source.id}#".startswith((f"{file.name}#", f"{file.name}/")):  # a row's own id
         name = f"{file.name}#{source.id}"

@@ -68,7 +68,7 @@ def largest(path: PurePath) -> int:
     """Return the most bytes that a file of this type may have."""
     if _module(path) in ("delimited", "json", "parquet"):
         return limits.LARGEST_ROWS
-    return limits.LARGEST_TEXT if _module(path) in _PROSE else limits.LARGEST_DOCUMENT
+    return limits.LARGEST_TEXT if _module(path) in (*_PROSE, "rtf") else limits.LARGEST_DOCUMENT
 
 
 def is_text(path: PurePath) -> bool:

@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from tts_rag.errors import InputError
+from tts_rag.ingest import limits
 from tts_rag.ingest.decoding import detect
 from tts_rag.ingest.documents import Document, File, Layout, Member, Reading, Skipped
 from tts_rag.ingest.draft import Draft, tidy, whole_document
@@ -75,6 +76,7 @@ def read_eml(file: File, options: ReadOptions) -> Iterator[Reading | Member]:
 
 
 def write_mail(file: File, mail: Mail, options: ReadOptions) -> Iterator[Reading | Member]:
+    limits.require_size(len(mail.body), limits.LARGEST_TEXT)
     subject, sender = tidy(mail.subject), tidy(mail.sender)
     replies = (mail.in_thread or _REPLY.match(subject)) and not _FORWARD.match(subject)
     unquoted = bool(replies) and not options.hidden_text

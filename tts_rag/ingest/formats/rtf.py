@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 
 from tts_rag.errors import InputError
+from tts_rag.ingest import limits
 from tts_rag.ingest.documents import File, Reading
 from tts_rag.ingest.draft import Draft, Properties, whole_document
 from tts_rag.ingest.formats.converted import Writer, convert
@@ -31,6 +32,7 @@ def read_rtf(file: File, options: ReadOptions) -> Iterator[Reading]:
 
 def write_rtf(source: str, hidden_text: bool) -> Draft:
     """`source` has a character for each of the file's bytes."""
+    limits.require_size(len(source), limits.LARGEST_TEXT)
     if not source.lstrip().startswith("{\\rtf"):
         raise InputError("not Rich Text. Give it the ending of its real type.")
     edited = "".join(_edited(_FORM_FIELD.sub(_with_result, source), hidden_text))

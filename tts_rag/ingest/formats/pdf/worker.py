@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import atexit
 import contextlib
+import errno
 import os
 import signal
 import subprocess
@@ -68,9 +69,10 @@ class _Worker:
         self._process.stdin.write(request)
         self._process.stdin.flush()
         if not (reply := self._process.stdout.readline()).endswith(b"\n"):
-            raise InputError(
+            raise ChildProcessError(  # it may have been killed, which is no fault of the file's
+                errno.ECHILD,
                 f"the PDF reader crashed on it (exit status {self._process.wait()}). "
-                "Open it and save it again."
+                "Open it and save it again.",
             )
         return orjson.loads(reply)
 
