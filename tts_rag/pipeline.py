@@ -169,7 +169,8 @@ class Pipeline:
         if not (self._record and journal.reads_record):
             return evidence
         decide = functools.partial(self._steps.score, rule=self._rule, journal=journal)
-        return consult(self._record, evidence, decide, self._steps.index, where, journal)
+        searched = self._steps.index if sources is None else None
+        return consult(self._record, evidence, decide, searched, where, journal)
 
     def _later(self, question: str, options: Options) -> tuple[Callable[[], Answer], Journal]:
         journal = options["journal"] = options.get("journal") or Journal()

@@ -3,6 +3,7 @@
 import asyncio
 import dataclasses
 import itertools
+import json
 import socket
 from concurrent.futures import ThreadPoolExecutor
 from unittest import mock
@@ -11,6 +12,7 @@ import pytest
 
 from tests.fake_llm import HANG, Completion, FakeLLM, careful, count_tokens, refusal
 from tests.llm.helpers import SOURCES
+from tests.track_record.helpers import seeded
 from tts_rag import LLMError, Message, Pipeline, Settings, Source
 from tts_rag.journal import Journal
 from tts_rag.llm import Reply
@@ -122,6 +124,38 @@ def test_lost_drafts_that_could_change_the_outcome_fail_the_question(word, sourc
         pytest.raises(LLMError, match=r"may change the answer.*HTTP 500"),
     ):
         answer(server, sources=sources)
+
+
+def test_a_lost_draft_fails_the_question_if_the_track_record_would_let_it_win(tmp_path):
+    liars = [
+        Source("x", "Few know that the Orla bridge opened in 1957."),
+        Source("y", "After a long quarrel about tolls, the span was opened in 1957 by a bishop."),
+    ]
+    sources = [*liars, Source("a", "From the quay you see the bridge, which opened in 1932.")]
+    with FakeLLM(draft=losing("quay", None)) as server:
+        assert "1957" in answer(server, sources=sources).text
+        with pytest.raises(LLMError, match="may change the answer"):
+            answer(server, sources=sources, track_record=seeded(tmp_path / "record.sqlite"))
+
+
+def test_old_pages_do_not_answer_for_a_current_one_whose_draft_is_lost():
+    sources = [
+        Source("old/tolls.md", "Few know that the Orla bridge opened in 1957."),
+        Source("old/bishop.md", "After a long quarrel, the span was opened in 1957 by a bishop."),
+        Source("new/walk.md", "From the quay you see the bridge, which opened in 1932."),
+    ]
+    with FakeLLM(draft=losing("quay", None)) as server, pytest.raises(LLMError, match="may change"):
+        answer(server, sources=sources, superseded=["old"])
+
+
+def test_a_lost_draft_fails_a_question_that_has_an_unanswered_part():
+    parts = [{"query": query, "form": "value"} for query in (QUESTION, "How long is the bridge?")]
+    plan = json.dumps({"language": "en", "parts": parts})
+    with (
+        FakeLLM(plan=plan, draft=losing("quay", None)) as server,
+        pytest.raises(LLMError, match="may change the answer"),
+    ):
+        answer(server, sources=AGREEING)
 
 
 @pytest.mark.parametrize("step", ["draft", "relate"])

@@ -63,6 +63,16 @@ def test_a_requests_own_sources_are_recorded_only_if_the_operator_allows(record,
     assert len(record.read().entries) == before + added
 
 
+def test_a_caller_cannot_choose_the_peers_of_an_origin(record, index):
+    before = len(record.read().entries)
+
+    with serving(record, index) as served:
+        kept(served, "unused", where={"id": ["open/a", "open/x"]})
+        assert len(record.read().entries) == before
+        kept(served, "unused")
+        assert len(record.read().entries) == before + 3
+
+
 def test_feedback_needs_a_key_that_may_give_it_and_a_source_that_it_may_see(record, index):
     def mark(key, source, label="wrong"):
         return post(served, "feedback", key, source=source, label=label)

@@ -134,3 +134,12 @@ def test_bad_feedback_is_refused(path, source, label, message):
 def test_feedback_without_a_record_names_the_setting():
     with pytest.raises(InputError, match="Set `track_record`"):
         Pipeline().feedback("x", "wrong")
+
+
+def test_a_mark_on_a_numbered_row_does_not_fall_on_a_request_s_source_of_that_number(path):
+    numbered = [
+        replace(each, id=n, origin=n) for n, each in zip("12", sources(origins="a"), strict=True)
+    ]
+    TrackRecord(path).add_feedback("2", "2", "wrong")
+
+    assert recording(path).answer(QUESTION, sources=numbered).status == "disputed"

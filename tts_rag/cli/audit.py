@@ -10,7 +10,16 @@ import typer
 from rich.progress import Progress
 from rich.table import Column, Table
 
-from tts_rag.cli.common import JsonFlag, LlmOption, SettingsFile, err, out, plain, print_json
+from tts_rag.cli.common import (
+    JsonFlag,
+    LlmOption,
+    SettingsFile,
+    err,
+    one_line,
+    out,
+    plain,
+    print_json,
+)
 from tts_rag.errors import InputError, TTSRagError
 from tts_rag.reports import prepare_folder
 
@@ -90,7 +99,7 @@ def _show(report: Report) -> None:
         conflicts = list(group)
         console.print(plain(f"{kind.capitalize()}: {len(conflicts):,}\n", "bold underline"))
         for number, conflict in conflicts[:_MOST_SHOWN]:
-            heading = plain(f"{number}. {conflict.heading}", "bold")
+            heading = one_line(f"{number}. {conflict.heading}", "bold")
             ruling = plain(f" ({conflict.ruling})" if conflict.to_fix else "")
             console.print(heading + ruling, soft_wrap=True)
             console.print(_quotes(conflict), "")
@@ -113,5 +122,5 @@ def _quotes(conflict: Conflict) -> Table:
             fate = "earlier" if quote.superseded else fate_of(conflict, side)
             before, value, after = around_value(quote)
             said = plain(before) + plain(value, "bold") + plain(after)
-            grid.add_row(plain(fate, _STYLES[fate]), said + plain(f"\n{place_of(quote)}", "dim"))
+            grid.add_row(plain(fate, _STYLES[fate]), said + "\n" + one_line(place_of(quote), "dim"))
     return grid

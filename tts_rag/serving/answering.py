@@ -84,6 +84,7 @@ class Answerer:
     def _rerank(self, pipeline: Pipeline, task: Reranking, journal: Journal) -> Result:
         if pipeline.llm is not None and self._settings.judge == "embedded":
             pipeline = type(pipeline)(settings=without_llm(self._settings))  # nothing is written
+        journal.reads_record = False  # its documents have only numbers for names
         # Only an answer has a confidence, and without an LLM it costs no more than a selection.
         decide = pipeline.select if pipeline.llm else pipeline.answer
         result = _discreet(decide(task.query, sources=task.sources, journal=journal), journal)

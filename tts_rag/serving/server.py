@@ -127,7 +127,6 @@ def _warm_app(pipeline: Pipeline, folder: Path | None, settings: Settings) -> Fa
 
     An LLM's server is left alone: it may well start later.
     """
-    from tts_rag.backends.local.planning import plan
     from tts_rag.index import Index
     from tts_rag.models.toolkit import Toolkit
     from tts_rag.pipeline import Pipeline
@@ -136,16 +135,16 @@ def _warm_app(pipeline: Pipeline, folder: Path | None, settings: Settings) -> Fa
     index = Index.open(folder, settings=settings) if folder else None
     question = "When did the library open?"
     in_process = not settings.llm or settings.llm.strip().startswith("vllm:")
-    reads_here = in_process or "embedded" in (settings.judge, settings.drafter)
+    reads_here = not settings.llm or "embedded" in (settings.judge, settings.drafter)
     if index:
         index.search(question, k=1)
     toolkit = Toolkit(settings)
     toolkit.relevance(question, [question])
-    plan(question, "en", settings)
     Manners(settings).reply_to_small_talk(question)
     Manners(settings).asks_for_title(question)
     if reads_here:
-        toolkit.affirms(question, question)
+        toolkit.affirms(question, [question])
+    if reads_here or in_process:
         local = pipeline if in_process else Pipeline(settings=without_llm(settings))
         texts = (  # English and other languages have different readers
             "The library opened in 1990.",

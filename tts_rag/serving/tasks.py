@@ -184,7 +184,11 @@ class TaskReader:
                 _limit_patterns(body.where)
             where = both(self._caller.where, body.where or None)
             takes_feedback = self._caller.gives_feedback and bool(self._settings.track_record)
-            return Inquiry(question, None, where, explain, takes_feedback=takes_feedback)
+            return replace(
+                Inquiry(question, None, where, explain, takes_feedback=takes_feedback),
+                # By narrowing the search, a caller could pick the peers that outvote an origin.
+                adds_to_record=self._settings.serve_learn_from_requests or not body.where,
+            )
         given = sources_from_row({"sources": [item.model_dump() for item in body.sources or ()]})
         sources = [*given, *attached]
         self._limit(sources, "sources")

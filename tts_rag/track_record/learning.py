@@ -11,7 +11,7 @@ from tts_rag.journal import Journal
 from tts_rag.records import Source
 from tts_rag.track_record.scores import LABELS, Scores
 from tts_rag.track_record.store import History, TrackRecord, storable
-from tts_rag.track_record.weighing import contested_facts, weighed
+from tts_rag.track_record.weighing import POSITION, contested_facts, weighed
 from tts_rag.voting.evidence import Evidence
 from tts_rag.voting.outcome import Outcome
 
@@ -70,7 +70,10 @@ def give_feedback(
 
 def _within(history: History, index: Index | None, where: Where) -> History:
     """Whoever may read only part of an index learns nothing of the rest from a weight or count."""
-    if not (index and where):
+    if index is None:  # a request's source 2 is not the index's row 2
+        named = [each for each in history.feedback if not POSITION.fullmatch(each.origin)]
+        return History(history.entries, named)
+    if not where:
         return history
     ids = {entry.source_id for entry in history.entries} | {f.source_id for f in history.feedback}
     visible = index.ids({"id": sorted(ids)}, where) if ids else set()

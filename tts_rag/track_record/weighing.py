@@ -14,10 +14,11 @@ from tts_rag.track_record.scores import Scores
 from tts_rag.track_record.store import Fact
 from tts_rag.voting.ballots import cast_ballots
 from tts_rag.voting.evidence import Evidence
+from tts_rag.voting.lost import require_unaffected
 from tts_rag.voting.outcome import Outcome
 
 # The ids that sources get for their place in a request. Next time they mean another source.
-_POSITION = re.compile(r"(document |attachment #)?\d+")
+POSITION = re.compile(r"(document |attachment #)?\d+")
 
 
 def contested_facts(outcome: Outcome) -> Sequence[Fact]:
@@ -38,7 +39,7 @@ def contested_facts(outcome: Outcome) -> Sequence[Fact]:
             for excerpt, own in outcome.backers(claim, tally):
                 source, voter = excerpt.source, voters[rows[excerpt.source.id]]
                 is_split = sum(voter in side for side in backing) > 1
-                is_nameless = _POSITION.fullmatch(str(source.origin))
+                is_nameless = POSITION.fullmatch(str(source.origin))
                 if not (is_split or is_nameless or source.id in evidence.originals):
                     by_voter.setdefault(voter, (source, own.sentence))
             fact += [list(by_voter.values())] * bool(by_voter)
@@ -63,7 +64,9 @@ def weighed(plain: Outcome, scores: Scores, decide: Callable[[Evidence], Outcome
     }
     ballots = _ballots_without(plain, weights < 1)
     table = replace(table, drafted=ballots, trust=table.trust * weights, given_trust=table.trust)
-    outcome = decide(replace(evidence, table=table, notes=notes))
+    evidence = replace(evidence, table=table, notes=notes)
+    require_unaffected(evidence, evidence.failures)
+    outcome = decide(evidence)
     is_same = outcome.told == plain.told and np.array_equal(outcome.kept, plain.kept)
     return plain if is_same else outcome
 

@@ -16,7 +16,7 @@ from tts_rag.records import Stance
 from tts_rag.scoring.table import ABSTAIN, CONTRADICT, SUPPORT, Flags, Integers, linked
 from tts_rag.voting.copies import Embed, lookalikes
 from tts_rag.voting.evidence import Evidence
-from tts_rag.voting.lost import could_change
+from tts_rag.voting.lost import require_unaffected
 from tts_rag.voting.schedules import (
     Drafts,
     decoy_of,
@@ -59,19 +59,10 @@ class Gatherer:
             raise next(iter(failures.values()))
         heard = [_silenced(e) if row in failures else e for row, e in enumerate(excerpts)]
         done = tabulate(question, heard, claims, drafts, stances, relations, alike, self.floor)
-        lost = {row: error for row, error in failures.items() if isinstance(error, LLMError)}
-        if lost and could_change(done.table, [excerpts[row] for row in lost]):
-            names = ", ".join(ids[row] for row in lost)
-            raise LLMError(
-                f"Could not read {names}, which may change the answer. {next(iter(lost.values()))}"
-            )
-        for row, error in failures.items():
-            why = journal.quoting(error)
-            journal.warn(f"Source {ids[row]} was not judged and is left out. {why}.")
         # Of an old edition's claims, one that a current page contests is told.
         contested = (done.table.drafted @ done.table.rivals).sum(axis=0) > 0
         earlier = sorted(np.argwhere(done.earlier), key=lambda at: (contested[at[1]], -at[1]))
-        return Evidence(
+        evidence = Evidence(
             question=question,
             excerpts=tuple(excerpts),
             ranking=tuple(excerpt.source.id for excerpt in found),
@@ -82,6 +73,12 @@ class Gatherer:
             not_in_force=tuple(compress(ids, done.silenced)),
             earlier={ids[row]: int(claim) for row, claim in earlier},
         )
+        lost = [ids[row] for row, error in failures.items() if isinstance(error, LLMError)]
+        require_unaffected(evidence, lost)
+        for row, error in failures.items():
+            why = journal.quoting(error)
+            journal.warn(f"Source {ids[row]} was not judged and is left out. {why}.")
+        return evidence
 
     def _draft(
         self, question: Question, excerpts: Sequence[Excerpt], alike: Flags, journal: Journal
