@@ -114,7 +114,7 @@ class Synchroniser:
         return before != row
 
     def _make_way(self, row: SourceRow, first: str, second: str) -> SourceRow:
-        """Rename the row of two sources with one id, or the newer row. Return `row` as it is now."""
+        """Rename the row of two sources with one id, or the newer row. Return `row` as it ends."""
         holder = self._new.source(row.id)
         before = self._old.source(row.id) if self._old else None
         had_it = holder and before and _home(before) == _home(row) != _home(holder)
