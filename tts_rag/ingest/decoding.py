@@ -16,7 +16,7 @@ _DECLARED = 0.95  # chardet's confidence in what a page says of itself
 _COLOURS = re.compile(rb"\x1b\[[0-9;]*m")  # of logs
 # chardet takes a short text with one of these for binary. ISO 2022 needs its escapes and shifts.
 _STRAY_CONTROL = re.compile(rb"[\x01-\x08\x0b\x0c\x10-\x1a\x1c-\x1f]|\x1b(?![$(])")
-_STRAYS_ALLOWED = 8
+_MOST_STRAYS = 8
 
 
 class Encoding(NamedTuple):
@@ -59,8 +59,9 @@ def encoding_of(path: str | os.PathLike[str], chosen: str | None = None) -> Enco
 def detect(content: bytes) -> Encoding | None:
     import chardet
 
+    strays = min(1 + len(content) // 10, _MOST_STRAYS)
     found = chardet.detect(
-        _STRAY_CONTROL.sub(b" ", _COLOURS.sub(b"", content), count=_STRAYS_ALLOWED),
+        _STRAY_CONTROL.sub(b" ", _COLOURS.sub(b"", content), count=strays),
         encoding_era=chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_ISO,
         prefer_superset=True,
         compat_names=False,
