@@ -45,8 +45,9 @@ def test_small_talk_gets_a_short_reply_and_no_search(endpoint, message, start):
         [system("Your job is to give the user's conversation a short title."), user(QUESTION)],
         [system(f"Produce a brief title for this chat.\n{TRANSCRIPT}")],
         [user(f"Title the conversation below.\n{TRANSCRIPT}{' and so on' * 500}")],
+        [user(f"Suggest a name for this thread.\n{TRANSCRIPT}")],
     ],
-    ids=["before", "after", "German", "history", "system", "system alone", "long"],
+    ids=["before", "after", "German", "history", "system", "system alone", "long", "far wording"],
 )
 def test_a_title_job_gets_a_title(endpoint, messages):
     assert reply_to(endpoint, *messages) == QUESTION

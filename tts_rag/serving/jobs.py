@@ -26,7 +26,8 @@ def is_job(messages: Sequence[Message], manners: Manners) -> bool:
     if open_webui.is_task(last) and (open_webui.HISTORY in last or _SPEAKER.search(last)):
         return True
     above = [m.content for m in messages[:-1] if m.role == "system"] if len(messages) == 2 else []
-    return any(map(manners.asks_for_title, [last, *above]))
+    is_formal = open_webui.is_task(last) or bool(_SPEAKER.search(last))
+    return any(manners.asks_for_title(text, from_a_program=is_formal) for text in (last, *above))
 
 
 def reply_without_llm(messages: Sequence[Message], wants_json: bool) -> str:

@@ -16,7 +16,7 @@ from tts_rag.settings import Settings
 from tts_rag.text.languages import detect_language
 
 _SMALL_TALK = ("thanks", "farewell", "greeting", "assent")  # the first that is found gets the reply
-_SAME_PHRASE, _SAME_REQUEST = 0.88, 0.7  # cosines
+_SAME_PHRASE, _SAME_REQUEST, _LIKE_REQUEST = 0.88, 0.7, 0.5  # cosines
 _SAME_SPELLING = 85  # of 100
 _LONGEST_SMALL_TALK = 80  # characters
 _INSTRUCTION = 400  # characters, at either end of a prompt
@@ -45,12 +45,14 @@ class Manners:
         replies = languages.get(_language(message, clauses), languages["en"])["replies"]
         return str(replies.get(kind, replies["other"]))
 
-    def asks_for_title(self, prompt: str) -> bool:
+    def asks_for_title(self, prompt: str, *, from_a_program: bool = False) -> bool:
+        """Where the prompt's form shows that a program wrote it, less likeness will do."""
+        least = _LIKE_REQUEST if from_a_program else _SAME_REQUEST
         ends = dict.fromkeys([prompt[:_INSTRUCTION], prompt[-_INSTRUCTION:]])
         sentences = [s.strip() for end in ends for s in _SENTENCE_END.split(end)[:8] if s.strip()]
         examples = dict.fromkeys(_book()["title_jobs"], "title")
         examples |= dict.fromkeys(_book()["lookalikes"]["title_jobs"], "question")
-        return bool(sentences) and "title" in self._kinds(sentences, examples, _SAME_REQUEST)
+        return bool(sentences) and "title" in self._kinds(sentences, examples, least)
 
     def _kinds(self, texts: Sequence[str], examples: Mapping[str, str], least: float) -> set[str]:
         cosines = self._embed(texts) @ self._embed(list(examples)).T
