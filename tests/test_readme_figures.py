@@ -15,10 +15,11 @@ SETS = {
     "planted": "rgb-en",
     "conflict": "qacc",
 }
-# The words around a figure, and its place in eval/bench.json.
+# The words around a figure, and its file in eval/ and place there.
 RATIOS = {
-    r"indexing is ([\d.]+) times": "build.speed_over_defaults.median",
-    r"search ([\d.]+) times": "search.speed_over_langchain.median",
+    r"handbook takes ([\d.]+) times": "bench-epyc.handbook.ours_over_haystack.median",
+    r"indexing is ([\d.]+) times": "bench.build.speed_over_defaults.median",
+    r"search ([\d.]+) times": "bench.search.speed_over_langchain.median",
 }
 
 
@@ -67,8 +68,9 @@ def test_the_retrieval_figure_is_the_measured_one():
 
 @pytest.mark.parametrize(("words", "place"), RATIOS.items(), ids=RATIOS.values())
 def test_a_ratio_of_speed_is_the_measured_one(words, place):
-    figure = json.loads(read("eval/bench.json"))
-    for key in place.split("."):
+    file, *keys = place.split(".")
+    figure = json.loads(read(f"eval/{file}.json"))
+    for key in keys:
         figure = figure[key]
     assert figure == about(claimed(words))
 

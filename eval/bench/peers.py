@@ -55,12 +55,16 @@ def haystack_pipeline(encoder: str, reranker: str, reader: str, passages: str) -
 
     store, pipeline = InMemoryDocumentStore(), Pipeline()
     store.write_documents([Document(**row) for row in json.loads(Path(passages).read_bytes())])
-    pipeline.add_component("embed", SentenceTransformersTextEmbedder(encoder, progress_bar=False))
+    pipeline.add_component(
+        "embed", SentenceTransformersTextEmbedder(model=encoder, progress_bar=False)
+    )
     pipeline.add_component("retrieve", InMemoryEmbeddingRetriever(store, top_k=_RERANKED))
     pipeline.add_component(
         "rank", SentenceTransformersSimilarityRanker(model=reranker, top_k=_READ)
     )
-    pipeline.add_component("read", TransformersExtractiveReader(reader, top_k=1, no_answer=False))
+    pipeline.add_component(
+        "read", TransformersExtractiveReader(model=reader, top_k=1, no_answer=False)
+    )
     pipeline.connect("embed.embedding", "retrieve.query_embedding")
     pipeline.connect("retrieve.documents", "rank.documents")
     pipeline.connect("rank.documents", "read.documents")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import zlib
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -24,8 +25,9 @@ class Checkpoint:
         file = folder / "model.safetensors"
         self.weights = {name.removeprefix(prefix): each for name, each in load_file(file).items()}
         self._updates = load_file(updates) if updates else {}
-        stats = {path.resolve(): path.stat() for path in filter(None, (file, updates))}
-        self.stamp = [(str(path), own.st_size, own.st_mtime_ns) for path, own in stats.items()]
+        # By content, or each installation's copy of the updates would get weights of its own.
+        stat, checksum = file.stat(), zlib.crc32(updates.read_bytes()) if updates else None
+        self.stamp = str(file.resolve()), stat.st_size, stat.st_mtime_ns, checksum
 
     def linear(self, name: str) -> Linear:
         weight, bias = self._parameters(name)
