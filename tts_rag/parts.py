@@ -12,6 +12,7 @@ from typing import Protocol
 
 from tts_rag.errors import TTSRagError
 from tts_rag.filing.editions import Edition
+from tts_rag.filing.paths import is_document
 from tts_rag.filing.scope import EVERYWHERE, Scope
 from tts_rag.journal import Journal
 from tts_rag.records import Passage, Source, Stance
@@ -79,6 +80,16 @@ class Excerpt:
     def is_outdated(self) -> bool:
         return bool(self.edition and self.edition.is_outdated)
 
+    @property
+    def is_document(self) -> bool:
+        """A title, a heading or a path sets it apart from a bare snippet."""
+        return any(is_document(self.source, passage) for passage in self.passages)
+
+    @property
+    def bearings(self) -> tuple[Match, ...]:
+        """A document's `matches`, by a name that users' judges may read."""
+        return tuple(match for _, match in self.matched) if self.is_document else ()
+
 
 @dataclass(frozen=True, slots=True)
 class Statement:
@@ -102,6 +113,11 @@ class Statement:
     @property
     def sentence(self) -> str:
         return self.quote.text if self.quote else self.text
+
+    @property
+    def bearing(self) -> Match:
+        """Its `scope` and `rank`, by a name that users' judges may read."""
+        return Match(self.scope, self.rank)
 
 
 @dataclass(frozen=True, slots=True)

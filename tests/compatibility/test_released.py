@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from tests.compatibility.surface import surface
+from tts_rag import Pipeline, Source
 from tts_rag.ingest.decoding import read_text
 
 
@@ -28,6 +29,34 @@ def test_every_released_name_argument_setting_flag_and_route_is_still_there():
         if name not in today or not takes_every_call(today[name], released)
     ]
     assert not broken, "\n".join(broken)
+
+
+def test_a_judge_can_read_all_that_it_was_ever_given():
+    given = []
+
+    class Watching:
+        def judge(self, question, excerpts, claims, journal):
+            given.append((question, excerpts, claims))
+            return [["abstain"] * len(claims) for _ in excerpts]
+
+    sources = [
+        Source("wiki/bridge.md", "The Orla bridge opened in 1932."),
+        Source("blog", "Few people know that the Orla bridge only opened in 1957."),
+    ]
+    Pipeline(judge=Watching()).select("When did the Orla bridge open?", sources=sources)
+    excerpts = {each.source.id: each for _, own, _ in given for each in own}
+    page, snippet = excerpts["wiki/bridge.md"], excerpts["blog"]
+    question, _, [claim, *_] = given[0]
+    promised = [
+        (question, "text language form scope document"),
+        (page, "source passages language bearings elsewhere text is_document"),
+        (claim, "text language role value confidence quote basis negates bearing sentence scope"),
+        (page.bearings[0], "scope rank"),
+        (claim.bearing, "scope rank"),
+    ]
+    assert [n for record, names in promised for n in names.split() if not hasattr(record, n)] == []
+    assert (page.is_document, len(page.bearings)) == (True, len(page.passages))
+    assert (snippet.is_document, snippet.bearings) == (False, ())
 
 
 @pytest.mark.parametrize("now", ["a b= * c=", "a= b= c=", "a b= d= * e= c="])
