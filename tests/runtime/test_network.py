@@ -9,7 +9,7 @@ import transformers
 from tests.conftest import ROOT
 from tts_rag.runtime import kernels, network, prepared
 from tts_rag.runtime.checkpoint import Checkpoint
-from tts_rag.runtime.linear import Int8Linear, Linear, fastest_rounding, round_weight
+from tts_rag.runtime.linear import Int7Linear, Int8Linear, Linear, fastest_rounding, round_weight
 from tts_rag.runtime.network import Network
 
 SIZES = {
@@ -132,8 +132,10 @@ def test_with_avx2_alone_the_largest_sums_are_exact_and_the_kernels_hold():
 
 
 def int8(layer, spread):
-    rounded = round_weight(layer.weight, "int8", spread=spread)
-    return Int8Linear(*rounded, layer.bias, spread=spread)
+    """With the weights that this CPU sums exactly."""
+    rounding = fastest_rounding() or "int8"
+    kind = Int7Linear if rounding == "int7" else Int8Linear
+    return kind(*round_weight(layer.weight, rounding, spread=spread), layer.bias, spread=spread)
 
 
 def test_spreading_keeps_small_activations_beside_a_huge_one():
