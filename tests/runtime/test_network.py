@@ -145,7 +145,7 @@ def test_spreading_keeps_small_activations_beside_a_huge_one():
     plain, spread = (
         (int8(layer, spread)(states) - layer(states)).abs().mean() for spread in (False, True)
     )
-    assert spread < plain / 3
+    assert spread < plain / (2 if fastest_rounding() == "int7" else 3)  # coarser weights add error
 
 
 @pytest.mark.parametrize("spread", [False, True])
