@@ -19,6 +19,7 @@ _TERSE = 4  # words
 _LIKELY_ODDS = 20  # how much likelier a guess for a terse text must be than a likely language
 # Codes for a mix or a variant of scripts. Korean is never written in Han characters alone.
 _MIXES = {"Hans": "Hani", "Hant": "Hani", "Jpan": "Hani Hira Kana", "Kore": "Hang"}
+_LANGUAGE_AND_COUNTRY = regex.compile(r"([a-z]+)(?:_[A-Z]{2})?")
 _LATIN = regex.compile(r"\p{Latin}")
 _OTHER_LETTER = regex.compile(r"[^\P{L}\p{Latin}\p{Common}]")
 _HIRAGANA = regex.compile(r"\p{Hiragana}")
@@ -79,13 +80,17 @@ def _fits(language: str, sample: str, prevailing: str, chance: float = 0.0) -> b
 @functools.lru_cache(maxsize=512)
 def _scripts(language: str) -> regex.Pattern[str] | None:
     """Matches a letter of any script in which some country writes the language."""
-    own = regex.compile(rf"{regex.escape(language)}(?:_[A-Z]{{2}})?")
-    codes = {
-        full.split("_")[1]
-        for tag, full in get_global("likely_subtags").items()
-        if own.fullmatch(tag)
-    }
-    return _any_letter_of([part for code in codes for part in _MIXES.get(code, code).split()])
+    return _any_letter_of(_scripts_by_language().get(language, ()))
+
+
+@functools.cache
+def _scripts_by_language() -> dict[str, set[str]]:
+    scripts: dict[str, set[str]] = {}
+    for tag, full in get_global("likely_subtags").items():
+        if found := _LANGUAGE_AND_COUNTRY.fullmatch(tag):
+            code = full.split("_")[1]
+            scripts.setdefault(found[1], set()).update(_MIXES.get(code, code).split())
+    return scripts
 
 
 def _usual_language(text: str) -> str:
