@@ -95,12 +95,17 @@ def _scripts_by_language() -> dict[str, set[str]]:
 
 def _usual_language(text: str) -> str:
     """The language that most text in this script is in."""
+    return next((language for letter, language in _usual_languages() if letter.search(text)), "en")
+
+
+@functools.cache
+def _usual_languages() -> list[tuple[regex.Pattern[str], str]]:
+    usual = []
     for tag, full in get_global("likely_subtags").items():
-        if script := regex.fullmatch(r"und_([A-Z][a-z]{3})", tag):
-            letter = _any_letter_of([script[1]])
-            if letter and letter.search(text):
-                return base_language(full)
-    return "en"
+        script = regex.fullmatch(r"und_([A-Z][a-z]{3})", tag)
+        if script and (letter := _any_letter_of([script[1]])):
+            usual.append((letter, base_language(full)))
+    return usual
 
 
 def _any_letter_of(scripts: Collection[str]) -> regex.Pattern[str] | None:
