@@ -140,12 +140,13 @@ def int8(layer, spread):
 
 def test_spreading_keeps_small_activations_beside_a_huge_one():
     torch.manual_seed(0)
-    layer, states = Linear(torch.randn(32, 256), torch.randn(32)), torch.randn(20, 256)
+    # These weights round exactly in 7 bits as in 8, so all the error is the activations'.
+    layer, states = Linear(torch.eye(32, 256), torch.randn(32)), torch.randn(20, 256)
     states[:, 7], layer.weight[:, 7] = 300, 0
     plain, spread = (
         (int8(layer, spread)(states) - layer(states)).abs().mean() for spread in (False, True)
     )
-    assert spread < plain / (2 if fastest_rounding() == "int7" else 3)  # coarser weights add error
+    assert spread < plain / 6  # a block of 64 shares the error: an eighth is expected
 
 
 @pytest.mark.parametrize("spread", [False, True])
