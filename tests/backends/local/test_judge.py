@@ -34,6 +34,24 @@ def test_sentences_are_related_by_their_subject_and_figure(text, expected):
 
 
 @pytest.mark.parametrize(
+    ("floors", "exactness", "expected"),
+    [(1.0, 0.5, RIVAL), (1.1, 0.8, RIVAL), (0.9, 0.8, UNRELATED), (1.1, 0.2, UNRELATED)],
+)
+def test_firm_words_that_reach_the_floor_can_be_rivals(floors, exactness, expected):
+    question = Question("How much is a parking permit?", "en")
+
+    def reading(value, confidence, exactness):
+        quote = Passage(PERMIT.replace("45 euros", value))
+        chances = {"confidence": confidence, "exactness": exactness}
+        return Statement(value, "en", value=value, quote=quote, extracted=True, **chances)
+
+    sure = reading("45 euros", 0.9, 0.9)
+    faint = reading("12 euros", floors * TOOLKIT.calibration.floor, exactness)
+
+    assert relation(TOOLKIT, question, sure, faint) == expected
+
+
+@pytest.mark.parametrize(
     ("text", "stances"),
     [
         ("The Orla bridge was built from steel.", ["support", "contradict"]),

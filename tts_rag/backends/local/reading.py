@@ -20,6 +20,7 @@ from tts_rag.text.markup import plain
 from tts_rag.text.values.compare import read_value
 from tts_rag.text.values.names import is_short_form, name_words
 from tts_rag.text.words import split_words
+from tts_rag.voting.ballots import FIRM
 
 FAINTEST = 0.02  # a reading with a lower chance makes no claim
 
@@ -65,8 +66,12 @@ def _read_ahead(toolkit: Toolkit, question: Question, excerpts: Sequence[Excerpt
 
 
 def is_likely(toolkit: Toolkit, claim: Statement) -> bool:
-    """Whether its words could answer at all. Others are not worth a further model's time."""
-    return claim.confidence * claim.exactness >= toolkit.calibration.floor
+    """Whether its words could answer at all. Others are not worth a further model's time.
+
+    Firm words count in full, as on the ballot, or they could vote there and be nobody's rival.
+    """
+    exactness = 1.0 if claim.exactness >= FIRM else claim.exactness
+    return claim.confidence * exactness >= toolkit.calibration.floor
 
 
 def _is_heard(reading: Reading) -> bool:
